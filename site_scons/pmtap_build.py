@@ -1,0 +1,85 @@
+"""What the SConscript files share: flags, dependency probes and the closing summary."""
+
+import os
+import shlex
+import subprocess
+from typing import Any, Dict, List, Sequence
+
+WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wstrict-prototypes", "-Wformat=2", "-Wundef"]
+
+_summary: Dict[str, str] = {}
+_configured: List[Any] = []
+
+
+def configure(env: Any, sanitize: str, werror: bool) -> None:
+    """Applies the project's flags, then the user's from the environment."""
+    env.Append(CFLAGS=["-std=c11"], CCFLAGS=["-O2", "-g", "-pthread"] + WARNINGS)
+    env.Append(CPPDEFINES=["_GNU_SOURCE"], CPPPATH=["#include"], LINKFLAGS=["-pthread"])
+    if werror:
+        env.Append(CCFLAGS=["-Werror"])
+    if sanitize:
+        flags = [f"-fsanitize={sanitize}", "-fno-sanitize-recover=all", "-fno-omit-frame-pointer"]
+        env.Append(CCFLAGS=flags, LINKFLAGS=flags)
+    env.Append(CCFLAGS=_from_environment("CPPFLAGS") + _from_environment("CFLAGS"))
+    env.Append(LINKFLAGS=_from_environment("LDFLAGS"))
+    env["LIBPMTAP"] = env.File("$BUILD/lib/libpmtap.a")
+    _configured.append(env)
+
+
+def environment() -> Any:
+    """A copy of the configured environment, for one directory to add to."""
+    return _configured[0].Clone()
+
+
+def c_string(text: str) -> str:
+    """A C string literal for -D that survives SCons and the shell, whatever `text` holds."""
+    plain = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
+    body = "".join(chr(b) if b in plain else f"\\\\{b:03o}" for b in os.fsencode(text))
+    return f'\\"{body}\\"'
+
+
+def _from_environment(name: str) -> List[str]:
+    return shlex.split(os.environ.get(name, ""))
+
+
+def can_build(env: Any, header: str, flags: Sequence[str] = ()) -> bool:
+    """Whether a program that includes `header` links with `flags`."""
+    command = shlex.split(env["CC"]) + _from_environment("CPPFLAGS") + _from_environment("CFLAGS")
+    command += ["-x", "c", "-", "-o", os.devnull, *_from_environment("LDFLAGS"), *flags]
+    source = f"#include <{header}>\nint main(void) {{ return 0; }}\n"
+    try:
+        result = subprocess.run(command, input=source, text=True, capture_output=True, check=False)
+    except FileNotFoundError:
+        return False
+    return result.returncode == 0
+
+
+def needs(env: Any, part: str, package: str, header: str, flags: Sequence[str] = ()) -> bool:
+    """Probes for what `part` needs, and notes for the summary what to install if it is missing."""
+    found = can_build(env, header, flags)
+    if not found:
+        _summary[part] = f"skipped: install {package} (no usable <{header}>)"
+    return found
+
+
+def plugin(env: Any, name: str, libs: Sequence[str] = ()) -> Any:
+    """Builds the C files of the current directory as lib/pmtap/NAME.so."""
+    _summary[f"plugin {name}"] = "enabled"
+    return env.Alias("product", module(env, f"$BUILD/lib/pmtap/{name}.so", env.Glob("*.c"), libs))
+
+
+def module(env: Any, target: str, sources: Any, libs: Sequence[str] = ()) -> Any:
+    """A shared object for dlopen that exports only what it marks."""
+    return env.SharedLibrary(
+        target,
+        sources,
+        SHLIBPREFIX="",
+        LIBS=list(libs),
+        SHCCFLAGS=env["SHCCFLAGS"] + ["-fvisibility=hidden"],
+    )
+
+
+def summary() -> str:
+    """One line for each plugin, and for each other part that was skipped."""
+    width = max(map(len, _summary), default=0)
+    return "\n".join(f"  {part:{width}}  {state}" for part, state in sorted(_summary.items()))
