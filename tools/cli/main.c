@@ -1,0 +1,51 @@
+/* The pmtap command: picks a subcommand. */
+#include "cli/cli.h"
+#include "cli/commands.h"
+#include "reader/memory.h"
+
+#include <pmtap.h>
+#include <string.h>
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *help;
+} commands[] = {
+    {"report", command_report, "show time and counters by call path"},
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: pmtap COMMAND [OPTION]... [ARGUMENT]...\n\n", out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].help);
+    fputs("\n`pmtap COMMAND --help` lists a command's options; `pmtap --version` the version.\n",
+          out);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    const char *word = argv[0];
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(word, commands[i].name) == 0)
+            return commands[i].run(argc, argv);
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
+        print_usage(stdout);
+    else if (strcmp(word, "--version") == 0)
+        puts("pmtap " PMTAP_VERSION);
+    else
+        return cli_misuse("", "unknown %s '%s'", *word == '-' ? "option" : "command", word);
+    return STATUS_OK;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return STATUS_MISUSE;
+    }
+    int status = dispatch(argc - 1, argv + 1);
+    struct output standard;
+    output_open(&standard, NULL);
+    return status == STATUS_OK ? output_close(&standard) : status;
+}

@@ -1,0 +1,44 @@
+/* Finds the recordings below some paths, by content, and groups them into runs. */
+#ifndef PMTAP_READER_CATALOG_H
+#define PMTAP_READER_CATALOG_H
+
+#include "reader/recording.h"
+
+struct run {
+    struct text id; /* terminated, and unique in its catalog */
+    uint64_t start_realtime_ns;
+    struct recording **recordings; /* by rank, each before its helpers; then those without one */
+    size_t count;
+
+    /* Of the whole run, whatever is selected later. */
+    uint32_t size;  /* ranks that there should be; 0: unknown */
+    uint32_t ranks; /* distinct ranks that were found */
+};
+
+struct catalog {
+    struct recording *recordings; /* oldest first; each has a profile */
+    size_t count;
+    struct run *runs; /* oldest first */
+    size_t run_count;
+    struct lines warnings;
+    char *error; /* one printable sentence, after a failure */
+};
+
+/* Fails if a path is missing or holds no recording. Free the catalog either way. */
+bool catalog_open(struct catalog *catalog, char *const *paths, size_t path_count);
+void catalog_free(struct catalog *catalog);
+
+struct selection {
+    const char *run;   /* null: the newest, with a warning if there are more; "all"; or an id */
+    const char *tree;  /* null, or only the processes that this `pmtap run` started */
+    const char *ranks; /* null, or a valid rank list */
+};
+
+/* Narrows `runs`, and their recordings, to a selection. Fails if nothing is left. */
+bool catalog_select(struct catalog *catalog, const struct selection *selection);
+
+/* A rank list is like "0,4-7". */
+bool rank_list_is_valid(const char *list);
+bool rank_list_has(const char *list, int32_t rank);
+
+#endif

@@ -1,0 +1,156 @@
+#include "reader/recording.h"
+
+#include "reader/liveness.h"
+#include "reader/memory.h"
+
+#include <stdlib.h>
+
+const char *ended_name(enum ended ended)
+{
+    static const char *const names[ENDED_KINDS] = {"clean", "recovered", "truncated", "running"};
+    return names[ended];
+}
+
+static int finality(const struct recording_file *file)
+{
+    uint32_t ending = file->process.ending;
+    return ending == PMTAP_ENDING_CLEAN ? 2 : ending == PMTAP_ENDING_RECOVERED;
+}
+
+static bool is_newer(const struct recording_file *a, const struct recording_file *b)
+{
+    const int orders[] = {
+        ORDER(a->state.has_profile, b->state.has_profile), ORDER(finality(a), finality(b)),
+        ORDER(a->process.end_ticks, b->process.end_ticks), ORDER(a->sequence, b->sequence),
+        ORDER(b->state.is_cut, a->state.is_cut),
+    };
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i] > 0;
+    return false;
+}
+
+static struct recording_file *newest_file(const struct recording *recording)
+{
+    struct recording_file *newest = recording->files;
+    for (size_t i = 1; i < recording->file_count; i++)
+        if (is_newer(&recording->files[i], newest))
+            newest = &recording->files[i];
+    return newest;
+}
+
+bool recording_has_profile(const struct recording *recording)
+{
+    return recording->file_count && newest_file(recording)->state.has_profile;
+}
+
+/* With a null profile, only frees the old values. */
+static void set_properties(struct recording *recording, const struct profile *profile)
+{
+    const struct {
+        const char *key;
+        struct text *value;
+    } properties[] = {
+        {"host", &recording->host},        {"command", &recording->command},
+        {"run_id", &recording->run_id},    {"tree", &recording->tree},
+        {"process", &recording->identity}, {"ancestors", &recording->ancestors},
+        {"arena", &recording->arena},
+    };
+    for (size_t i = 0; i < COUNT_OF(properties); i++) {
+        text_free(*properties[i].value);
+        if (profile)
+            *properties[i].value = text_copy(profile_property(profile, properties[i].key));
+    }
+}
+
+static void describe(struct recording *recording, const struct recording_file *file,
+                     const struct profile *profile)
+{
+    recording->process = profile->process;
+    set_properties(recording, profile);
+    if (!finality(file))
+        recording->ended = recording_is_alive(recording) ? ENDED_RUNNING : ENDED_TRUNCATED;
+    else if (file->state.is_cut)
+        recording->ended = ENDED_TRUNCATED;
+    else
+        recording->ended =
+            file->process.ending == PMTAP_ENDING_CLEAN ? ENDED_CLEAN : ENDED_RECOVERED;
+}
+
+static void set_state(struct recording_file *file, struct file_state state,
+                      const struct profile *profile)
+{
+    file->state = state;
+    file->process = profile->process;
+    file->sequence = profile->sequence;
+}
+
+static int in_timeline_order(const void *a, const void *b)
+{
+    const struct recording_file *left = a, *right = b;
+    int order = ORDER(left->process.ending == PMTAP_ENDING_RECOVERED,
+                      right->process.ending == PMTAP_ENDING_RECOVERED);
+    return order ? order : strcmp(left->path, right->path);
+}
+
+void recording_add_file(struct recording *recording, const char *path, struct file_state state,
+                        const struct profile *profile)
+{
+    struct recording_file *file = APPEND(recording->files, recording->file_count);
+    file->path = string_format("%s", path);
+    set_state(file, state, profile);
+    if (state.has_profile && newest_file(recording) == file)
+        describe(recording, file, profile);
+    array_sort(recording->files, recording->file_count, sizeof *file, in_timeline_order);
+}
+
+static void reload(struct recording_file *file, struct profile *profile)
+{
+    struct source source;
+    struct file_state state = {.is_damaged = true};
+    if (source_open(&source, file->path) == 0)
+        state = profile_load(&source, profile);
+    source_close(&source);
+    state.is_damaged |= state.header != HEADER_VALID && !state.is_cut;
+    set_state(file, state, profile);
+}
+
+static void warn_of(const struct recording_file *file, struct lines *warnings)
+{
+    char *path = text_printable(text_of(file->path));
+    const char *used = file->state.has_profile ? "what is intact is used" : "it has no totals left";
+    if (file->state.is_cut)
+        lines_add(warnings, "%s is truncated; %s", path, used);
+    else if (file->state.is_damaged)
+        lines_add(warnings, "%s is damaged; %s", path, used);
+    if (file->state.has_unknown_chunks)
+        lines_add(warnings, "%s holds data that needs a newer pmtap", path);
+    free(path);
+}
+
+bool recording_load(struct recording *recording, struct profile *profile, struct lines *warnings)
+{
+    *profile = (struct profile){0};
+    struct recording_file *file = newest_file(recording);
+    for (; file->state.has_profile; file = newest_file(recording)) {
+        reload(file, profile);
+        if (file->state.has_profile) {
+            describe(recording, file, profile);
+            break;
+        }
+    }
+    /* A running process may be in the middle of a write. */
+    bool is_being_written = file->state.has_profile && recording->ended == ENDED_RUNNING;
+    for (size_t i = 0; i < recording->file_count && !is_being_written; i++)
+        warn_of(&recording->files[i], warnings);
+    return file->state.has_profile;
+}
+
+void recording_free(struct recording *recording)
+{
+    for (size_t i = 0; i < recording->file_count; i++)
+        free(recording->files[i].path);
+    free(recording->files);
+    set_properties(recording, NULL);
+    *recording = (struct recording){0};
+}

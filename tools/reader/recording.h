@@ -1,0 +1,45 @@
+/* One process's recording: the files that share a recording id. Only what identifies the process
+ * stays in memory; its profile is read when it is needed. */
+#ifndef PMTAP_READER_RECORDING_H
+#define PMTAP_READER_RECORDING_H
+
+#include "reader/profile_slots.h"
+
+enum ended { ENDED_CLEAN, ENDED_RECOVERED, ENDED_TRUNCATED, ENDED_RUNNING, ENDED_KINDS };
+
+struct recording_file {
+    char *path;
+    struct file_state state;
+    struct profile_process process; /* zero without a profile */
+    uint64_t sequence;
+};
+
+struct recording {
+    struct recording_file *files; /* in timeline order: the process's own, then recovery's */
+    size_t file_count;
+
+    /* From the newest profile. The texts are properties, terminated, and empty if absent. */
+    struct profile_process process;
+    struct text host, command, run_id, tree, identity, ancestors, arena;
+    enum ended ended;
+
+    /* Set when runs are grouped. A helper was forked, spawned or exec'd by a rank, and takes its
+     * rank from it. */
+    int32_t rank;
+    bool is_helper;
+};
+
+/* "clean", "recovered", "truncated" or "running". */
+const char *ended_name(enum ended ended);
+
+/* Reads the newest profile, brings `process` and `ended` up to date, and adds a warning for each
+ * file that is cut or damaged. Returns false, with a warning, if no profile is left. */
+bool recording_load(struct recording *recording, struct profile *profile, struct lines *warnings);
+
+/* Adds a file, with its profile if it has one. */
+void recording_add_file(struct recording *recording, const char *path, struct file_state state,
+                        const struct profile *profile);
+bool recording_has_profile(const struct recording *recording);
+void recording_free(struct recording *recording);
+
+#endif

@@ -1,0 +1,149 @@
+/* Narrows a catalog to the runs and ranks that the user asked for. */
+#include "reader/runs.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#define LISTED_RUNS 5
+
+static bool read_rank(const char **next, long long *rank)
+{
+    if (!isdigit((uint8_t)(*next)[0]))
+        return false;
+    char *end;
+    *rank = strtoll(*next, &end, 10);
+    *next = end;
+    return *rank <= INT32_MAX;
+}
+
+/* Returns whether the list is well-formed. */
+static bool search_list(const char *list, int32_t rank, bool *found)
+{
+    for (;; list++) {
+        long long first, last;
+        if (!read_rank(&list, &first))
+            return false;
+        last = first;
+        if (*list == '-') {
+            list++;
+            if (!read_rank(&list, &last) || last < first)
+                return false;
+        }
+        *found |= rank >= first && rank <= last;
+        if (*list != ',')
+            return *list == '\0';
+    }
+}
+
+bool rank_list_is_valid(const char *list)
+{
+    bool found = false;
+    return search_list(list, NO_RANK, &found);
+}
+
+bool rank_list_has(const char *list, int32_t rank)
+{
+    bool found = false;
+    return search_list(list, rank, &found) && found;
+}
+
+typedef bool filter(const struct recording *recording, const char *wanted);
+
+static bool is_in_tree(const struct recording *recording, const char *tree)
+{
+    return text_is(recording->tree, tree);
+}
+
+static bool is_in_ranks(const struct recording *recording, const char *list)
+{
+    return rank_list_has(list, recording->rank);
+}
+
+/* Drops the runs that end up empty. Returns whether any is left. */
+static bool keep_recordings(struct catalog *catalog, filter *is_wanted, const char *wanted)
+{
+    size_t runs_kept = 0;
+    for (size_t r = 0; r < catalog->run_count; r++) {
+        struct run *run = &catalog->runs[r];
+        size_t kept = 0;
+        for (size_t i = 0; i < run->count; i++)
+            if (is_wanted(run->recordings[i], wanted))
+                run->recordings[kept++] = run->recordings[i];
+        run->count = kept;
+        if (kept)
+            catalog->runs[runs_kept++] = *run;
+        else
+            run_free(run);
+    }
+    catalog->run_count = runs_kept;
+    return runs_kept > 0;
+}
+
+static void keep_run(struct catalog *catalog, size_t index)
+{
+    for (size_t i = 0; i < catalog->run_count; i++)
+        if (i != index)
+            run_free(&catalog->runs[i]);
+    catalog->runs[0] = catalog->runs[index];
+    catalog->run_count = 1;
+}
+
+/* The ids of the newest runs before `end`. */
+static char *list_runs(const struct catalog *catalog, size_t end)
+{
+    char *list = string_format("%s", "");
+    for (size_t listed = 0; listed < end && listed <= LISTED_RUNS; listed++) {
+        char *id = text_printable(catalog->runs[end - 1 - listed].id);
+        char *longer =
+            string_format("%s%s%s", list, listed ? ", " : "", listed < LISTED_RUNS ? id : "...");
+        free(id);
+        free(list);
+        list = longer;
+    }
+    return list;
+}
+
+static void keep_newest(struct catalog *catalog)
+{
+    size_t newest = catalog->run_count - 1;
+    if (newest > 0) {
+        char *older = list_runs(catalog, newest);
+        lines_add(&catalog->warnings,
+                  "only the newest of %zu runs is shown; use --run all, or --run with one of: %s",
+                  catalog->run_count, older);
+        free(older);
+    }
+    keep_run(catalog, newest);
+}
+
+static bool keep_named(struct catalog *catalog, const char *wanted)
+{
+    for (size_t i = 0; i < catalog->run_count; i++) {
+        if (text_is_spelt(catalog->runs[i].id, wanted)) {
+            keep_run(catalog, i);
+            return true;
+        }
+    }
+    char *name = text_printable(text_of(wanted)), *known = list_runs(catalog, catalog->run_count);
+    catalog->error = string_format("there is no run '%s' here, only %s", name, known);
+    free(known);
+    free(name);
+    return false;
+}
+
+bool catalog_select(struct catalog *catalog, const struct selection *selection)
+{
+    if (selection->tree && !keep_recordings(catalog, is_in_tree, selection->tree)) {
+        catalog->error = string_format("%s", "the program recorded nothing");
+        return false;
+    }
+    if (!selection->run)
+        keep_newest(catalog);
+    else if (strcmp(selection->run, "all") != 0 && !keep_named(catalog, selection->run))
+        return false;
+    if (selection->ranks && !keep_recordings(catalog, is_in_ranks, selection->ranks)) {
+        catalog->error = string_format("no recorded process has rank %s", selection->ranks);
+        return false;
+    }
+    return true;
+}
