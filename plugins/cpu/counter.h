@@ -1,0 +1,60 @@
+/* Open perf_event descriptors. Everything here is async-signal-safe. */
+#ifndef PMTAP_CPU_COUNTER_H
+#define PMTAP_CPU_COUNTER_H
+
+#include "events.h"
+#include "machine.h"
+#include "user_read.h"
+
+/* What read() gives for a group: three words, then a count and an id for each member. */
+enum { WORD_MEMBERS, WORD_ENABLED, WORD_RUNNING, WORD_FIRST_COUNT, WORD_LEADER_ID };
+
+static inline unsigned group_words(unsigned members)
+{
+    return WORD_FIRST_COUNT + 2 * members;
+}
+
+/* A cache line each, since its thread writes to it at every read. */
+struct counter {
+    _Alignas(64) atomic_bool is_taken;
+    int descriptor;              /* -1 once the application has closed it */
+    _Atomic uint64_t id;         /* the kernel's, by which we know the descriptor; 0 if closed */
+    _Atomic uint64_t bytes_read; /* by all that have used this entry */
+    counter_page *page;          /* null without user-space reads */
+    struct counter_times latest;
+};
+
+/* Starts counting on the calling thread. Returns 0, or an errno value and leaves nothing open. */
+int pmtap_cpu_open_group(const struct event_code *codes, unsigned count, struct counter **members);
+void pmtap_cpu_close_counters(struct counter **counters, unsigned count);
+
+/* Sets the page of every member, or of none. */
+void pmtap_cpu_map_group(struct counter **members, unsigned count);
+
+/* Gives up a descriptor that read() has shown to be no longer ours. */
+void pmtap_cpu_disown(struct counter *leader, long bytes_read);
+
+/* In the child of a fork: the descriptors count the parent's threads, and the pages are gone. */
+void pmtap_cpu_close_inherited(void);
+
+uint64_t pmtap_cpu_bytes_read(void);
+
+/* Fills group_words(count) words. */
+static inline bool read_group(struct counter *leader, unsigned count, uint64_t *words)
+{
+    const long expected = (long)(group_words(count) * sizeof *words);
+    long got = direct_syscall(SYS_read, leader->descriptor, words, expected);
+    if (__builtin_expect(got != expected ||
+                             words[WORD_LEADER_ID] !=
+                                 atomic_load_explicit(&leader->id, memory_order_relaxed),
+                         0)) {
+        pmtap_cpu_disown(leader, got);
+        return false;
+    }
+    /* Only this thread writes it, so it needs no locked instruction. */
+    uint64_t before = atomic_load_explicit(&leader->bytes_read, memory_order_relaxed);
+    atomic_store_explicit(&leader->bytes_read, before + (uint64_t)got, memory_order_relaxed);
+    return true;
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* Decides once, by trial, how every thread will count the events. */
+#ifndef PMTAP_CPU_PLAN_H
+#define PMTAP_CPU_PLAN_H
+
+#include "counter.h"
+
+/* A reading is an array of words: these, then each group's as read() lays them out. */
+enum { WORD_CPU_TIME, WORD_FAULTS, WORD_MINOR_FAULTS, WORD_MAJOR_FAULTS, WORD_FIRST_GROUP };
+enum { MAX_WORDS = WORD_FIRST_GROUP + MAX_EVENTS * (WORD_FIRST_COUNT + 2) };
+
+struct group {
+    uint8_t first, count; /* its members in `codes` */
+    uint8_t word;
+    bool has_hardware, has_software;
+};
+
+struct plan {
+    unsigned group_count, code_count;
+    bool reads_cpu_time, reads_usage;
+    struct group groups[MAX_EVENTS];
+    struct event_code codes[MAX_EVENTS];
+    /* For each event that counts: its word, and its group or null. */
+    struct source {
+        uint8_t word;
+        const struct group *group;
+    } sources[MAX_EVENTS];
+};
+
+/* `plan` starts zeroed. Gives each event that cannot count a status and a reason. */
+void pmtap_cpu_make_plan(struct event_list *list, struct plan *plan);
+
+#endif
