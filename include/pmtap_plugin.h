@@ -136,13 +136,16 @@ struct pmtap_host {
      * reused; 0 means that no region is open. */
     uint64_t (*token)(const pmtap_host *host, uint32_t tid);
 
-    /* [hot] From the first `phase` call until close. Totals are always updated; PMTAP_E_FULL
-     * means that the timeline had no room, and the loss has been counted. */
+    /* [hot] From the first `phase` call until close, but not in thread_read. Totals are always
+     * updated; PMTAP_E_FULL means that the timeline had no room, and the loss has been counted. */
     int (*emit)(const pmtap_host *host, const pmtap_record *record);
 
     /* [hot] Bytes that pmtap itself has written, so that I/O figures can leave them out;
      * UINT64_MAX while a write is under way. */
     uint64_t (*own_bytes_written)(const pmtap_host *host);
+
+    /* The sum of all backends' bytes_read. */
+    uint64_t (*own_bytes_read)(const pmtap_host *host);
 };
 
 /* The backend ------------------------------------------------------------------------------ */
@@ -198,7 +201,8 @@ typedef struct pmtap_backend {
     /* In the child of fork, and async-signal-safe: let go of inherited descriptors. */
     void (*forked)(void *self);
 
-    /* On the measured thread, possibly inside a signal handler: no heap and no lock.
+    /* On the measured thread, possibly inside a signal handler: no heap, no lock and no
+     * cancellation point.
      * thread_open runs at its first region; if it fails, that thread goes unmeasured.
      * thread_step runs at its first region edge after a step, to rotate events.
      * thread_read runs at every edge and fills each slot with a raw, cumulative value; the host
@@ -209,6 +213,9 @@ typedef struct pmtap_backend {
     int (*thread_read)(void *self, void *thread, uint64_t *slots);
     void (*region_edge)(void *self, void *thread, int is_begin, uint64_t token, const char *name);
     void (*thread_close)(void *self, void *thread);
+
+    /* On any thread: the bytes that this backend has taken with read(), for own_bytes_read. */
+    uint64_t (*bytes_read)(void *self);
 } pmtap_backend;
 
 /* To link several plugins into a program, build each with -DPMTAP_PLUGIN_ENTRY=pmtap_plugin_NAME
