@@ -9,6 +9,7 @@ struct run {
     uint64_t start_realtime_ns;
     struct recording **recordings; /* by rank, each before its helpers; then those without one */
     size_t count;
+    bool is_narrowed; /* by tree or rank */
 
     /* Of the whole run, whatever is selected later. */
     uint32_t size;  /* ranks that there should be; 0: unknown */

@@ -75,6 +75,15 @@ uint32_t names_add(struct names *names, struct text text)
     return (uint32_t)names->count;
 }
 
+uint32_t names_add_joined(struct names *names, struct text first, char separator,
+                          struct text second)
+{
+    struct text both = text_joined(first, separator, second);
+    uint32_t number = names_add(names, both);
+    text_free(both);
+    return number;
+}
+
 struct text names_text(const struct names *names, uint32_t number)
 {
     return number ? names->texts[number - 1] : text_of("");

@@ -31,6 +31,8 @@ struct names {
 };
 
 uint32_t names_add(struct names *names, struct text text);
+uint32_t names_add_joined(struct names *names, struct text first, char separator,
+                          struct text second);
 uint32_t names_find(const struct names *names, struct text text);   /* 0 if absent */
 struct text names_text(const struct names *names, uint32_t number); /* empty for 0 */
 void names_free(struct names *names);

@@ -344,6 +344,14 @@ const struct profile_region *profile_region(const struct profile *profile, uint6
     return position ? &profile->regions[position - 1] : NULL;
 }
 
+void region_columns(const struct profile_region *region, uint64_t columns[PMTAP_COLUMN_LIMIT])
+{
+    memset(columns, 0, PMTAP_COLUMN_LIMIT * sizeof *columns);
+    struct cursor items = region->columns.items;
+    for (size_t i = 0; i < region->columns.count; i++)
+        columns[i] = cursor_number(&items);
+}
+
 uint64_t profile_dropped(const struct profile *profile)
 {
     const uint64_t *losses = profile->losses;

@@ -132,6 +132,9 @@ const struct profile_object *profile_object(const struct profile *profile, uint6
 const struct profile_thread *profile_thread(const struct profile *profile, uint64_t slot);
 const struct profile_region *profile_region(const struct profile *profile, uint64_t node);
 
+/* Those that the region lacks are 0. */
+void region_columns(const struct profile_region *region, uint64_t columns[PMTAP_COLUMN_LIMIT]);
+
 /* Regions that did not fit on the timeline. */
 uint64_t profile_dropped(const struct profile *profile);
 

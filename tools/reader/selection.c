@@ -70,6 +70,7 @@ static bool keep_recordings(struct catalog *catalog, filter *is_wanted, const ch
             if (is_wanted(run->recordings[i], wanted))
                 run->recordings[kept++] = run->recordings[i];
         run->count = kept;
+        run->is_narrowed = true;
         if (kept)
             catalog->runs[runs_kept++] = *run;
         else
@@ -91,14 +92,11 @@ static void keep_run(struct catalog *catalog, size_t index)
 /* The ids of the newest runs before `end`. */
 static char *list_runs(const struct catalog *catalog, size_t end)
 {
-    char *list = string_format("%s", "");
+    char *list = NULL;
     for (size_t listed = 0; listed < end && listed <= LISTED_RUNS; listed++) {
         char *id = text_printable(catalog->runs[end - 1 - listed].id);
-        char *longer =
-            string_format("%s%s%s", list, listed ? ", " : "", listed < LISTED_RUNS ? id : "...");
+        string_append(&list, "%s%s", listed ? ", " : "", listed < LISTED_RUNS ? id : "...");
         free(id);
-        free(list);
-        list = longer;
     }
     return list;
 }

@@ -42,12 +42,30 @@ struct text text_split(struct text *rest, char separator)
     return first;
 }
 
+struct text text_start(struct text text, size_t limit)
+{
+    if (text.length <= limit)
+        return text;
+    for (int i = 0; i < 3 && limit && ((uint8_t)text.bytes[limit] & 0xc0) == 0x80; i++)
+        limit--;
+    return (struct text){text.bytes, limit};
+}
+
 struct text text_copy(struct text text)
 {
     char *copy = allocate(text.length + 1, 1);
     if (text.length)
         memcpy(copy, text.bytes, text.length);
     return (struct text){copy, text.length};
+}
+
+struct text text_joined(struct text first, char separator, struct text second)
+{
+    size_t length = first.length + 1 + second.length;
+    char *both = allocate(length + 1, 1), *middle = mempcpy(both, first.bytes, first.length);
+    *middle = separator;
+    memcpy(middle + 1, second.bytes, second.length);
+    return (struct text){both, length};
 }
 
 void text_free(struct text text)
@@ -149,6 +167,18 @@ char *string_format(const char *format, ...)
     char *string = string_vformat(format, arguments);
     va_end(arguments);
     return string;
+}
+
+void string_append(char **string, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *more = string_vformat(format, arguments);
+    va_end(arguments);
+    size_t length = *string ? strlen(*string) : 0, added = strlen(more) + 1;
+    *string = reallocate(*string, length + added, 1);
+    memcpy(*string + length, more, added);
+    free(more);
 }
 
 void lines_add(struct lines *lines, const char *format, ...)

@@ -20,8 +20,12 @@ int text_order(struct text a, struct text b);
 /* Removes and returns what comes before the next separator, or all that is left. */
 struct text text_split(struct text *rest, char separator);
 
-/* A terminated copy, to be released with text_free. */
+/* At most `limit` bytes, without cutting a character in two. */
+struct text text_start(struct text text, size_t limit);
+
+/* Terminated copies, to be released with text_free. */
 struct text text_copy(struct text text);
+struct text text_joined(struct text first, char separator, struct text second);
 void text_free(struct text text);
 
 /* The length of the well-formed UTF-8 character that `text` starts with, or 0. */
@@ -48,6 +52,9 @@ bool text_is_spelt(struct text text, const char *word);
 /* As sprintf, into a string that the caller frees. */
 char *string_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 char *string_vformat(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
+
+/* Extends such a string, or starts one if it is null. */
+void string_append(char **string, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Sentences for the user. Whoever adds one makes the names and paths in it printable first. */
 struct lines {

@@ -1,0 +1,44 @@
+/* Turns a profile's per-thread nodes into totals by call path. */
+#ifndef PMTAP_ANALYSIS_CALL_TREE_H
+#define PMTAP_ANALYSIS_CALL_TREE_H
+
+#include "analysis/totals.h"
+#include "reader/profile.h"
+
+/* A metric that every region of a process reports, if only as absent. */
+struct counter {
+    uint32_t metric; /* in the dictionary */
+    const struct profile_metric *definition;
+    const struct profile_column *column; /* null: absent */
+    const struct profile_column *enabled, *running;
+};
+
+struct call_tree {
+    struct dictionary *dictionary;
+    const struct profile *profile;
+    struct counter *counters;
+    size_t counter_count;
+    struct node {
+        uint32_t path;
+        uint32_t up;    /* position + 1 among the profile's regions, or 0 */
+        bool is_joined; /* its context puts it below something other than `up` */
+    } * nodes;          /* one for each region */
+    struct thread_part {
+        uint32_t slot;
+        uint32_t *regions, *counts; /* positions of its regions, parents first, and its tallies */
+        size_t region_count, count_count;
+    } * threads;
+    size_t thread_count;
+};
+
+void call_tree_init(struct call_tree *tree, struct dictionary *dictionary,
+                    const struct profile *profile);
+void call_tree_free(struct call_tree *tree);
+
+/* The selected rows of one thread slot, which the caller frees. A row without calls stands for an
+ * ancestor that ran on another thread. The row of WHOLE_PROCESS has the thread's counts, and its
+ * time in regions. With `is_flat`, rows are by name, and recursion counts once. */
+struct totals call_tree_thread(const struct call_tree *tree, const struct thread_part *thread,
+                               bool is_flat);
+
+#endif

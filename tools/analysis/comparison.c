@@ -1,0 +1,100 @@
+#include "analysis/comparison.h"
+
+#include "reader/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static void widen(struct extremes *extremes, uint64_t ns, struct member member, bool is_first)
+{
+    if (is_first || ns < extremes->least_ns) {
+        extremes->least_ns = ns;
+        extremes->least_at = member;
+    }
+    if (is_first || ns > extremes->most_ns) {
+        extremes->most_ns = ns;
+        extremes->most_at = member;
+    }
+}
+
+/* The longest thread is taken to divide its time as all threads do. */
+static uint64_t longest_self_ns(const struct row *row)
+{
+    if (row->self_ns >= row->time_ns)
+        return row->longest_ns;
+    return (uint64_t)((__uint128_t)row->self_ns * row->longest_ns / row->time_ns);
+}
+
+static void add_to_spread(struct spread *spread, const struct row *row, struct member member)
+{
+    uint64_t self_ns = longest_self_ns(row);
+    widen(&spread->time, row->longest_ns, member, !spread->members);
+    widen(&spread->self, self_ns, member, !spread->members);
+    spread->members++;
+    spread->ranks += member.rank != NO_RANK;
+    spread->most_threads = larger(spread->most_threads, row->threads);
+    double deviation = (double)row->longest_ns - spread->mean_ns;
+    spread->mean_ns += deviation / spread->members;
+    spread->squared_deviations += deviation * ((double)row->longest_ns - spread->mean_ns);
+    spread->mean_self_ns += ((double)self_ns - spread->mean_self_ns) / spread->members;
+}
+
+static void count_sources(struct row *sum, const struct row *row,
+                          const struct dictionary *dictionary)
+{
+    for (size_t i = 0; i < row->amount_count; i++) {
+        const struct amount *amount = &row->amounts[i];
+        struct amount *total = row_amount(sum, amount->metric);
+        if (amount->own.read || dictionary->metrics[amount->metric].is_count)
+            total->sources++;
+        else
+            total->value -= amount->value; /* only its children's, so no part of the mean */
+    }
+}
+
+void comparison_add(struct comparison *comparison, const struct totals *totals,
+                    const struct dictionary *dictionary, struct member member)
+{
+    for (size_t i = 0; i < totals->count; i++) {
+        const struct row *row = &totals->rows[i];
+        struct row *sum = totals_row(&comparison->sums, row->path);
+        if (comparison->count < comparison->sums.count)
+            (void)APPEND(comparison->spreads, comparison->count);
+        row_merge(sum, row, MERGE_CALLS | MERGE_VALUES);
+        count_sources(sum, row, dictionary);
+        if (row->calls)
+            add_to_spread(&comparison->spreads[sum - comparison->sums.rows], row, member);
+    }
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    totals_free(&comparison->sums);
+    free(comparison->spreads);
+    *comparison = (struct comparison){0};
+}
+
+size_t *comparison_order(const struct comparison *comparison, const struct dictionary *dictionary)
+{
+    double *means = allocate(comparison->count, sizeof *means);
+    for (size_t i = 0; i < comparison->count; i++)
+        means[i] = comparison->spreads[i].mean_ns;
+    size_t *order = totals_order(&comparison->sums, dictionary, means);
+    free(means);
+    return order;
+}
+
+double spread_deviation_ns(const struct spread *spread)
+{
+    return spread->members ? sqrt(fmax(spread->squared_deviations, 0) / spread->members) : 0;
+}
+
+struct reading comparison_reading(const struct row *row, const struct dictionary *dictionary,
+                                  uint32_t metric)
+{
+    struct text reason = names_text(&dictionary->names, dictionary->metrics[metric].reason);
+    struct reading reading = row_reading(row, dictionary, metric, reason);
+    if (reading.standing != ABSENT)
+        reading.value /= larger(row_find(row, metric)->sources, 1);
+    return reading;
+}

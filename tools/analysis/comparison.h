@@ -1,0 +1,41 @@
+/* How the time in each call path is spread over the members of a run. A member's time in a path is
+ * that of its longest thread, so that it can be set against the wall time. */
+#ifndef PMTAP_ANALYSIS_COMPARISON_H
+#define PMTAP_ANALYSIS_COMPARISON_H
+
+#include "analysis/series.h"
+#include "analysis/totals.h"
+
+struct extremes {
+    uint64_t least_ns, most_ns;
+    struct member least_at, most_at;
+};
+
+/* Over the members that entered the path. */
+struct spread {
+    uint32_t members, ranks;
+    uint64_t most_threads;
+    double mean_ns, squared_deviations, mean_self_ns;
+    struct extremes time, self;
+};
+
+struct comparison {
+    struct totals sums;
+    struct spread *spreads; /* one for each row of `sums` */
+    size_t count;
+};
+
+void comparison_add(struct comparison *comparison, const struct totals *totals,
+                    const struct dictionary *dictionary, struct member member);
+void comparison_free(struct comparison *comparison);
+
+/* As totals_order, by mean time. */
+size_t *comparison_order(const struct comparison *comparison, const struct dictionary *dictionary);
+
+double spread_deviation_ns(const struct spread *spread);
+
+/* The mean over the members that have a value. */
+struct reading comparison_reading(const struct row *row, const struct dictionary *dictionary,
+                                  uint32_t metric);
+
+#endif

@@ -1,0 +1,157 @@
+#include "analysis/process.h"
+
+#include "reader/memory.h"
+
+#include <stdlib.h>
+
+static int ascending(const void *a, const void *b)
+{
+    return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+uint64_t median_of(uint64_t *values, size_t count)
+{
+    array_sort(values, count, sizeof *values, ascending);
+    uint64_t low = values[(count - 1) / 2], high = values[count / 2];
+    return low + (high - low) / 2;
+}
+
+static struct step_times step_times_of(const struct profile *profile)
+{
+    const struct profile_steps *steps = &profile->steps;
+    if (!steps->count)
+        return (struct step_times){0};
+    uint64_t sample[PMTAP_STEP_SAMPLES] = {steps->ticks / steps->count};
+    struct cursor items = steps->sample.items;
+    for (size_t i = 0; i < steps->sample.count; i++)
+        sample[i] = cursor_number(&items);
+    const struct tick_scale *scale = &profile->scale;
+    return (struct step_times){
+        .count = steps->count,
+        .total_ns = ticks_duration_ns(scale, steps->ticks),
+        .median_ns = ticks_duration_ns(scale, median_of(sample, larger(steps->sample.count, 1))),
+        .first_ns = ticks_duration_ns(scale, steps->first_ticks),
+        .slowest = steps->slowest,
+        .slowest_ns = ticks_duration_ns(scale, steps->slowest_ticks),
+        .is_median_estimated = steps->sample.count < steps->count,
+    };
+}
+
+static uint64_t calls_with_counters(const struct profile *profile,
+                                    const struct profile_region *region)
+{
+    uint64_t columns[PMTAP_COLUMN_LIMIT], calls = 0;
+    region_columns(region, columns);
+    for (size_t i = 0; i < profile->column_count; i++)
+        calls = larger(calls, columns[profile->columns[i].calls_column]);
+    return calls;
+}
+
+static uint64_t cost_of_thread_ns(const struct profile *profile, const struct thread_part *thread)
+{
+    double ticks = 0;
+    for (size_t i = 0; i < thread->region_count; i++) {
+        const struct profile_region *region = &profile->regions[thread->regions[i]];
+        double reads = 2 * (double)calls_with_counters(profile, region);
+        ticks += (double)region->calls * (double)profile->cost.ticks_per_1000_pairs +
+                 reads * (double)profile->cost.ticks_per_1000_reads;
+    }
+    ticks /= 1000;
+    return ticks_duration_ns(&profile->scale, ticks < 0x1p64 ? (uint64_t)ticks : UINT64_MAX);
+}
+
+static struct own_cost cost_of(const struct process *process)
+{
+    const struct profile *profile = process->profile;
+    struct own_cost cost = {
+        .is_known = profile->cost.is_known && process->wall_ns,
+        .startup_ns = ticks_duration_ns(&profile->scale, profile->cost.startup_ticks),
+        .threads_cpu_ns = profile->cost.own_cpu_ns,
+    };
+    uint64_t busiest_ns = 0;
+    for (size_t i = 0; i < process->calls.thread_count; i++) {
+        uint64_t thread_ns = cost_of_thread_ns(profile, &process->calls.threads[i]);
+        cost.regions_ns = capped_sum(cost.regions_ns, thread_ns);
+        busiest_ns = larger(busiest_ns, thread_ns);
+    }
+    if (cost.is_known)
+        cost.share = ((double)busiest_ns + (double)cost.startup_ns + (double)cost.threads_cpu_ns) /
+                     (double)process->wall_ns;
+    return cost;
+}
+
+static void find_open_stack(struct process *process, const struct thread_part *thread)
+{
+    const struct profile *profile = process->profile;
+    uint64_t latest = 0;
+    uint32_t path = WHOLE_PROCESS;
+    for (size_t i = 0; i < thread->region_count; i++) {
+        uint64_t start = profile->regions[thread->regions[i]].open_start;
+        if (start && start >= latest) {
+            latest = start;
+            path = process->calls.nodes[thread->regions[i]].path;
+        }
+    }
+    uint64_t open_ticks = capped_difference(profile->process.end_ticks, latest);
+    if (latest)
+        *APPEND(process->stacks, process->stack_count) =
+            (struct open_stack){thread->slot, path, ticks_duration_ns(&profile->scale, open_ticks)};
+}
+
+static struct totals sum_threads(const struct process *process, bool is_flat)
+{
+    struct totals totals = {0};
+    for (size_t i = 0; i < process->calls.thread_count; i++) {
+        struct totals thread =
+            call_tree_thread(&process->calls, &process->calls.threads[i], is_flat);
+        totals_merge(&totals, &thread);
+        totals_free(&thread);
+    }
+    struct row *whole = totals_row(&totals, WHOLE_PROCESS);
+    whole->calls = whole->threads = 1;
+    whole->self_ns = capped_difference(process->wall_ns, whole->longest_ns);
+    whole->time_ns = whole->longest_ns = process->wall_ns;
+    return totals;
+}
+
+void process_analyse(struct process *process, const struct profile *profile,
+                     struct dictionary *dictionary, unsigned wanted)
+{
+    uint64_t ticks = capped_difference(profile->process.end_ticks, profile->process.start.ticks);
+    *process = (struct process){
+        .profile = profile,
+        .wall_ns = ticks_duration_ns(&profile->scale, ticks),
+        .series = series_of_process(profile, &dictionary->names),
+        .steps = step_times_of(profile),
+    };
+    call_tree_init(&process->calls, dictionary, profile);
+    process->cost = cost_of(process);
+    for (size_t i = 0; i < process->calls.thread_count; i++) {
+        const struct thread_part *part = &process->calls.threads[i];
+        const struct profile_thread *thread = profile_thread(profile, part->slot);
+        find_open_stack(process, part);
+        if (part->region_count)
+            process->threads = capped_sum(process->threads, larger(thread ? thread->users : 0, 1));
+    }
+    if (wanted & WANT_TREE)
+        process->tree = sum_threads(process, false);
+    if (wanted & WANT_FLAT)
+        process->flat = sum_threads(process, true);
+}
+
+void process_free(struct process *process)
+{
+    call_tree_free(&process->calls);
+    totals_free(&process->tree);
+    totals_free(&process->flat);
+    series_free(&process->series);
+    free(process->stacks);
+    *process = (struct process){0};
+}
+
+struct reading counter_in_row(const struct process *process, const struct counter *counter,
+                              const struct row *row)
+{
+    return row_reading(row, process->calls.dictionary, counter->metric,
+                       counter->definition->reason);
+}

@@ -1,0 +1,77 @@
+/* Goes through a run one process at a time, and keeps only what is summed over them. */
+#ifndef PMTAP_ANALYSIS_SURVEY_H
+#define PMTAP_ANALYSIS_SURVEY_H
+
+#include "analysis/comparison.h"
+#include "analysis/process.h"
+#include "reader/catalog.h"
+
+/* The members that have a thread whose open regions end in `path`. */
+struct stack_group {
+    uint32_t path; /* WHOLE_PROCESS: those with no open region at all */
+    struct member *members;
+    size_t count;
+    uint64_t threads, shortest_ns, longest_ns;
+    uint32_t latest_member; /* counted from 1, so that its other threads do not add it again */
+};
+
+/* Counts by name, in order of arrival. */
+struct census {
+    struct names names;
+    uint64_t *counts;
+};
+
+struct survey {
+    const struct run *run;
+    unsigned wanted;
+    struct dictionary dictionary;
+    struct lines warnings; /* whole once survey_next has returned false */
+    struct lines remarks;  /* what the processes themselves warned of, likewise */
+
+    /* The current process, after survey_next has returned true. */
+    struct recording *recording;
+    struct process process;
+
+    uint32_t processes, members, ranks, ended[ENDED_KINDS];
+    uint64_t most_threads, wall_ns, dropped;
+    struct names hosts;
+    struct comparison tree, flat;
+    struct series_table series;
+    struct step_times steps; /* the median is that of the members' medians */
+    struct member slowest_step_at;
+    struct own_cost cost; /* of the longest process */
+    struct stack_group *stacks;
+    size_t stack_count;
+
+    /* On the way to the fields above. */
+    size_t next;
+    struct profile profile;
+    struct member member;
+    struct totals member_tree, member_flat;
+    bool member_has_stack;
+    uint64_t *step_medians;
+    size_t step_median_count;
+    struct map stacks_by_path;
+    uint64_t losses[PMTAP_LOSS_KINDS], unknown_losses;
+    uint32_t repeated_ranks;
+    struct census unfinished, messages;
+};
+
+/* `root` is as in a dictionary, and `wanted` as for process_analyse. */
+void survey_start(struct survey *survey, const struct run *run, const char *root, unsigned wanted);
+bool survey_next(struct survey *survey);
+
+/* Goes through the rest. */
+void survey_finish(struct survey *survey);
+void survey_free(struct survey *survey);
+
+/* Whether some process of the catalog's runs has a region that `root` selects. */
+bool catalog_has_root(const struct catalog *catalog, const char *root);
+
+/* A process's losses, with the time spent waiting for the buffer in ns. */
+void losses_of(const struct profile *profile, uint64_t losses[PMTAP_LOSS_KINDS]);
+
+void census_add(struct census *census, struct text name, uint64_t count);
+void census_free(struct census *census);
+
+#endif

@@ -1,0 +1,211 @@
+#include "analysis/totals.h"
+
+#include "reader/memory.h"
+#include "reader/ticks.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct row *totals_row(struct totals *totals, uint32_t path)
+{
+    uint32_t position = map_get(&totals->by_path, path);
+    if (!position) {
+        APPEND(totals->rows, totals->count)->path = path;
+        position = (uint32_t)totals->count;
+        map_set(&totals->by_path, path, position);
+    }
+    return &totals->rows[position - 1];
+}
+
+const struct row *totals_find(const struct totals *totals, uint32_t path)
+{
+    uint32_t position = map_get(&totals->by_path, path);
+    return position ? &totals->rows[position - 1] : NULL;
+}
+
+void totals_free(struct totals *totals)
+{
+    for (size_t i = 0; i < totals->count; i++)
+        free(totals->rows[i].amounts);
+    free(totals->rows);
+    map_free(&totals->by_path);
+    *totals = (struct totals){0};
+}
+
+static size_t place_of(const struct row *row, uint32_t metric)
+{
+    size_t low = 0, high = row->amount_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (row->amounts[middle].metric < metric)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const struct amount *row_find(const struct row *row, uint32_t metric)
+{
+    size_t at = place_of(row, metric);
+    return at < row->amount_count && row->amounts[at].metric == metric ? &row->amounts[at] : NULL;
+}
+
+struct amount *row_amount(struct row *row, uint32_t metric)
+{
+    size_t at = place_of(row, metric), later = row->amount_count - at;
+    if (!later || row->amounts[at].metric != metric) {
+        (void)APPEND(row->amounts, row->amount_count);
+        memmove(&row->amounts[at + 1], &row->amounts[at], later * sizeof *row->amounts);
+        row->amounts[at] = (struct amount){.metric = metric};
+    }
+    return &row->amounts[at];
+}
+
+void coverage_add(struct coverage *into, struct coverage more)
+{
+    into->read = capped_sum(into->read, more.read);
+    into->weight += more.weight;
+}
+
+static void merge_calls(struct row *into, const struct row *from, bool is_same_thread)
+{
+    into->calls = capped_sum(into->calls, from->calls);
+    into->unfinished = capped_sum(into->unfinished, from->unfinished);
+    into->time_ns = capped_sum(into->time_ns, from->time_ns);
+    into->self_ns = capped_sum(into->self_ns, from->self_ns);
+    into->threads = (is_same_thread ? larger : capped_sum)(into->threads, from->threads);
+    into->longest_ns = (is_same_thread ? capped_sum : larger)(into->longest_ns, from->longest_ns);
+    into->is_recursive |= from->is_recursive;
+}
+
+void row_merge(struct row *into, const struct row *from, unsigned parts)
+{
+    if (parts & MERGE_CALLS)
+        merge_calls(into, from, parts & MERGE_SAME_THREAD);
+    if (parts & MERGE_VALUES)
+        into->joined_calls = capped_sum(into->joined_calls, from->joined_calls);
+    for (size_t i = 0; i < from->amount_count; i++) {
+        const struct amount *more = &from->amounts[i];
+        struct amount *amount = row_amount(into, more->metric);
+        if (parts & MERGE_CALLS) {
+            coverage_add(&amount->own, more->own);
+            amount->is_scaled |= more->is_scaled;
+            amount->is_estimate |= more->is_estimate;
+            amount->was_unscheduled |= more->was_unscheduled;
+        }
+        if (parts & MERGE_VALUES) {
+            amount->value += more->value;
+            coverage_add(&amount->joined, more->joined);
+        }
+    }
+}
+
+void totals_merge(struct totals *into, const struct totals *from)
+{
+    for (size_t i = 0; i < from->count; i++)
+        row_merge(totals_row(into, from->rows[i].path), &from->rows[i], MERGE_CALLS | MERGE_VALUES);
+}
+
+struct sibling {
+    size_t row, above; /* above: the parent's row + 1, or 0 at the top */
+    double time;
+    struct text name;
+    uint32_t path;
+};
+
+static int by_parent_then_time(const void *a, const void *b)
+{
+    const struct sibling *left = a, *right = b;
+    if (left->above != right->above)
+        return ORDER(left->above, right->above);
+    if (left->time != right->time)
+        return ORDER(right->time, left->time);
+    int order = text_order(left->name, right->name);
+    return order ? order : ORDER(left->path, right->path);
+}
+
+size_t *totals_order(const struct totals *totals, const struct dictionary *dictionary,
+                     const double *times)
+{
+    size_t count = totals->count;
+    struct sibling *siblings = allocate(count, sizeof *siblings);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t path = totals->rows[i].path, parent = dictionary->paths[path].parent;
+        siblings[i] = (struct sibling){
+            .row = i,
+            .above = path == WHOLE_PROCESS ? 0 : map_get(&totals->by_path, parent),
+            .time = times ? times[i] : (double)totals->rows[i].longest_ns,
+            .name = path_name(dictionary, path),
+            .path = path,
+        };
+    }
+    array_sort(siblings, count, sizeof *siblings, by_parent_then_time);
+    size_t *children_end = allocate(count + 1, sizeof *children_end);
+    for (size_t i = 0; i < count; i++)
+        children_end[siblings[i].above] = i + 1;
+
+    size_t *order = allocate(count, sizeof *order), *stack = allocate(count, sizeof *stack);
+    for (size_t above = 0, done = 0, height = 0; done < count;) {
+        for (size_t i = children_end[above]; i > 0 && siblings[i - 1].above == above; i--)
+            stack[height++] = siblings[i - 1].row;
+        order[done] = stack[--height];
+        above = order[done++] + 1;
+    }
+    free(stack);
+    free(children_end);
+    free(siblings);
+    return order;
+}
+
+const char *standing_name(enum standing standing)
+{
+    return standing == MEASURED ? "measured" : standing == ESTIMATED ? "estimated" : "absent";
+}
+
+static struct reading absent(struct text reason, const char *otherwise)
+{
+    return (struct reading){ABSENT, .reason = reason.length ? reason : text_of(otherwise)};
+}
+
+static struct reading counter_reading(const struct row *row, const struct amount *amount,
+                                      struct text reason)
+{
+    /* Negative only where a worker's estimate exceeds that of the region it was taken from. */
+    struct reading reading = {ESTIMATED, fmaxl(amount->value, 0), 1, reason};
+    uint64_t calls = capped_sum(row->calls, row->joined_calls);
+    double weight = amount->own.weight + amount->joined.weight;
+    if (weight < (double)calls)
+        reading.coverage = weight / (double)calls;
+    bool is_partial = capped_sum(amount->own.read, amount->joined.read) < calls;
+    bool is_scaled = amount->is_scaled || amount->joined.weight < (double)amount->joined.read;
+    if (is_partial)
+        reading.reason = text_of(is_scaled ? "read in only some calls, and scaled for multiplexing"
+                                           : "read in only some calls; not scaled up");
+    else if (is_scaled)
+        reading.reason = text_of("multiplexed; scaled by the time enabled over the time running");
+    else if (!amount->is_estimate)
+        reading = (struct reading){MEASURED, reading.value, 1, text_of("")};
+    else if (!reason.length)
+        reading.reason = text_of("its backend estimates it");
+    return reading;
+}
+
+struct reading row_reading(const struct row *row, const struct dictionary *dictionary,
+                           uint32_t metric, struct text reason)
+{
+    const struct amount *amount = row_find(row, metric);
+    if (!amount)
+        return absent(reason, "not measured in this region");
+    if (!(fabsl(amount->value) <= DBL_MAX))
+        return absent(text_of(""), "the sum is too large to hold");
+    if (dictionary->metrics[metric].is_count)
+        return (struct reading){MEASURED, amount->value, 1, text_of("")};
+    if (amount->own.read)
+        return counter_reading(row, amount, reason);
+    return absent(text_of(""), amount->was_unscheduled
+                                   ? "not counted: it never had a hardware counter in this region"
+                                   : "not read in any finished call of this region");
+}

@@ -1,0 +1,86 @@
+/* Calls, time and metrics by call path, for a thread, a process, a rank or a run. */
+#ifndef PMTAP_ANALYSIS_TOTALS_H
+#define PMTAP_ANALYSIS_TOTALS_H
+
+#include "analysis/dictionary.h"
+
+/* In how many calls a counter was read, and the same with each call weighted by the share of its
+ * time in which a multiplexed counter ran. */
+struct coverage {
+    uint64_t read;
+    double weight;
+};
+
+/* One metric in one row. A long double holds any 64-bit count exactly, and sums cannot wrap. */
+struct amount {
+    long double value; /* includes children */
+    uint32_t metric;
+    uint32_t sources; /* in a run's totals: the ranks that have a value */
+    struct coverage own;
+    struct coverage joined; /* of the calls that pmtap_begin_in put below this row */
+    bool is_scaled, is_estimate, was_unscheduled;
+};
+
+struct row {
+    uint32_t path;
+    uint64_t calls, unfinished, threads, joined_calls;
+    uint64_t time_ns, self_ns; /* summed over threads */
+    uint64_t longest_ns;       /* on one thread */
+    bool is_recursive;
+    struct amount *amounts; /* by metric */
+    size_t amount_count;
+};
+
+struct totals {
+    struct row *rows;
+    size_t count;
+    struct map by_path;
+};
+
+/* Adds the row if need be, which moves the others. */
+struct row *totals_row(struct totals *totals, uint32_t path);
+const struct row *totals_find(const struct totals *totals, uint32_t path);
+void totals_free(struct totals *totals);
+
+/* Whether a row has calls of its own to list. */
+static inline bool row_is_region(const struct row *row)
+{
+    return row->path != WHOLE_PROCESS && row->calls;
+}
+
+struct amount *row_amount(struct row *row, uint32_t metric);
+const struct amount *row_find(const struct row *row, uint32_t metric);
+void coverage_add(struct coverage *into, struct coverage more);
+
+/* The parts of a row that a merge takes. */
+enum {
+    MERGE_CALLS = 1,       /* calls, time and the coverage of those calls */
+    MERGE_VALUES = 2,      /* what includes children */
+    MERGE_SAME_THREAD = 4, /* the two rows ran one after the other */
+};
+void row_merge(struct row *into, const struct row *from, unsigned parts);
+
+/* Adds the totals of other threads. */
+void totals_merge(struct totals *into, const struct totals *from);
+
+/* Row numbers with each parent before its children, and the longest sibling first. `times` has one
+ * for each row, or is null for longest_ns. The caller frees the result. */
+size_t *totals_order(const struct totals *totals, const struct dictionary *dictionary,
+                     const double *times);
+
+enum standing { MEASURED, ESTIMATED, ABSENT };
+
+struct reading {
+    enum standing standing;
+    long double value;
+    double coverage;    /* 0 to 1 */
+    struct text reason; /* empty if measured */
+};
+
+const char *standing_name(enum standing standing);
+
+/* `reason` is what the backend said of the metric, or empty. */
+struct reading row_reading(const struct row *row, const struct dictionary *dictionary,
+                           uint32_t metric, struct text reason);
+
+#endif

@@ -1,0 +1,30 @@
+/* The forms of `pmtap report`. docs/report.md describes them. */
+#ifndef PMTAP_EXPORT_REPORT_H
+#define PMTAP_EXPORT_REPORT_H
+
+#include "analysis/survey.h"
+
+#include <stdio.h>
+
+struct report_options {
+    const char *root;
+    bool is_flat, by_thread, shows_stacks;
+
+    /* For text. */
+    bool shows_all;
+    unsigned width;
+    char *const *paths; /* as the user gave them, for the commands that it suggests */
+    size_t path_count;
+    const char *run;
+};
+
+/* Each covers the catalog's selected runs. Text and JSON hold their warnings, and CSV adds them to
+ * the catalog's. */
+void report_text(FILE *out, struct catalog *catalog, const struct report_options *options);
+void report_json(FILE *out, struct catalog *catalog, const struct report_options *options);
+void report_csv(FILE *out, struct catalog *catalog, const struct report_options *options);
+
+/* Adds a finished survey's warnings to the catalog's, naming the run if there are several. */
+void report_keep_warnings(struct catalog *catalog, const struct survey *survey);
+
+#endif
