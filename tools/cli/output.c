@@ -1,7 +1,7 @@
 /* Output files: whole or not at all, and never over a recording. */
 #include "cli/cli.h"
 
-#include "reader/chunks.h"
+#include "reader/catalog.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -31,7 +31,7 @@ static FILE *open_temporary(struct output *output, mode_t mode)
 {
     const char *slash = strrchr(output->path, '/');
     int directory_length = slash ? (int)(slash + 1 - output->path) : 0;
-    char *name = string_format("%.*s.pmtap-XXXXXX", directory_length, output->path);
+    char *name = string_format("%.*s" TEMPORARY_PREFIX "XXXXXX", directory_length, output->path);
     int descriptor = mkstemp(name);
     if (descriptor < 0) {
         free(name);

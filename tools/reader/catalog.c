@@ -92,6 +92,13 @@ static int in_reverse(const void *a, const void *b)
     return strcmp(*(char *const *)b, *(char *const *)a);
 }
 
+/* Not a file that the command is still writing. */
+static bool is_worth_a_visit(const char *name)
+{
+    return strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
+           strncmp(name, TEMPORARY_PREFIX, strlen(TEMPORARY_PREFIX)) != 0;
+}
+
 static void visit_directory(struct search *search, const char *path)
 {
     DIR *directory = opendir(path);
@@ -103,7 +110,7 @@ static void visit_directory(struct search *search, const char *path)
     size_t before = pending->count;
     const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
     for (const struct dirent *entry; errno = 0, (entry = readdir(directory));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+        if (is_worth_a_visit(entry->d_name))
             lines_add(pending, "%s%s%s", path, slash, entry->d_name);
     if (errno)
         note_failure(search, path, strerror(errno));

@@ -4,6 +4,9 @@
 
 #include "reader/recording.h"
 
+/* Of the names of files that are not yet whole. */
+#define TEMPORARY_PREFIX ".pmtap-"
+
 struct run {
     struct text id; /* terminated, and unique in its catalog */
     uint64_t start_realtime_ns;

@@ -35,6 +35,14 @@ static void take_newest(const struct source *source, struct candidates *candidat
     free(candidates->chunks);
 }
 
+/* The profile's own file length predates a slot that it moved to the end. */
+static bool is_padding_cut(const struct source *source, const struct chunk *profile)
+{
+    struct chunk padding;
+    uint64_t offset = profile->offset + sizeof profile->header + profile->header.length;
+    return chunk_at(source, offset, &padding) == CHUNK_CUT;
+}
+
 static void read_slots(const struct source *source, const struct pmtap_file_header *header,
                        struct profile *profile, struct file_state *state)
 {
@@ -44,12 +52,14 @@ static void read_slots(const struct source *source, const struct pmtap_file_head
             continue;
         struct chunk chunk;
         enum chunk_state found = chunk_at(source, header->profile_offset[slot], &chunk);
-        if (found == CHUNK_CUT)
-            state->is_cut = true;
-        else if (found == CHUNK_WHOLE && chunk.header.type == PMTAP_CHUNK_PROFILE)
+        if (found == CHUNK_WHOLE && chunk.header.type == PMTAP_CHUNK_PROFILE) {
             *APPEND(candidates.chunks, candidates.count) = chunk;
-        else
+            state->is_cut |= is_padding_cut(source, &chunk);
+        } else if (found == CHUNK_CUT) {
+            state->is_cut = true;
+        } else {
             state->is_damaged = true;
+        }
     }
     take_newest(source, &candidates, true, profile, state);
 }
@@ -81,7 +91,8 @@ struct file_state profile_load(const struct source *source, struct profile *prof
     read_slots(source, &header, profile, &state);
     if (!state.has_profile)
         scan_file(source, profile, &state);
-    state.is_cut |= source->size < profile->process.file_length;
+    state.has_shrunk = source->size < profile->process.file_length;
+    state.is_cut |= state.has_shrunk;
     state.has_id = state.has_profile || state.header == HEADER_VALID;
     memcpy(state.id, state.has_profile ? profile->process.recording : header.recording,
            sizeof state.id);

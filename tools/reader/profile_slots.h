@@ -11,6 +11,7 @@ struct file_state {
     bool has_id, has_profile;
     uint8_t id[PMTAP_RECORDING_ID_SIZE];
     bool is_cut;     /* shorter than its header, chunks or profile say */
+    bool has_shrunk; /* shorter than it once was, which no interrupted write explains */
     bool is_damaged; /* its header or a profile */
     bool has_unknown_chunks;
 };

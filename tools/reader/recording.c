@@ -128,6 +128,14 @@ static void warn_of(const struct recording_file *file, struct lines *warnings)
     free(path);
 }
 
+/* A kill can tear the last write to a process's own file, and recovery writes the same again. */
+static bool is_made_good(const struct recording *recording, const struct recording_file *file)
+{
+    return recording->ended == ENDED_RECOVERED && !finality(file) &&
+           file->state.header == HEADER_VALID && !file->state.has_shrunk &&
+           !file->state.has_unknown_chunks;
+}
+
 bool recording_load(struct recording *recording, struct profile *profile, struct lines *warnings)
 {
     *profile = (struct profile){0};
@@ -142,7 +150,8 @@ bool recording_load(struct recording *recording, struct profile *profile, struct
     /* A running process may be in the middle of a write. */
     bool is_being_written = file->state.has_profile && recording->ended == ENDED_RUNNING;
     for (size_t i = 0; i < recording->file_count && !is_being_written; i++)
-        warn_of(&recording->files[i], warnings);
+        if (!is_made_good(recording, &recording->files[i]))
+            warn_of(&recording->files[i], warnings);
     return file->state.has_profile;
 }
 
