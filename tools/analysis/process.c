@@ -68,15 +68,15 @@ static struct own_cost cost_of(const struct process *process)
         .startup_ns = ticks_duration_ns(&profile->scale, profile->cost.startup_ticks),
         .threads_cpu_ns = profile->cost.own_cpu_ns,
     };
-    uint64_t busiest_ns = 0;
     for (size_t i = 0; i < process->calls.thread_count; i++) {
         uint64_t thread_ns = cost_of_thread_ns(profile, &process->calls.threads[i]);
         cost.regions_ns = capped_sum(cost.regions_ns, thread_ns);
-        busiest_ns = larger(busiest_ns, thread_ns);
+        cost.busiest_ns = larger(cost.busiest_ns, thread_ns);
     }
     if (cost.is_known)
-        cost.share = ((double)busiest_ns + (double)cost.startup_ns + (double)cost.threads_cpu_ns) /
-                     (double)process->wall_ns;
+        cost.share =
+            ((double)cost.busiest_ns + (double)cost.startup_ns + (double)cost.threads_cpu_ns) /
+            (double)process->wall_ns;
     return cost;
 }
 

@@ -13,7 +13,8 @@ struct step_times {
 struct own_cost {
     bool is_known;
     uint64_t regions_ns, startup_ns, threads_cpu_ns;
-    double share; /* of the wall time, with only the busiest thread's regions */
+    uint64_t busiest_ns; /* the part of regions_ns on the thread that has most */
+    double share;        /* of the wall time, with only the busiest thread's regions */
 };
 
 struct open_stack {

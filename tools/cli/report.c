@@ -17,12 +17,12 @@ static const char usage[] =
     "  --flat             by name over all paths, with recursion counted once\n"
     "  --by thread        each thread on its own\n"
     "  --stacks           the regions that are open, with like ranks grouped\n"
-    "  --all              do not fold small rows\n";
+    "  --all              fold no small rows, and shorten no names\n";
 
 static const struct format {
     const char *name;
     void (*write)(FILE *out, struct catalog *catalog, const struct report_options *options);
-} formats[] = {{"json", report_json}, {"csv", report_csv}};
+} formats[] = {{"text", report_text}, {"json", report_json}, {"csv", report_csv}};
 
 struct request {
     const struct format *format;

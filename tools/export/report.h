@@ -12,7 +12,6 @@ struct report_options {
 
     /* For text. */
     bool shows_all;
-    unsigned width;
     char *const *paths; /* as the user gave them, for the commands that it suggests */
     size_t path_count;
     const char *run;

@@ -1,0 +1,33 @@
+/* The text report's tables of regions. */
+#ifndef PMTAP_EXPORT_REPORT_REGIONS_H
+#define PMTAP_EXPORT_REPORT_REGIONS_H
+
+#include "analysis/survey.h"
+#include "export/report_page.h"
+
+#define NO_REGIONS_NOTE "No region was entered; mark some with PMTAP_BEGIN and PMTAP_END."
+
+struct region_view {
+    const struct comparison *comparison;
+    const struct dictionary *dictionary;
+    struct names *notes; /* takes the footnotes */
+    bool is_flat;
+    uint32_t members, ranks; /* that were compared */
+    double run_ns;           /* what %run is a share of */
+    unsigned unit;           /* of the times */
+};
+
+/* Of the tree, or the flat profile, of a finished survey. */
+struct region_view view_of_survey(const struct survey *survey, bool is_flat, struct names *notes);
+
+/* Whether there is any region to show. */
+bool view_has_regions(const struct region_view *view);
+
+/* Says in what unit the times are, and over what they are taken. */
+void write_region_legend(const struct page *page, const struct region_view *view);
+void write_region_table(const struct page *page, const struct region_view *view);
+
+/* Of a flat view, the longest names that are on several paths, after an empty line. */
+void write_shared_names(const struct page *page, const struct region_view *view);
+
+#endif

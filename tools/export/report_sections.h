@@ -1,0 +1,29 @@
+/* The parts of the text report, other than its tables of regions. Each takes a finished survey.
+ * Those after the heading start with an empty line, unless they have nothing to say. */
+#ifndef PMTAP_EXPORT_REPORT_SECTIONS_H
+#define PMTAP_EXPORT_REPORT_SECTIONS_H
+
+#include "analysis/survey.h"
+#include "export/report_page.h"
+
+/* The command and the run's id. */
+void write_title(const struct page *page, const struct run *run);
+
+/* What ran, for how long, how it ended, and its steps. */
+void write_overview(const struct page *page, const struct survey *survey);
+
+/* Each line after `label`. */
+void write_labelled(const struct page *page, const char *label, const struct lines *lines);
+
+/* What stands out. The survey needs both its tree and its flat profile. */
+void write_findings(const struct page *page, const struct survey *survey);
+
+/* Spans, device activities, gauges and samples. */
+void write_series_tables(const struct page *page, const struct survey *survey);
+
+/* Memory, CPU time and I/O from the system backend, as a footnote. */
+void write_resources(const struct page *page, const struct survey *survey);
+
+void write_stack_groups(const struct page *page, const struct survey *survey);
+
+#endif
