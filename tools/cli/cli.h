@@ -23,6 +23,7 @@ int cli_next_option(int argc, char **argv, const char *letters, const struct opt
 struct output {
     FILE *file;
     const char *path;
+    char *target; /* where the path's links lead */
     char *temporary;
 };
 

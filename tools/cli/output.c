@@ -2,12 +2,76 @@
 #include "cli/cli.h"
 
 #include "reader/catalog.h"
+#include "reader/memory.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { MOST_LINKS = 40 };
+
+/* The temporary file of the one output that is open. */
+static const char *_Atomic unfinished;
+
+static void remove_and_die(int number)
+{
+    const char *path = unfinished;
+    if (path)
+        unlink(path);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void remove_unfinished(void)
+{
+    if (unfinished)
+        unlink(unfinished);
+}
+
+/* Like mkstemp, but the file goes if the command is interrupted or runs out of memory. */
+static int create_guarded(char *name)
+{
+    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU};
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    for (size_t i = 0; i < COUNT_OF(fatal); i++)
+        if (signal(fatal[i], remove_and_die) == SIG_IGN)
+            signal(fatal[i], SIG_IGN);
+    atexit(remove_unfinished);
+    int descriptor = mkstemp(name);
+    unfinished = descriptor < 0 ? NULL : name;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return descriptor;
+}
+
+static int directory_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+/* Stops at a link in /proc, where /dev/stdout leads: that is an open descriptor, and no name. */
+static char *follow_links(const char *start)
+{
+    char *path = string_format("%s", start), link[PATH_MAX];
+    struct stat status, proc;
+    bool has_proc = lstat("/proc/self", &proc) == 0;
+    for (int followed = 0; followed < MOST_LINKS && lstat(path, &status) == 0; followed++) {
+        ssize_t length = readlink(path, link, sizeof link);
+        if (length <= 0 || (has_proc && status.st_dev == proc.st_dev))
+            break;
+        char *next = string_format("%.*s%.*s", *link == '/' ? 0 : directory_length(path), path,
+                                   (int)length, link);
+        free(path);
+        path = next;
+    }
+    return path;
+}
 
 static bool is_recording(const char *path)
 {
@@ -29,10 +93,9 @@ static mode_t default_mode(void)
 /* Beside the target, because a rename cannot cross file systems. */
 static FILE *open_temporary(struct output *output, mode_t mode)
 {
-    const char *slash = strrchr(output->path, '/');
-    int directory_length = slash ? (int)(slash + 1 - output->path) : 0;
-    char *name = string_format("%.*s" TEMPORARY_PREFIX "XXXXXX", directory_length, output->path);
-    int descriptor = mkstemp(name);
+    char *name = string_format("%.*s" TEMPORARY_PREFIX "XXXXXX", directory_length(output->target),
+                               output->target);
+    int descriptor = create_guarded(name);
     if (descriptor < 0) {
         free(name);
         return NULL;
@@ -40,6 +103,14 @@ static FILE *open_temporary(struct output *output, mode_t mode)
     output->temporary = name;
     fchmod(descriptor, mode);
     return fdopen(descriptor, "w");
+}
+
+static void release(struct output *output)
+{
+    unfinished = NULL;
+    free(output->temporary);
+    free(output->target);
+    *output = (struct output){.path = output->path};
 }
 
 static int fail(struct output *output, int error)
@@ -50,6 +121,7 @@ static int fail(struct output *output, int error)
 
 int output_open(struct output *output, const char *path)
 {
+    signal(SIGXFSZ, SIG_IGN); /* so that the write fails, and is reported */
     if (!path || strcmp(path, "-") == 0) {
         *output = (struct output){.file = stdout, .path = "standard output"};
         return STATUS_OK;
@@ -57,9 +129,9 @@ int output_open(struct output *output, const char *path)
     *output = (struct output){.path = path};
     if (is_recording(path))
         return cli_fail("%s is a recording, and will not be overwritten", path);
-    /* A link may lead to an open descriptor, as /dev/stdout does, so write through it. */
+    output->target = follow_links(path);
     struct stat status;
-    bool exists = lstat(path, &status) == 0;
+    bool exists = lstat(output->target, &status) == 0;
     if (!exists || (S_ISREG(status.st_mode) && access(path, W_OK) == 0)) {
         output->file = open_temporary(output, exists ? status.st_mode & 0777 : default_mode());
     }
@@ -76,9 +148,9 @@ int output_close(struct output *output)
     output->file = NULL;
     if (file != stdout && fclose(file) != 0)
         return fail(output, errno);
-    if (output->temporary && rename(output->temporary, output->path) != 0)
+    if (output->temporary && rename(output->temporary, output->target) != 0)
         return fail(output, errno);
-    free(output->temporary);
+    release(output);
     return STATUS_OK;
 }
 
@@ -88,6 +160,5 @@ void output_discard(struct output *output)
         fclose(output->file);
     if (output->temporary)
         unlink(output->temporary);
-    free(output->temporary);
-    *output = (struct output){.path = output->path};
+    release(output);
 }
