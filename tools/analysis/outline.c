@@ -27,11 +27,10 @@ static size_t list_entries(struct entry *entries, const struct comparison *compa
         if (row->path == WHOLE_PROCESS && (dictionary->root || !row->calls))
             continue;
         uint32_t above = map_get(&by_path, dictionary->paths[row->path].parent);
-        struct entry *parent = above ? &entries[above - 1] : NULL;
         entries[count++] = (struct entry){
             .row = order[i],
-            .depth = parent ? parent->depth + 1 : 0,
-            .parent = parent,
+            .depth = above ? entries[above - 1].depth + 1 : 0,
+            .parent = above ? &entries[above - 1] : NULL,
             .weight = comparison->spreads[order[i]].time.most_ns,
         };
         map_set(&by_path, row->path, (uint32_t)count);

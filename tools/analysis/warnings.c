@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #define LISTED_NAMES 5
-#define LISTED_NAME_BYTES 60
+#define LISTED_NAME_BYTES 32
 #define LISTED_GAPS 8
 
 #define BUFFER_CURE "raise buffer_size, or set when_full = wait"
@@ -91,10 +91,10 @@ static void warn_of_census(struct survey *survey, const struct census *census, c
         total = capped_sum(total, census->counts[i]);
         if (i >= LISTED_NAMES)
             continue;
-        struct text whole = census->names.texts[i], start = text_start(whole, LISTED_NAME_BYTES);
-        char *name = text_printable(start);
-        string_append(&list, "%s'%s%s' %" PRIu64, i ? ", " : "", name,
-                      start.length < whole.length ? "..." : "", census->counts[i]);
+        char *name = text_printable(census->names.texts[i]);
+        size_t shown = text_start(text_of(name), LISTED_NAME_BYTES).length;
+        string_append(&list, "%s'%.*s%s' %" PRIu64, i ? ", " : "", (int)shown, name,
+                      name[shown] ? "..." : "", census->counts[i]);
         free(name);
     }
     if (census->names.count > LISTED_NAMES)

@@ -10,13 +10,13 @@
 void report_keep_warnings(struct catalog *catalog, const struct survey *survey)
 {
     char *run = text_printable(survey->run->id);
-    const struct lines *both[] = {&survey->warnings, &survey->remarks};
+    const struct lines both[] = {survey->warnings, survey->remarks};
     for (size_t list = 0; list < COUNT_OF(both); list++) {
-        for (size_t i = 0; i < both[list]->count; i++) {
+        for (size_t i = 0; i < both[list].count; i++) {
             if (catalog->run_count > 1)
-                lines_add(&catalog->warnings, "run %s: %s", run, both[list]->items[i]);
+                lines_add(&catalog->warnings, "run %s: %s", run, both[list].items[i]);
             else
-                lines_add(&catalog->warnings, "%s", both[list]->items[i]);
+                lines_add(&catalog->warnings, "%s", both[list].items[i]);
         }
     }
     free(run);

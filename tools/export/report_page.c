@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-enum { NARROWEST = 40, USUAL_WIDTH = 100, WIDEST = 1000, MENTION_WIDTH = 36 };
+enum { NARROWEST = 40, USUAL_WIDTH = 100, WIDEST = 1000, MENTION_WIDTH = 32 };
 
 /* What goes into a pipe or into memory usually ends up on the terminal of stderr. */
 static long terminal_width(FILE *out)

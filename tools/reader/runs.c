@@ -124,7 +124,9 @@ static void place(struct grouping *grouping, size_t index)
     grouping->run_of[index] = run;
 
     struct run *joined = &catalog->runs[run - 1];
-    *APPEND(joined->recordings, joined->count) = recording;
+    joined->recordings =
+        array_extend(joined->recordings, joined->count, sizeof(struct recording *));
+    joined->recordings[joined->count++] = recording;
     if (recording->rank == NO_RANK || recording->is_helper)
         return;
     uint64_t key = map_pair(run, (uint32_t)recording->rank);
