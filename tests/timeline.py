@@ -5,7 +5,7 @@
     [s.path for s in trace.regions]             # "main", "main/solve", ...
     trace.of("loss"), trace.marks, trace.counters, trace.flows, trace.stderr
 
-Times are nanoseconds since the first process started.
+docs/export.md lists the kinds and names. Times are nanoseconds since the first process started.
 """
 
 import struct
@@ -20,7 +20,7 @@ FLAGS = ("unfinished", "clipped begin", "clipped end")
 class Slice:
     """A slice, or an instant (then `end` equals `begin`)."""
 
-    kind: str  # region, span, step, phase, stall, loss, activity; for instants mark or note
+    kind: str  # region, span, step, phase, stall, loss, activity; or an instant: mark, tag, note
     name: str
     process: str  # such as "rank 0: solver on n1"; None for the trace's own notes
     pid: int
@@ -64,6 +64,11 @@ class Trace:
     @property
     def marks(self):
         return self.of("mark")
+
+    @property
+    def notes(self):
+        """The texts of pmtap's own instants, such as "unfinished: solve"."""
+        return [note.name for note in self.of("note")]
 
 
 def export(job, *arguments, source=None):
@@ -132,9 +137,9 @@ class _Track:
 
 class _Decoder:
     def __init__(self):
-        self.tracks = {}
+        self.tracks, self.pids = {}, set()
         self.interned = {}
-        self.flows = defaultdict(list)
+        self.flow_starts, self.flow_ends = {}, {}
         self.trace = Trace()
 
     def read(self, packet):
@@ -162,7 +167,8 @@ class _Decoder:
         for name in descriptor[2]:
             track.name = name.decode()
         for process in map(_fields, descriptor[3]):
-            assert all(other.pid != process[1][0] for other in self.tracks.values())
+            assert process[1][0] not in self.pids, "two processes share a pid"
+            self.pids.add(process[1][0])
             track.pid, track.process = process[1][0], process[6][0].decode()
         for thread in map(_fields, descriptor[4]):
             assert thread[1] == [track.pid]
@@ -177,9 +183,10 @@ class _Decoder:
                 points += [(time, _double(event[44][0])) for time, event, _, _ in track.events]
             else:
                 self.nest(track)
-        for slices in (self.trace.slices, self.trace.instants, *self.flows.values()):
+        for slices in (self.trace.slices, self.trace.instants):
             slices.sort(key=lambda each: (each.begin, each.depth))
-        self.trace.flows = [pair for chain in self.flows.values() for pair in zip(chain, chain[1:])]
+        ends = sorted(self.flow_ends.items(), key=lambda item: item[1].begin)
+        self.trace.flows = [(self.flow_starts[n], end) for n, end in ends if n in self.flow_starts]
         return self.trace
 
     def nest(self, track):
@@ -202,6 +209,6 @@ class _Decoder:
                     self.trace.instants.append(each)
             each.args.update(map(_annotation, event[4]))
             each.flags |= {flag for flag in FLAGS if each.args.pop(f"({flag})", False)}
-            for flow in event[47]:
-                self.flows[flow].append(each)
+            self.flow_starts.update(dict.fromkeys(event[47], each))
+            self.flow_ends.update(dict.fromkeys(event[48], each))
         assert not stack, f"{stack[-1].name} never ends on {track.name}"

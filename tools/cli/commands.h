@@ -3,5 +3,6 @@
 #define PMTAP_CLI_COMMANDS_H
 
 int command_report(int argc, char **argv);
+int command_export(int argc, char **argv);
 
 #endif

@@ -12,6 +12,7 @@ static const struct command {
     const char *help;
 } commands[] = {
     {"report", command_report, "show time and counters by call path"},
+    {"export", command_export, "write the timeline for the Perfetto viewer"},
 };
 
 static void print_usage(FILE *out)

@@ -1,0 +1,102 @@
+/* Converts the records of backends, and names their tracks. */
+#include "export/perfetto_process.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <pmtap_plugin.h>
+
+#define NAMED_ANCESTORS 3
+#define VALUE_LIMIT 1024
+
+struct text track_name(const struct profile *profile, uint32_t track)
+{
+    const struct profile_object *object = profile_object(profile, track);
+    struct text name = text_copy(object ? text_start(object->name, PMTAP_NAME_MAX) : text_of(""));
+    /* The viewer hides the levels between a process and its tracks, so they go into the name. */
+    for (int i = 0; object && i < NAMED_ANCESTORS; i++) {
+        object = profile_object(profile, object->parent);
+        if (!object)
+            break;
+        struct text owner = text_joined(text_start(object->name, PMTAP_NAME_MAX), ':', text_of(""));
+        struct text whole = text_joined(owner, ' ', name);
+        text_free(owner);
+        text_free(name);
+        name = whole;
+    }
+    return name;
+}
+
+/* The key's id is a track, or the backend's name for records of the whole process. */
+static struct text name_row(const struct conversion *conversion, const struct row_key *key)
+{
+    return profile_object(conversion->profile, key->id)
+               ? track_name(conversion->profile, key->id)
+               : text_copy(profile_string(conversion->profile, key->id));
+}
+
+double word_value(const struct profile_metric *metric, uint64_t word)
+{
+    pmtap_word value = {.u = word};
+    return metric->type == PMTAP_F64   ? value.f
+           : metric->type == PMTAP_I64 ? (double)value.i
+                                       : (double)word;
+}
+
+void add_values(const struct profile *profile, struct details *details, struct profile_list values)
+{
+    struct timeline_value value;
+    while (details->count < VALUE_LIMIT && timeline_next_value(&values, &value)) {
+        const struct profile_metric *metric = profile_metric(profile, value.metric);
+        if (!metric)
+            continue;
+        double scaled = word_value(metric, value.word) * metric->scale;
+        if (value.status < 0 || metric->status < 0 || !isfinite(scaled))
+            details_text(details, metric->name, text_of("not measured"));
+        else if (metric->type == PMTAP_F64 || metric->scale != 1)
+            details_double(details, metric->name, scaled);
+        else if (metric->type == PMTAP_I64)
+            details_signed(details, metric->name, (int64_t)value.word);
+        else
+            details_unsigned(details, metric->name, value.word);
+    }
+}
+
+bool is_timed(const struct timeline_record *record)
+{
+    return record->end_ns && record->begin_ns && record->begin_ns <= record->end_ns;
+}
+
+void convert_record(struct conversion *conversion, const struct timeline_thread *thread,
+                    const struct timeline_event *event)
+{
+    const struct timeline_record *record = event->record;
+    conversion->has_links |= record->token || record->kind == PMTAP_VALUES;
+    if (record->kind == PMTAP_SAMPLE)
+        convert_sample(conversion, thread, record, record->end_ns ? record->end_ns : event->end_ns);
+    if (record->kind != PMTAP_ACTIVITY && record->kind != PMTAP_LOSS)
+        return;
+
+    /* A record without times is shown at the moment it was handed over. */
+    bool has_times = is_timed(record);
+    struct interval part = {time_of(conversion, has_times ? record->begin_ns : event->end_ns),
+                            time_of(conversion, has_times ? record->end_ns : event->end_ns)};
+    struct event first = {.type = has_times ? EVENT_BEGIN : EVENT_INSTANT,
+                          .category = CATEGORY_ACTIVITY,
+                          .name_id = record->name};
+    struct details *details = details_clear(&conversion->details);
+    char name[64] = "lost records: an unknown number";
+    if (record->kind == PMTAP_LOSS) {
+        if (record->count)
+            snprintf(name, sizeof name, "lost records: %" PRIu64, record->count);
+        first.category = CATEGORY_LOSS;
+        first.name = text_of(name);
+    } else {
+        add_values(conversion->profile, details, record->values);
+        link_activity(conversion, event);
+        if (!has_times)
+            details_flag(details, "(untimed)");
+    }
+    bool has_track = profile_object(conversion->profile, record->track) != NULL;
+    struct row_key row = {name_row, ROW_BACKEND, has_track ? record->track : record->backend, NULL};
+    offer_to_row(conversion, &row, first, part);
+}

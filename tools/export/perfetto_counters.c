@@ -1,0 +1,174 @@
+/* Converts gauges and samples to counter tracks, on which a value holds until the next. */
+#include "export/perfetto_process.h"
+
+#include "reader/memory.h"
+
+#include <math.h>
+#include <pmtap_plugin.h>
+#include <stdlib.h>
+
+/* The most that the core's tables can tell apart is far more than a viewer can show. */
+#define COUNTER_LIMIT (1u << 16)
+
+struct point {
+    uint64_t time;
+    double value;
+};
+
+struct counter_track {
+    uint32_t owner, id; /* a track or 0, and a metric or a gauge's name */
+    uint64_t track;
+    bool has_earlier, has_reading;
+    struct point earlier;      /* the last before the window */
+    uint64_t word, ns, breaks; /* the last reading of a cumulative metric */
+};
+
+static struct counter_track *counter_of(struct conversion *conversion, uint32_t owner, uint32_t id)
+{
+    struct counters *counters = &conversion->counters;
+    uint32_t number = map_get(&counters->by_key, map_pair(owner, id));
+    if (number)
+        return &counters->items[number - 1];
+    if (counters->count == COUNTER_LIMIT) {
+        conversion->budget->points.offered += conversion->budget->is_settled;
+        return NULL;
+    }
+    *APPEND(counters->items, counters->count) = (struct counter_track){.owner = owner, .id = id};
+    map_set(&counters->by_key, map_pair(owner, id), (uint32_t)counters->count);
+    return &counters->items[counters->count - 1];
+}
+
+static void add_text(struct bytes *bytes, struct text text)
+{
+    bytes_add(bytes, text.bytes, text_start(text, PMTAP_NAME_MAX).length);
+}
+
+static void add_unit(struct bytes *name, const struct profile_metric *metric)
+{
+    struct text unit = metric->unit, per = text_of("");
+    if (metric->kind == PMTAP_CUMULATIVE && text_is(unit, "J"))
+        unit = text_of("W");
+    else if (metric->kind == PMTAP_CUMULATIVE)
+        per = text_of(unit.length ? "/s" : "per second");
+    else if (metric->kind == PMTAP_DELTA)
+        per = text_of(unit.length ? " per sample" : "per sample");
+    if (unit.length || per.length) {
+        const struct text parts[] = {text_of(" ("), unit, per, text_of(")")};
+        for (size_t i = 0; i < COUNT_OF(parts); i++)
+            add_text(name, parts[i]);
+    }
+    if (metric->status == PMTAP_ESTIMATED)
+        add_text(name, text_of(", estimated"));
+}
+
+static uint64_t describe(struct conversion *conversion, const struct counter_track *counter)
+{
+    const struct profile_metric *metric = profile_metric(conversion->profile, counter->id);
+    struct text owner = track_name(conversion->profile, counter->owner);
+    struct bytes name = {0};
+    add_text(&name, owner);
+    add_text(&name, text_of(owner.length ? ": " : ""));
+    add_text(&name, metric ? metric->name : profile_string(conversion->profile, counter->id));
+    if (metric)
+        add_unit(&name, metric);
+    uint64_t track = write_counter_track(conversion->writer, conversion->track,
+                                         (struct text){(const char *)name.data, name.length});
+    free(name.data);
+    text_free(owner);
+    return track;
+}
+
+static void offer(struct conversion *conversion, struct counter_track *counter, struct point point)
+{
+    uint64_t series =
+        (uint64_t)conversion->number << 42 ^ (uint64_t)counter->owner << 21 ^ counter->id;
+    if (!budget_takes_point(conversion->budget, ~series, (struct baggage){0}))
+        return;
+    if (!counter->track)
+        counter->track = describe(conversion, counter);
+    write_counter(conversion->writer, counter->track, point.time, point.value);
+}
+
+static void add_point(struct conversion *conversion, struct counter_track *counter, uint64_t ns,
+                      double value)
+{
+    struct point point = {time_of(conversion, ns), value};
+    if (!isfinite(value) || point.time >= conversion->window.end)
+        return;
+    if (point.time > conversion->window.begin || !conversion->window.begin) {
+        offer(conversion, counter, point);
+    } else if (!counter->has_earlier || point.time >= counter->earlier.time) {
+        counter->has_earlier = true;
+        counter->earlier = point;
+    }
+}
+
+void convert_gauge(struct conversion *conversion, const struct timeline_event *event)
+{
+    struct counter_track *counter = counter_of(conversion, 0, event->name);
+    if (counter)
+        add_point(conversion, counter, event->end_ns, event->level);
+}
+
+/* Not a number if it cannot be known. */
+static double increase(const struct profile_metric *metric, uint64_t before, uint64_t after,
+                       bool has_missed_readings)
+{
+    if (metric->type == PMTAP_F64)
+        return word_value(metric, after) - word_value(metric, before);
+    if (metric->bits && metric->bits < 64)
+        return has_missed_readings
+                   ? NAN
+                   : (double)((after - before) & ((UINT64_C(1) << metric->bits) - 1));
+    /* A 64-bit counter that goes back was reset. */
+    int64_t change = (int64_t)(after - before);
+    return change < 0 && metric->type == PMTAP_U64 ? NAN : (double)change;
+}
+
+/* A rate belongs to the time between two readings, so it is placed at the first. */
+static void add_reading(struct conversion *conversion, struct counter_track *counter,
+                        const struct profile_metric *metric, uint64_t word, uint64_t ns,
+                        uint64_t breaks)
+{
+    if (counter->has_reading && ns <= counter->ns)
+        return;
+    if (counter->has_reading) {
+        double amount = increase(metric, counter->word, word, breaks != counter->breaks);
+        add_point(conversion, counter, counter->ns,
+                  amount * metric->scale * 1e9 / (double)(ns - counter->ns));
+    }
+    counter->has_reading = true;
+    counter->word = word;
+    counter->ns = ns;
+    counter->breaks = breaks;
+}
+
+void convert_sample(struct conversion *conversion, const struct timeline_thread *thread,
+                    const struct timeline_record *record, uint64_t ns)
+{
+    struct profile_list values = record->values;
+    for (struct timeline_value value; timeline_next_value(&values, &value);) {
+        const struct profile_metric *metric = profile_metric(conversion->profile, value.metric);
+        if (!metric || metric->status < 0 || value.status < 0)
+            continue;
+        struct counter_track *counter = counter_of(conversion, record->track, value.metric);
+        if (counter && metric->kind == PMTAP_CUMULATIVE)
+            add_reading(conversion, counter, metric, value.word, ns, thread->breaks);
+        else if (counter)
+            add_point(conversion, counter, ns, word_value(metric, value.word) * metric->scale);
+    }
+}
+
+void counters_finish(struct conversion *conversion)
+{
+    struct counters *counters = &conversion->counters;
+    bool is_alive = time_of(conversion, conversion->outcome.end_ns) >= conversion->window.begin;
+    for (size_t i = 0; i < counters->count && is_alive; i++) {
+        struct counter_track *counter = &counters->items[i];
+        if (counter->has_earlier)
+            offer(conversion, counter,
+                  (struct point){conversion->window.begin, counter->earlier.value});
+    }
+    free(counters->items);
+    map_free(&counters->by_key);
+}
