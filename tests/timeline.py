@@ -20,7 +20,7 @@ FLAGS = ("unfinished", "clipped begin", "clipped end")
 class Slice:
     """A slice, or an instant (then `end` equals `begin`)."""
 
-    kind: str  # region, span, step, phase, stall, loss, activity; or an instant: mark, tag, note
+    kind: str  # region, span, step, phase, stall, loss, activity, note, mark or tag
     name: str
     process: str  # such as "rank 0: solver on n1"; None for the trace's own notes
     pid: int
@@ -67,7 +67,7 @@ class Trace:
 
     @property
     def notes(self):
-        """The texts of pmtap's own instants, such as "unfinished: solve"."""
+        """The texts of pmtap's own notes, such as "unfinished: solve"."""
         return [note.name for note in self.of("note")]
 
 

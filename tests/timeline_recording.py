@@ -8,9 +8,11 @@
 Times are ticks since the process started; a tick is a nanosecond unless the process says otherwise.
 """
 
+import random
 import struct
 
-from recording import START_NS, START_TICKS, TIMELINE, Recording, chunk, fields, number, zigzag
+from recording import CUMULATIVE, LEVEL, RECOVERED, START_NS, START_TICKS, TIMELINE
+from recording import Recording, chunk, fields, number, zigzag
 
 SAMPLE, ACTIVITY, LINK, VALUES, LOSS = range(1, 6)
 IDLE, WARMUP, ACTIVE = range(1, 4)
@@ -47,7 +49,8 @@ class Process(Recording):
                 window = 0 if thread.window_start is None else START_TICKS + thread.window_start
                 edges = [START_TICKS + edge for edge in thread.unseen_edges]
                 drops = (thread.dropped, START_TICKS + thread.first_dropped)
-                self.add(8, thread.slot, thread.tid, thread.name, thread.users, window, edges, *drops)
+                identity = (thread.slot, thread.tid, thread.name, thread.users)
+                self.add(8, *identity, window, edges, *drops)
         for (slot, up, name), node in self.paths.items():
             start, showing = still_open.get(node, (-START_TICKS, HIDDEN))
             totals = (1, 0, 1, 1, 1)
@@ -150,7 +153,7 @@ class Thread:
         return self.event(end, 12, regions, end - begin)
 
     def emit(self, kind, track=0, name="", times=None, token=0, correlation=0, count=0, values=()):
-        """A backend's record. A value is (metric, word), or (metric, None) if the reading failed."""
+        """A backend's record. A value is (metric, word); a word of None is a failed reading."""
         what = (self.process.string("mock"), kind, track, self.process.string(name))
         times = [START_NS + time for time in times] if times else (0, 0)
         words = [field for metric, word in values for field in (metric, *_reading(word))]
@@ -167,3 +170,29 @@ def _reading(word):
     if isinstance(word, float):
         return 0, struct.unpack("<Q", struct.pack("<d", word))[0]
     return 0, word % 2**64
+
+
+def training(rank, pid=1):
+    """A rank that is killed after four steps, with a little of everything, in 100 microseconds."""
+    dice = random.Random(rank)
+    process = Process(rank=rank, ticks=100_000, ending=RECOVERED, run_id="job", host=f"n{rank}")
+    process.pid = pid
+    main, loader = process.thread("main"), process.thread("loader")
+    gpu = process.track("GPU 0")
+    stream = process.track("stream 7", parent=gpu)
+    memory, energy = process.metric("memory", "B", LEVEL), process.metric("energy", "J", CUMULATIVE)
+    main.phase(0, IDLE, 0).phase(5000, ACTIVE, 1).begin(5000, "train", clipped=True)
+    for step in range(1, 5):
+        start = 20_000 * step - 15_000
+        main.begin(start, "forward").tag(start, "batch", step).tag(start, "file", 'a "b"')
+        for launch in range(2):
+            main.emit(LINK, token=main.token(step), correlation=2 * step + launch)
+            times = (start + 2000 * (launch + 1), start + dice.randrange(8000, 14_000))
+            loader.emit(ACTIVITY, stream, "gemm", times, correlation=2 * step + launch)
+        main.end(start + 6000).begin(start + 6000, "backward").stall(start + 7000, start + 9000)
+        main.end(start + 18_000).gauge(start + 18_000, "loss", 1 / step)
+        main.step(start, start + 20_000, step).flush()
+        loader.region(start, start + 4000, b"read \xff\n").span(start - 4000, start + 19_000, "io")
+        loader.sample(start, memory, 1000 * step, gpu).sample(start, energy, step**2, gpu).flush()
+    main.mark(86_000, "checkpoint").loss(86_000, 90_000, 12).begin(91_000, "allreduce")
+    return process

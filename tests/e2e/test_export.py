@@ -90,7 +90,7 @@ def test_marks_steps_stalls_and_losses(job):
     assert times(trace.of("stall")) == [("waiting for buffer space", 20, 30)]
     (loss,) = trace.of("loss")
     assert times([loss]) == [("dropped regions: 12", 45, 70)] and loss.args == {"regions": 12}
-    assert loss.track == f"main {process.pid} (stalls and losses)"
+    assert loss.track == f"main {process.pid} (notes)"
 
 
 def test_phases_from_several_threads(job):
@@ -203,11 +203,13 @@ def test_clipped_and_unfinished_regions_are_flagged_and_marked(job):
         ("main/loop/crossed", 20, 30, "unfinished"),
         ("hung", 100, 500, "unfinished"),
     ]
-    assert [(note.name, note.begin) for note in trace.of("note") if note.tid] == [
-        ("clipped begin", 10),
-        ("unfinished: crossed", 30),
-        ("clipped end", 40),
-        ("unfinished: hung", 500),
+    assert times(trace.of("note")) == [
+        ("unfinished: crossed", 20, 30),
+        ("unfinished: hung", 100, 500),
+        ("start", 0, 0),
+        ("clipped begin", 10, 10),
+        ("clipped end", 40, 40),
+        ("end", 500, 500),
     ]
 
 
@@ -283,7 +285,8 @@ def test_ticks_follow_each_clock_pair(job):
     process = Process(ticks=4000, ticks_per_ns=2)
     process.thread().region(0, 1000, "slow clock").region(1000, 4000, "fast clock")
     process.chunks.append(chunk(CLOCK, fields(START_NS + 1000), time_base=START_TICKS + 1000))
-    assert times(export(job, process).regions) == [("slow clock", 0, 1000), ("fast clock", 1000, 2000)]
+    regions = export(job, process).regions
+    assert times(regions) == [("slow clock", 0, 1000), ("fast clock", 1000, 2000)]
 
 
 def test_hosts_are_aligned_by_wall_clock_and_times_are_relative(job):
@@ -320,7 +323,11 @@ def test_from_and_to_clip(job):
         ("main/work", 150, 190, "clipped begin"),
         ("main/work", 210, 290),
     ]
-    assert times(trace.of("step")) == [("step 1", 150, 200), ("step 2", 200, 300), ("step 3", 300, 310)]
+    assert flagged(trace.of("step")) == [
+        ("step 1", 150, 200, "clipped begin"),
+        ("step 2", 200, 300),
+        ("step 3", 300, 310, "clipped end"),
+    ]
     assert [mark.begin for mark in trace.marks] == [195, 295]
     assert trace.counter("level") == [(150, 1), (205, 2), (305, 3)]
 

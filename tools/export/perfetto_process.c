@@ -25,14 +25,28 @@ void add_flags(struct details *details, uint32_t flags)
 }
 
 /* What says that data is missing must not itself be left out for being short. */
-static bool is_taken(struct conversion *conversion, uint64_t row, const struct event *event,
-                     uint64_t duration)
+static bool is_taken(struct conversion *conversion, const struct row_key *key,
+                     const struct event *event, uint64_t duration)
 {
+    if (key->kind == ROW_NOTES)
+        return conversion->budget->is_settled;
     struct baggage baggage = baggage_of(&conversion->details, event->name);
+    uint64_t series = map_pair(key->kind, key->id) ^ (uint64_t)conversion->number << 40;
     if (event->type == EVENT_INSTANT || event->category == CATEGORY_LOSS)
-        return budget_takes_point(conversion->budget, row ^ (uint64_t)conversion->number << 40,
-                                  baggage);
+        return budget_takes_point(conversion->budget, series, baggage);
     return budget_takes_slice(conversion->budget, duration, baggage, 1);
+}
+
+uint32_t row_of(struct conversion *conversion, const struct row_key *key)
+{
+    uint64_t id = map_pair(key->kind, key->id);
+    uint32_t row = rows_find(&conversion->rows, id);
+    if (!row) {
+        struct text name = key->name(conversion, key);
+        row = rows_add(&conversion->rows, id, name);
+        text_free(name);
+    }
+    return row;
 }
 
 void offer_to_row(struct conversion *conversion, const struct row_key *key, struct event event,
@@ -42,20 +56,11 @@ void offer_to_row(struct conversion *conversion, const struct row_key *key, stru
     if (!clip(conversion, &part, &flags))
         return;
     add_flags(&conversion->details, flags);
-    uint64_t id = map_pair(key->kind, key->id);
-    /* Notes are few, and each says something else. */
-    if (key->kind == ROW_NOTES ? !conversion->track
-                               : !is_taken(conversion, id, &event, part.end - part.begin))
+    if (!is_taken(conversion, key, &event, part.end - part.begin))
         return;
-    uint32_t row = rows_find(&conversion->rows, id);
-    if (!row) {
-        struct text name = key->name(conversion, key);
-        row = rows_add(&conversion->rows, id, name);
-        text_free(name);
-    }
     event.time = part.begin;
     event.details = details_encoded(&conversion->details);
-    rows_put(&conversion->rows, row, &event, part.end);
+    rows_put(&conversion->rows, row_of(conversion, key), &event, part.end);
 }
 
 static struct text fixed_name(const struct conversion *conversion, const struct row_key *key)

@@ -97,6 +97,8 @@ struct row_key {
     const void *subject;
 };
 
+uint32_t row_of(struct conversion *conversion, const struct row_key *key);
+
 /* Offers an event, with the conversion's details, for a row. An instant has an empty `part`. */
 void offer_to_row(struct conversion *conversion, const struct row_key *key, struct event event,
                   struct interval part);

@@ -7,10 +7,14 @@
 #include "reader/memory.h"
 
 #include <inttypes.h>
+#include <pmtap.h>
 #include <stdlib.h>
 
 /* Past this many in a process, threads that follow each other in a slot share a track. */
 #define THREAD_TRACK_LIMIT 1000
+
+/* A slot with more users than this has one row of notes for them all. */
+#define THREAD_ROW_LIMIT 100
 
 /* A tag that does not fit within these is shown as an instant. */
 #define REGION_TAG_LIMIT 64
@@ -26,8 +30,9 @@ struct tag {
 struct thread_state {
     uint64_t track;
     bool shares_track;
-    uint32_t begun;   /* the outermost regions, whose begins are written */
-    struct tag *tags; /* of the open regions, outermost first */
+    bool was_at_depth_limit; /* where one level more, even an instant, garbles Perfetto's track */
+    uint32_t begun;          /* the outermost regions, whose begins are written */
+    struct tag *tags;        /* of the open regions, outermost first */
     size_t tag_count;
     uint64_t clip_noted_at[2]; /* time + 1 of the latest clipped begin, and end */
 };
@@ -96,9 +101,9 @@ static struct text name_thread_row(const struct conversion *conversion, const st
     const struct timeline_thread *thread = key->subject;
     bool is_shared = key->id != thread->tid;
     struct text owner = is_shared ? slot_name(thread) : text_copy(thread_name(thread));
-    char suffix[48] = "(stalls and losses)";
+    char suffix[48] = "(notes)";
     if (!is_shared)
-        snprintf(suffix, sizeof suffix, "%u (stalls and losses)", thread->tid);
+        snprintf(suffix, sizeof suffix, "%u (notes)", thread->tid);
     struct text name = text_joined(owner, ' ', text_of(suffix));
     text_free(owner);
     return name;
@@ -107,7 +112,7 @@ static struct text name_thread_row(const struct conversion *conversion, const st
 struct row_key thread_row(const struct conversion *conversion, const struct timeline_thread *thread)
 {
     const struct profile_thread *slot = profile_thread(conversion->profile, thread->slot);
-    bool is_crowded = slot && slot->users > THREAD_TRACK_LIMIT / 10;
+    bool is_crowded = slot && slot->users > THREAD_ROW_LIMIT;
     return (struct row_key){name_thread_row, ROW_THREAD, is_crowded ? ~thread->slot : thread->tid,
                             thread};
 }
@@ -150,14 +155,19 @@ static bool takes_instant(struct conversion *conversion, uint64_t time, uint64_t
 static void write_instant(struct conversion *conversion, const struct timeline_thread *thread,
                           enum category category, uint64_t time, struct text name)
 {
+    const struct thread_state *state = thread->data;
+    struct event instant = {
+        .type = EVENT_INSTANT, .category = category, .time = time, .name = name};
+    if (state->was_at_depth_limit || thread->depth == PMTAP_DEPTH_LIMIT) {
+        struct row_key row = thread_row(conversion, thread);
+        rows_put(&conversion->rows, row_of(conversion, &row), &instant, time);
+        return;
+    }
     /* Where all regions are kept, an instant at the very time of a begin can go inside it. */
     if (budget_may_take(conversion->budget, 0) && !budget_rations(conversion->budget, 0))
         write_begins(conversion, thread);
-    write_event(conversion->writer, &(struct event){.type = EVENT_INSTANT,
-                                                    .category = category,
-                                                    .track = track_of(conversion, thread),
-                                                    .time = time,
-                                                    .name = name});
+    instant.track = track_of(conversion, thread);
+    write_event(conversion->writer, &instant);
 }
 
 void convert_mark(struct conversion *conversion, struct timeline_thread *thread,
@@ -247,16 +257,6 @@ static uint32_t slices_added(const struct conversion *conversion,
     return count;
 }
 
-static void write_note(struct conversion *conversion, const struct timeline_thread *thread,
-                       uint64_t time, struct text name)
-{
-    write_event(conversion->writer, &(struct event){.type = EVENT_INSTANT,
-                                                    .category = CATEGORY_NOTE,
-                                                    .track = track_of(conversion, thread),
-                                                    .time = time,
-                                                    .name = name});
-}
-
 /* One note serves all the regions that an edge of a window cuts. */
 static void note_clip(struct conversion *conversion, const struct timeline_thread *thread,
                       bool is_end, uint64_t time)
@@ -267,10 +267,26 @@ static void note_clip(struct conversion *conversion, const struct timeline_threa
     *noted_at = time + 1;
     if (budget_takes_point(conversion->budget, map_pair(CATEGORY_NOTE, is_end),
                            (struct baggage){0}))
-        write_note(conversion, thread, time, text_of(is_end ? "clipped end" : "clipped begin"));
+        write_instant(conversion, thread, CATEGORY_NOTE, time,
+                      text_of(is_end ? "clipped end" : "clipped begin"));
 }
 
-/* Arguments show only on a click, so flags get an instant too. */
+/* An instant at its end would often lie at the very edge of the view, so this note is a slice. */
+static void note_unfinished(struct conversion *conversion, const struct timeline_thread *thread,
+                            struct interval part, uint32_t flags)
+{
+    struct text name = profile_string(conversion->profile, thread->stack[thread->depth - 1].name);
+    uint64_t series = map_pair(CATEGORY_NOTE, flags & (TIMELINE_UNFINISHED | TIMELINE_LEFT_OPEN));
+    if (!budget_takes_point(conversion->budget, series, (struct baggage){0, name.length}))
+        return;
+    struct event note = {.type = EVENT_BEGIN, .category = CATEGORY_NOTE, .time = part.begin};
+    note.name = text_joined(text_of("unfinished:"), ' ', text_start(name, PMTAP_NAME_MAX));
+    struct row_key row = thread_row(conversion, thread);
+    rows_put(&conversion->rows, row_of(conversion, &row), &note, part.end);
+    text_free(note.name);
+}
+
+/* Arguments show only on a click, so flags get a note too. */
 static void note_flags(struct conversion *conversion, const struct timeline_thread *thread,
                        struct interval part, uint32_t flags)
 {
@@ -278,15 +294,8 @@ static void note_flags(struct conversion *conversion, const struct timeline_thre
         note_clip(conversion, thread, false, part.begin);
     if (flags & TIMELINE_CLIPPED_END)
         note_clip(conversion, thread, true, part.end);
-    if (!(flags & TIMELINE_UNFINISHED))
-        return;
-    struct text name = profile_string(conversion->profile, thread->stack[thread->depth - 1].name);
-    uint64_t series = map_pair(CATEGORY_NOTE, flags & (TIMELINE_UNFINISHED | TIMELINE_LEFT_OPEN));
-    if (budget_takes_point(conversion->budget, series, (struct baggage){0, name.length})) {
-        struct text text = text_joined(text_of("unfinished:"), ' ', name);
-        write_note(conversion, thread, part.end, text);
-        text_free(text);
-    }
+    if (flags & TIMELINE_UNFINISHED)
+        note_unfinished(conversion, thread, part, flags);
 }
 
 static void write_end(struct conversion *conversion, const struct timeline_thread *thread,
@@ -338,6 +347,7 @@ void region_ends(void *self, struct timeline_thread *thread, uint64_t end_ns)
     const struct timeline_region *region = &thread->stack[thread->depth - 1];
     struct interval part = {time_of(conversion, region->begin_ns), time_of(conversion, end_ns)};
     uint32_t flags = region->flags;
+    state->was_at_depth_limit |= thread->depth == PMTAP_DEPTH_LIMIT;
     if (clip(conversion, &part, &flags) || state->begun == thread->depth)
         offer_region(conversion, thread,
                      (struct interval){part.begin, larger(part.begin, part.end)}, flags);
