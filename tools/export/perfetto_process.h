@@ -105,9 +105,9 @@ void offer_to_row(struct conversion *conversion, const struct row_key *key, stru
 void add_flags(struct details *details, uint32_t flags);
 
 /* perfetto_threads.c: these are callbacks of a timeline visitor, or take its events. */
-void thread_begins(void *conversion, struct timeline_thread *thread);
-void thread_ends(void *conversion, struct timeline_thread *thread);
-void region_ends(void *conversion, struct timeline_thread *thread, uint64_t end_ns);
+void thread_begins(void *self, struct timeline_thread *thread);
+void thread_ends(void *self, struct timeline_thread *thread);
+void region_ends(void *self, struct timeline_thread *thread, uint64_t end_ns);
 void convert_tag(struct conversion *conversion, struct timeline_thread *thread,
                  const struct timeline_event *event);
 void convert_mark(struct conversion *conversion, struct timeline_thread *thread,

@@ -33,19 +33,19 @@ struct thread_state {
     bool was_at_depth_limit; /* where one level more, even an instant, garbles Perfetto's track */
     uint32_t begun;          /* the outermost regions, whose begins are written */
     struct tag *tags;        /* of the open regions, outermost first */
-    size_t tag_count;
+    size_t tag_count, tag_capacity;
     uint64_t clip_noted_at[2]; /* time + 1 of the latest clipped begin, and end */
 };
 
-void thread_begins(void *conversion, struct timeline_thread *thread)
+void thread_begins(void *self, struct timeline_thread *thread)
 {
-    (void)conversion;
+    (void)self;
     thread->data = allocate(1, sizeof(struct thread_state));
 }
 
-void thread_ends(void *conversion, struct timeline_thread *thread)
+void thread_ends(void *self, struct timeline_thread *thread)
 {
-    (void)conversion;
+    (void)self;
     struct thread_state *state = thread->data;
     free(state->tags);
     free(state);
@@ -241,7 +241,11 @@ void convert_tag(struct conversion *conversion, struct timeline_thread *thread,
     conversion->held_tag_bytes += bytes;
     if (tag.text.bytes)
         tag.text = text_copy(tag.text);
-    *APPEND(state->tags, state->tag_count) = tag;
+    if (state->tag_count == state->tag_capacity) {
+        state->tag_capacity = 2 * state->tag_capacity + 4;
+        state->tags = reallocate(state->tags, state->tag_capacity, sizeof tag);
+    }
+    state->tags[state->tag_count++] = tag;
 }
 
 /* The slices that keeping the innermost region adds to the budget's rationed class. */

@@ -145,7 +145,8 @@ static void list_open(const struct decoder *decoder, const struct stream *stream
     const struct profile_region *chain[PMTAP_DEPTH_LIMIT];
     size_t length = 0;
     for (const struct profile_region *region = stream->innermost;
-         region && length < COUNT_OF(chain); region = profile_region(decoder->profile, region->up))
+         region && length < PMTAP_DEPTH_LIMIT;
+         region = profile_region(decoder->profile, region->up))
         if (region->open_start && (showing == ANY_SHOWING || region->showing == showing))
             chain[length++] = region;
     for (open->count = 0; length--;) {
