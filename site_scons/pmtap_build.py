@@ -15,6 +15,7 @@ def configure(env: Any, sanitize: str, werror: bool) -> None:
     """Applies the project's flags, then the user's from the environment."""
     env.Append(CFLAGS=["-std=c11"], CCFLAGS=["-O2", "-g", "-pthread"] + WARNINGS)
     env.Append(CPPDEFINES=["_GNU_SOURCE"], CPPPATH=["#include"], LINKFLAGS=["-pthread"])
+    env.Append(SHCCFLAGS=["-fPIC"])
     if werror:
         env.Append(CCFLAGS=["-Werror"])
     if sanitize:

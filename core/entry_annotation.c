@@ -1,0 +1,148 @@
+/* Counts, gauges, spans, tags and marks. */
+#include <math.h>
+
+#include "call.h"
+#include "encode.h"
+#include "entry.h"
+#include "timeline.h"
+#include "tree.h"
+
+/* One value that is not finite would spoil a whole sum. */
+static pmtap_id name_if_finite(const struct pmtap_call *call, const char *name, size_t length,
+                               double value)
+{
+    return pmtap_call_name(call, isfinite(value) ? name : NULL, length);
+}
+
+void pmtap_entry_count(const char *name, size_t length, double amount)
+{
+    struct pmtap_call call;
+    if (!pmtap_call_enter(&call, PMTAP_CALL_RECORDS))
+        return;
+    pmtap_id id = name_if_finite(&call, name, length, amount);
+    if (id)
+        pmtap_tally_add(pmtap_tree_tally(call.thread, PMTAP_NODE_COUNT, id, 0), amount, 0, 0);
+    pmtap_call_leave(&call);
+}
+
+void pmtap_entry_gauge(const char *name, size_t length, double value)
+{
+    struct pmtap_call call;
+    if (!pmtap_call_enter(&call, PMTAP_CALL_RECORDS))
+        return;
+    pmtap_id id = name_if_finite(&call, name, length, value);
+    uint64_t now = pmtap_ticks();
+    if (id)
+        pmtap_tally_add(pmtap_tree_tally(call.thread, PMTAP_NODE_GAUGE, id, 0), value, now, now);
+    if (id && call.thread->is_showing) {
+        uint8_t fields[2 * PMTAP_FIELD_MAX];
+        struct pmtap_payload payload = {fields, pmtap_put_double(pmtap_put(fields, id), value),
+                                        NULL, 0};
+        pmtap_timeline_event(call.thread, PMTAP_EVENT_GAUGE, now, &payload);
+    }
+    pmtap_call_leave(&call);
+}
+
+pmtap_span pmtap_entry_span_begin(const char *name, size_t length)
+{
+    struct pmtap_call call;
+    pmtap_span span = {{0, 0}};
+    if (!pmtap_call_enter(&call, PMTAP_CALL_RECORDS))
+        return span;
+    pmtap_id id = pmtap_call_name(&call, name, length);
+    if (id) {
+        pmtap_tally_add(pmtap_tree_tally(call.thread, PMTAP_NODE_SPAN_BEGUN, id, 0), 0, 0, 0);
+        span = (pmtap_span){{(uint64_t)pmtap_recorder.generation << 32 | id, pmtap_ticks()}};
+    }
+    pmtap_call_leave(&call);
+    return span;
+}
+
+static void end_span(struct pmtap_thread *thread, pmtap_id name, uint64_t start)
+{
+    uint64_t now = pmtap_ticks(), ticks = pmtap_elapsed(start, now);
+    pmtap_tally_add(pmtap_tree_tally(thread, PMTAP_NODE_SPAN, name, 0), (double)ticks, start, now);
+    if (thread->is_showing)
+        pmtap_timeline_pair(thread, PMTAP_EVENT_SPAN, now, name, ticks);
+}
+
+/* A span from before recording, or from before a fork, is not this recording's. */
+void pmtap_entry_span_end(pmtap_span span)
+{
+    struct pmtap_call call;
+    if (!span.opaque[0] || !pmtap_call_enter(&call, PMTAP_CALL_NEEDS_SLOT))
+        return;
+    pmtap_id name = (pmtap_id)span.opaque[0];
+    uint64_t generation = span.opaque[0] >> 32;
+    if (!generation || generation > pmtap_recorder.generation ||
+        !pmtap_catalog_entry(name, PMTAP_PROFILE_STRING))
+        pmtap_count_loss(call.thread, PMTAP_LOSS_BAD_ARGUMENTS, 1);
+    else if (generation == pmtap_recorder.generation)
+        end_span(call.thread, name, span.opaque[1]);
+    pmtap_call_leave(&call);
+}
+
+/* Texts go on the timeline itself, so that ever new ones do not fill the table of names. */
+static bool add_text(struct pmtap_thread *thread, struct pmtap_payload *payload, uint8_t *end,
+                     const char *text, size_t length)
+{
+    if (!text || length > PMTAP_NAME_MAX)
+        pmtap_count_loss(thread, text ? PMTAP_LOSS_LONG_NAMES : PMTAP_LOSS_BAD_ARGUMENTS, 1);
+    payload->text = text;
+    payload->text_length = pmtap_min(length, PMTAP_NAME_MAX);
+    payload->end = pmtap_put(end, payload->text_length);
+    return text;
+}
+
+/* The tag of a region that is not on the timeline would land on the one around it. */
+static void put_tag(struct pmtap_thread *thread, pmtap_id key, enum pmtap_event event,
+                    const struct pmtap_payload *payload)
+{
+    if (key == PMTAP_OTHER_ID)
+        pmtap_count_loss(thread, PMTAP_LOSS_NAMES, 1);
+    pmtap_timeline_reveal(thread);
+    const struct pmtap_node *node = thread->current;
+    if ((node->up && node->showing != PMTAP_SHOWN) || thread->folded > thread->has_other)
+        pmtap_count_loss(thread, PMTAP_LOSS_BUFFER_RECORDS, 1);
+    else
+        pmtap_timeline_event(thread, event, pmtap_ticks(), payload);
+}
+
+void pmtap_entry_tag_int(const char *key, size_t length, int64_t value)
+{
+    struct pmtap_call call;
+    if (!pmtap_call_enter(&call, PMTAP_CALL_RECORDS))
+        return;
+    pmtap_id id = call.thread->is_showing ? pmtap_call_name(&call, key, length) : 0;
+    uint8_t fields[2 * PMTAP_FIELD_MAX];
+    struct pmtap_payload payload = {fields, pmtap_put_signed(pmtap_put(fields, id), value), NULL,
+                                    0};
+    if (id)
+        put_tag(call.thread, id, PMTAP_EVENT_TAG_INT, &payload);
+    pmtap_call_leave(&call);
+}
+
+void pmtap_entry_tag_text(const char *key, size_t length, const char *text, size_t text_length)
+{
+    struct pmtap_call call;
+    if (!pmtap_call_enter(&call, PMTAP_CALL_RECORDS))
+        return;
+    pmtap_id id = call.thread->is_showing ? pmtap_call_name(&call, key, length) : 0;
+    uint8_t fields[2 * PMTAP_FIELD_MAX];
+    struct pmtap_payload payload = {.fields = fields};
+    if (id && add_text(call.thread, &payload, pmtap_put(fields, id), text, text_length))
+        put_tag(call.thread, id, PMTAP_EVENT_TAG_TEXT, &payload);
+    pmtap_call_leave(&call);
+}
+
+void pmtap_entry_mark(const char *text, size_t length)
+{
+    struct pmtap_call call;
+    if (!pmtap_call_enter(&call, PMTAP_CALL_RECORDS))
+        return;
+    uint8_t fields[PMTAP_FIELD_MAX];
+    struct pmtap_payload payload = {.fields = fields};
+    if (call.thread->is_showing && add_text(call.thread, &payload, fields, text, length))
+        pmtap_timeline_event(call.thread, PMTAP_EVENT_MARK, pmtap_ticks(), &payload);
+    pmtap_call_leave(&call);
+}

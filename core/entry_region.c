@@ -1,0 +1,119 @@
+/* The forms of begin and end: each finds its name's id, and tries the fast path first. */
+#include "call.h"
+#include "entry.h"
+#include "fast_path.h"
+#include "region.h"
+
+/* A site, a text, or else a handle. */
+struct naming {
+    pmtap_site *site;
+    const char *text;
+    size_t length;
+    pmtap_id handle;
+};
+
+static pmtap_id resolve(const struct pmtap_call *call, const struct naming *naming)
+{
+    pmtap_site *site = naming->site;
+    if (site) {
+        /* Pairs with the release below, so that the name's entry is there to see. */
+        pmtap_id id = pmtap_acquire(&site->id);
+        if (!id)
+            pmtap_release(&site->id, id = pmtap_call_name(call, site->name, site->length));
+        return id;
+    }
+    if (naming->handle && pmtap_catalog_entry(naming->handle, PMTAP_PROFILE_STRING))
+        return naming->handle;
+    return pmtap_call_name(call, naming->text, naming->length);
+}
+
+/* A context from before a fork names nothing in the child. */
+static uint32_t node_of(const struct pmtap_call *call, pmtap_path context)
+{
+    const struct pmtap_arena *arena = &pmtap_recorder.arena;
+    uint32_t index = (uint32_t)context, generation = (uint32_t)(context >> 32);
+    if (!context || (generation && generation < pmtap_recorder.generation))
+        return 0;
+    if (generation == pmtap_recorder.generation && index < pmtap_node_end(arena) &&
+        pmtap_acquire(&pmtap_node_at(arena, index)->kind) == PMTAP_NODE_REGION)
+        return index;
+    pmtap_count_loss(call->thread, PMTAP_LOSS_BAD_ARGUMENTS, 1);
+    return 0;
+}
+
+static void begin(pmtap_path context, const struct naming *naming)
+{
+    struct pmtap_call call;
+    if (!pmtap_call_enter(&call, PMTAP_CALL_RECORDS))
+        return;
+    pmtap_id name = resolve(&call, naming);
+    if (name)
+        pmtap_region_open(call.thread, name, node_of(&call, context));
+    pmtap_call_leave(&call);
+}
+
+/* An end starts no recording: a forked child that only unwinds its stack leaves no file. */
+static void end(const struct naming *naming)
+{
+    struct pmtap_call call;
+    struct pmtap_ending_reading reading;
+    if (!pmtap_call_enter(&call, PMTAP_CALL_NEEDS_SLOT))
+        return;
+    pmtap_region_stop(call.thread, &reading);
+    pmtap_id name = resolve(&call, naming);
+    if (name)
+        pmtap_region_close(call.thread, name, &reading);
+    pmtap_call_leave(&call);
+}
+
+PMTAP_INLINE bool try_text(bool is_begin, const char *name, size_t length)
+{
+    return pmtap_is_fast() && name && length <= PMTAP_NAME_MAX &&
+           pmtap_fast_edge(is_begin, pmtap_catalog_name(name, length));
+}
+
+void pmtap_entry_site_begin(pmtap_site *site)
+{
+    if (!pmtap_fast_edge(true, pmtap_load(&site->id)))
+        begin(0, &(struct naming){.site = site});
+}
+
+void pmtap_entry_site_end(pmtap_site *site)
+{
+    if (!pmtap_fast_edge(false, pmtap_load(&site->id)))
+        end(&(struct naming){.site = site});
+}
+
+void pmtap_entry_begin(pmtap_path context, const char *name, size_t length)
+{
+    if (context || !try_text(true, name, length))
+        begin(context, &(struct naming){.text = name, .length = length});
+}
+
+void pmtap_entry_end(const char *name, size_t length)
+{
+    if (!try_text(false, name, length))
+        end(&(struct naming){.text = name, .length = length});
+}
+
+void pmtap_entry_enter(pmtap_path context, pmtap_id region)
+{
+    if (context || !pmtap_fast_edge_checked(true, region))
+        begin(context, &(struct naming){.handle = region});
+}
+
+void pmtap_entry_leave(pmtap_id region)
+{
+    if (!pmtap_fast_edge_checked(false, region))
+        end(&(struct naming){.handle = region});
+}
+
+pmtap_path pmtap_entry_context(void)
+{
+    struct pmtap_call call;
+    if (!pmtap_call_enter(&call, 0))
+        return 0;
+    uint32_t index = call.thread ? pmtap_node_index(call.thread->current) : 0;
+    pmtap_call_leave(&call);
+    return index ? (uint64_t)pmtap_recorder.generation << 32 | index : 0;
+}

@@ -1,0 +1,96 @@
+/* The begin and end of a region that has been seen before, on a thread without counters.
+ *
+ * The order of the stores is what recovery relies on. A call begins or ends when `edges` changes.
+ * Its record is whole before that, and the cursor passes it afterwards for a begin and at once for
+ * an end. So a kill leaves at most one record past the cursor, and its node tells if it counts. */
+#ifndef PMTAP_FAST_PATH_H
+#define PMTAP_FAST_PATH_H
+
+#include "tree.h"
+
+PMTAP_INLINE void pmtap_open_call(struct pmtap_thread *thread, struct pmtap_node *node,
+                                  uint64_t ticks, bool is_shown)
+{
+    uint64_t *record = thread->cursor;
+    if (is_shown) {
+        record[0] = node->begin_word;
+        record[1] = ticks;
+        thread->room -= PMTAP_PAIR_BYTES;
+    }
+    /* These releases pair with the acquires in pmtap_node_read and pmtap_block_words. */
+    pmtap_release(&node->origin, ticks - node->total);
+    pmtap_release(&node->edges, node->edges + 1);
+    pmtap_release(&thread->current, node);
+    if (is_shown)
+        pmtap_release(&thread->cursor, record + 2);
+}
+
+PMTAP_INLINE void pmtap_close_call(struct pmtap_thread *thread, struct pmtap_node *node,
+                                   uint64_t ticks, unsigned raw_end, bool is_shown)
+{
+    uint64_t *record = thread->cursor;
+    if (is_shown)
+        *record = ticks << 3 | raw_end;
+    pmtap_release(&node->total, ticks - node->origin);
+    pmtap_release(&node->edges, node->edges + 1);
+    if (is_shown)
+        pmtap_release(&thread->cursor, record + 1);
+    pmtap_release(&thread->current, node->up);
+}
+
+/* These two do nothing and return false if the general path is needed. */
+PMTAP_INLINE bool pmtap_fast_begin_on(struct pmtap_thread *thread, pmtap_id name)
+{
+    struct pmtap_node *node = pmtap_tree_guess(thread->current, name);
+    if (pmtap_unlikely(!node))
+        return false;
+    if (pmtap_likely(node->showing == PMTAP_SHOWN)) {
+        if (pmtap_unlikely(!thread->is_showing || thread->room < PMTAP_PAIR_BYTES))
+            return false;
+        pmtap_open_call(thread, node, pmtap_counter_ticks(), true);
+    } else {
+        if (pmtap_unlikely(thread->is_showing || node->showing != PMTAP_HIDDEN))
+            return false;
+        pmtap_open_call(thread, node, pmtap_counter_ticks(), false);
+    }
+    return true;
+}
+
+PMTAP_INLINE bool pmtap_fast_end_on(struct pmtap_thread *thread, pmtap_id name)
+{
+    struct pmtap_node *node = thread->current;
+    if (pmtap_unlikely(node->end_match != name))
+        return false;
+    if (pmtap_likely(node->showing == PMTAP_SHOWN))
+        pmtap_close_call(thread, node, pmtap_counter_ticks(), PMTAP_RAW_END, true);
+    else
+        pmtap_close_call(thread, node, pmtap_counter_ticks(), PMTAP_RAW_END, false);
+    return true;
+}
+
+PMTAP_INLINE bool pmtap_is_fast(void)
+{
+    return pmtap_load(&pmtap_local.epoch) == pmtap_load(&pmtap_gate.epoch);
+}
+
+/* `name` must be below the catalog's limit. It may be 0, which matches nothing. */
+PMTAP_INLINE bool pmtap_fast_edge(bool is_begin, pmtap_id name)
+{
+    uint64_t epoch = pmtap_load(&pmtap_local.epoch);
+    if (pmtap_unlikely(epoch != pmtap_load(&pmtap_gate.epoch)))
+        return false;
+    pmtap_set_epoch(PMTAP_EPOCH_BUSY);
+    bool is_done = is_begin ? pmtap_fast_begin_on(pmtap_local.thread, name)
+                            : pmtap_fast_end_on(pmtap_local.thread, name);
+    pmtap_set_epoch(epoch);
+    return is_done;
+}
+
+/* For a handle from the application, which may be any number. */
+PMTAP_INLINE bool pmtap_fast_edge_checked(bool is_begin, pmtap_id name)
+{
+    return pmtap_is_fast() && name < pmtap_recorder.arena.shelf.id_limit &&
+           pmtap_fast_edge(is_begin, name);
+}
+
+#endif

@@ -1,0 +1,51 @@
+/* One recorder in a process, however many copies of pmtap it holds. Each copy has an ELF note that
+ * points at its table. The first one loaded is the owner, and the others call through its table. */
+#ifndef PMTAP_OWNER_H
+#define PMTAP_OWNER_H
+
+#include "pmtap.h"
+#include "sync.h"
+
+/* Copies of different versions meet, so this only grows: check `size` before using a later field.
+ */
+struct pmtap_owner {
+    uint32_t size;
+    int is_off;       /* as the owner: calls may be skipped */
+    int *inline_flag; /* as any copy: its pmtap_is_off, once that has been set */
+
+    void (*site_begin)(pmtap_site *site);
+    void (*site_end)(pmtap_site *site);
+    void (*begin)(pmtap_path context, const char *name, size_t length);
+    void (*end)(const char *name, size_t length);
+    void (*enter)(pmtap_path context, pmtap_id region);
+    void (*leave)(pmtap_id region);
+    pmtap_id (*region)(const char *name, size_t length);
+    pmtap_path (*context)(void);
+    pmtap_span (*span_begin)(const char *name, size_t length);
+    void (*span_end)(pmtap_span span);
+    void (*count)(const char *name, size_t length, double amount);
+    void (*gauge)(const char *name, size_t length, double value);
+    void (*tag_int)(const char *key, size_t length, int64_t value);
+    void (*tag_text)(const char *key, size_t length, const char *text, size_t text_length);
+    void (*mark)(const char *text, size_t length);
+    void (*step)(void);
+    void (*set_paused)(int is_paused);
+    void (*set_rank)(int rank, int size);
+    int (*read)(const char *region, const char *metric, pmtap_totals *totals);
+    int (*init)(const char *config_path, const pmtap_setup *setup);
+    int (*flush)(void);
+    int (*finalize)(void);
+};
+
+const struct pmtap_owner *pmtap_owner(void);
+
+/* Null if nothing is being recorded, which the inline checks then learn too. */
+const struct pmtap_owner *pmtap_owner_if_on(void);
+
+/* For the owner. Turning on reaches every copy. */
+void pmtap_owner_set_off(bool is_off);
+
+/* For the owner: keeps dlclose from unloading this copy. */
+void pmtap_owner_pin(void);
+
+#endif

@@ -1,0 +1,133 @@
+/* pmtap_read: a region's totals, summed over all threads' trees while they go on recording. */
+#include "call.h"
+#include "entry.h"
+#include "plugin.h"
+#include "profile.h"
+#include "tree.h"
+
+struct query {
+    pmtap_id region, metric;
+    const struct pmtap_metric_facts *facts; /* of a counter; null for a count */
+    uint32_t column, calls_column, enabled_column, running_column;
+
+    uint64_t calls, ticks;
+    bool has_region, has_value, is_incomplete;
+    double value, enabled, running;
+};
+
+static uint32_t column_of(pmtap_id metric)
+{
+    for (uint32_t column = 0; metric && column < pmtap_plugins.column_count; column++) {
+        if (pmtap_plugins.column_metrics[column] == metric)
+            return column;
+    }
+    return 0;
+}
+
+static void find_counter(struct query *query)
+{
+    for (uint32_t column = 0; column < pmtap_plugins.column_count && !query->facts; column++) {
+        const struct pmtap_metric_facts *facts =
+            pmtap_catalog_metric(pmtap_plugins.column_metrics[column]);
+        if (!facts) {
+            query->calls_column = column;
+        } else if (facts->name == query->metric) {
+            query->facts = facts;
+            query->column = column;
+            query->enabled_column = column_of(facts->enabled);
+            query->running_column = column_of(facts->running);
+        }
+    }
+}
+
+/* A worker's region lies within its master's, unless only this thread's stack counts. */
+static bool is_within(const struct pmtap_node *node, pmtap_id region, bool follows_contexts)
+{
+    while (node->up && node->name != region)
+        node = follows_contexts && node->detail ? pmtap_node_at(&pmtap_recorder.arena, node->detail)
+                                                : node->up;
+    return node->up;
+}
+
+static void add_counter(struct query *query, const struct pmtap_node_reading *reading)
+{
+    uint64_t calls_read = reading->columns[query->calls_column];
+    query->has_value |= calls_read > 0;
+    query->is_incomplete |= calls_read < reading->edges / 2;
+    query->value += (double)reading->columns[query->column];
+    if (query->enabled_column && query->running_column) {
+        query->enabled += (double)reading->columns[query->enabled_column];
+        query->running += (double)reading->columns[query->running_column];
+    }
+}
+
+static void add_node(struct query *query, const struct pmtap_node *node)
+{
+    struct pmtap_node_reading reading;
+    uint8_t kind = pmtap_acquire(&node->kind);
+    if (kind == PMTAP_NODE_COUNT && !query->facts && node->name == query->metric &&
+        is_within(node->up, query->region, true)) {
+        query->has_value = true;
+        query->value += pmtap_double_of(pmtap_acquire(&node->total));
+    }
+    if (kind != PMTAP_NODE_REGION || !is_within(node, query->region, true))
+        return;
+    pmtap_node_read(&pmtap_recorder.arena, node, &reading);
+    if (node->name == query->region) {
+        query->has_region = true;
+        query->calls += reading.edges / 2;
+        if (!is_within(node->up, query->region, false))
+            query->ticks += pmtap_elapsed(0, reading.total);
+    }
+    if (query->facts && !is_within(node->up, query->region, true))
+        add_counter(query, &reading);
+}
+
+static uint64_t to_nanoseconds(uint64_t ticks)
+{
+    struct pmtap_clock_pair start = pmtap_recorder.arena.header->start, now = pmtap_clock_pair();
+    return (uint64_t)((double)ticks * (double)(now.ns - start.ns) /
+                      (double)pmtap_max(1, now.ticks - start.ticks));
+}
+
+static int scale(const struct query *query, double *value)
+{
+    if (!query->has_value || (query->enabled > 0 && query->running == 0))
+        return PMTAP_E_ABSENT;
+    *value = query->value * (query->facts ? query->facts->scale : 1);
+    if (query->running < query->enabled)
+        *value *= query->enabled / query->running;
+    return query->running < query->enabled || query->is_incomplete ||
+                   (query->facts && query->facts->is_estimated)
+               ? PMTAP_ESTIMATED
+               : PMTAP_OK;
+}
+
+static int answer(const char *region, const char *metric, pmtap_totals *totals)
+{
+    const struct pmtap_arena *arena = &pmtap_recorder.arena;
+    struct query query = {.region = pmtap_catalog_find(region)};
+    query.metric = metric ? pmtap_catalog_find(metric) : 0;
+    find_counter(&query);
+    for (uint32_t index = 1, end = pmtap_node_end(arena); query.region && index < end; index++)
+        add_node(&query, pmtap_node_at(arena, index));
+    if (!query.has_region)
+        return PMTAP_E_ABSENT;
+    totals->calls = query.calls;
+    totals->time_ns = to_nanoseconds(query.ticks);
+    return metric ? scale(&query, &totals->value) : PMTAP_OK;
+}
+
+int pmtap_entry_read(const char *region, const char *metric, pmtap_totals *totals)
+{
+    struct pmtap_call call;
+    if (totals)
+        *totals = (pmtap_totals){0, 0, 0};
+    if (!region || !totals)
+        return PMTAP_E_CONFIG;
+    if (!pmtap_call_enter(&call, PMTAP_CALL_STARTS))
+        return PMTAP_E_GONE;
+    int status = answer(region, metric, totals);
+    pmtap_call_leave(&call);
+    return status;
+}

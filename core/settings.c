@@ -1,0 +1,159 @@
+#include "settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "clock.h"
+#include "format.h"
+#include "system.h"
+
+#define KEY(name, type, fallback, least, most, help)                                          \
+    {                                                                                         \
+        "", {#name, type, fallback, help}, offsetof(struct pmtap_settings, name), least, most \
+    }
+#define SCHEDULE_KEY(name, type, fallback, least, help)                                            \
+    {                                                                                              \
+        "schedule", {#name, type, fallback, help}, offsetof(struct pmtap_settings, schedule.name), \
+            least, UINT32_MAX                                                                      \
+    }
+#define DAY (86400 * PMTAP_SECOND)
+#define PATH_MOST (PMTAP_PATH_SIZE - 256) /* leaves room for a file name */
+
+struct pmtap_settings pmtap_settings;
+
+/* The bounds of a text are on its length. */
+const struct pmtap_key pmtap_keys[] = {
+    KEY(output, PMTAP_TEXT, "pmtap-out", 1, PATH_MOST, "directory for recordings"),
+    KEY(backends, PMTAP_TEXT, "auto", 1, PATH_MOST, "auto, none, names, or paths to .so files"),
+    KEY(timeline, PMTAP_SWITCH, "on", 0, 1, "keep each call, as well as totals"),
+    KEY(buffer_size, PMTAP_BYTES, "4M", 1024, UINT64_C(16) << 30, "timeline buffer of a process"),
+    KEY(when_full, PMTAP_TEXT, "drop", 0, PATH_MOST, "drop or wait"),
+    KEY(timeline_ranks, PMTAP_TEXT, "all", 0, PATH_MOST, "ranks that keep a timeline"),
+    KEY(timeline_min_duration, PMTAP_DURATION, "0", 0, DAY, "leave shorter calls off the timeline"),
+    KEY(max_file_size, PMTAP_BYTES, "0", 0, UINT64_MAX, "end the timeline here; 0: no limit"),
+    KEY(flush_interval, PMTAP_DURATION, "5s", PMTAP_MILLISECOND, DAY, "time between checkpoints"),
+    KEY(io_timeout, PMTAP_DURATION, "10s", PMTAP_MILLISECOND, DAY, "longest wait for the output"),
+    KEY(arena_dir, PMTAP_TEXT, "/dev/shm", 1, PATH_MOST, "where data survives a kill, or none"),
+    KEY(children, PMTAP_SWITCH, "on", 0, 1, "record the children of a recording process"),
+    KEY(run_id, PMTAP_TEXT, "", 0, PATH_MOST, "groups processes into one run"),
+    KEY(strict, PMTAP_SWITCH, "off", 0, 1, "record nothing rather than less than was asked for"),
+    KEY(plugin_path, PMTAP_TEXT, PMTAP_PLUGIN_DIR, 1, PATH_MOST, "directories, parted by colons"),
+    KEY(max_paths, PMTAP_COUNT, "8192", 1, PMTAP_NODE_LIMIT / 2, "call paths, over all threads"),
+    KEY(max_names, PMTAP_COUNT, "8192", 1, PMTAP_ID_LIMIT / 2, "distinct names"),
+    KEY(max_threads, PMTAP_COUNT, "512", 1, PMTAP_THREAD_LIMIT / 2, "threads recording at once"),
+    KEY(max_depth, PMTAP_COUNT, "128", 1, PMTAP_DEPTH_LIMIT - 1, "nested regions"),
+    SCHEDULE_KEY(skip_first, PMTAP_COUNT, "0", 0, "steps before the first cycle"),
+    SCHEDULE_KEY(wait, PMTAP_COUNT, "0", 0, "idle steps in a cycle"),
+    SCHEDULE_KEY(warmup, PMTAP_COUNT, "0", 0, "steps in which backends get ready"),
+    SCHEDULE_KEY(active, PMTAP_COUNT, "1", 1, "steps on the timeline in a cycle"),
+    SCHEDULE_KEY(repeat, PMTAP_COUNT, "0", 0, "cycles; 0: until the end"),
+    SCHEDULE_KEY(step_region, PMTAP_TEXT, "", 0, "a region whose end is a step"),
+    {NULL, {NULL, 0, NULL, NULL}, 0, 0, 0}};
+
+const char *pmtap_variable(const char *name)
+{
+    const char *value = secure_getenv(name);
+    return value && *value ? value : NULL;
+}
+
+void pmtap_settings_gather(const char *path)
+{
+    const char *files[] = {pmtap_variable("PMTAP_SITE_CONFIG"), path,
+                           pmtap_variable("PMTAP_CONFIG")};
+    pmtap_config_reset();
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        if (files[i])
+            pmtap_config_read_file(files[i]);
+    }
+    pmtap_config_read_variables();
+}
+
+static const struct pmtap_key *key_of(const struct pmtap_setting *setting)
+{
+    for (const struct pmtap_key *key = pmtap_keys; key->section; key++) {
+        const char *name = pmtap_setting_key_in(setting, key->section);
+        if (name && strcmp(name, key->option.key) == 0)
+            return key;
+    }
+    return NULL;
+}
+
+bool pmtap_setting_is_core(const struct pmtap_setting *setting)
+{
+    return key_of(setting) != NULL;
+}
+
+void pmtap_settings_offer(struct pmtap_nearest *nearest)
+{
+    for (const struct pmtap_key *key = pmtap_keys; key->section; key++) {
+        char name[sizeof nearest->best];
+        snprintf(name, sizeof name, "%s%s%s", key->section, *key->section ? "." : "",
+                 key->option.key);
+        pmtap_nearest_offer(nearest, name, NULL);
+    }
+}
+
+static bool is_valid_text(const struct pmtap_key *key, const struct pmtap_setting *setting)
+{
+    const char *text = setting->value;
+    if (key->offset == offsetof(struct pmtap_settings, when_full)) {
+        struct pmtap_nearest nearest = {.word = text};
+        pmtap_nearest_offer(&nearest, "drop", NULL);
+        pmtap_nearest_offer(&nearest, "wait", NULL);
+        if (nearest.distance == 0)
+            return true;
+        pmtap_config_suggest(setting, "when_full is drop or wait, not", &nearest);
+    } else if (key->offset == offsetof(struct pmtap_settings, timeline_ranks) &&
+               pmtap_ranks_include(text, 0) < 0) {
+        pmtap_config_complain(setting, "%s must be all or a list such as 0,4-7, not '%.200s'",
+                              setting->key, text);
+    } else if (strlen(text) < key->least || strlen(text) > key->most) {
+        pmtap_config_complain(setting, "%s %s", setting->key,
+                              *text ? "is too long" : "needs a value");
+    } else {
+        return true;
+    }
+    return false;
+}
+
+static bool is_valid(const struct pmtap_key *key, struct pmtap_setting *setting)
+{
+    uint64_t value;
+    if (key->option.type == PMTAP_TEXT)
+        return is_valid_text(key, setting);
+    if (!pmtap_config_check_type(setting, key->option.type, &value))
+        return false;
+    if (key->least <= value && value <= key->most)
+        return true;
+    bool is_time = key->option.type == PMTAP_DURATION;
+    uint64_t bound = value < key->least ? key->least : key->most;
+    pmtap_config_complain(setting, "%s must be at %s %llu%s, not '%.200s'", setting->key,
+                          value < key->least ? "least" : "most",
+                          (unsigned long long)(is_time ? bound / PMTAP_MILLISECOND : bound),
+                          is_time ? "ms" : "", setting->value);
+    return false;
+}
+
+static void assign(const struct pmtap_key *key, const char *text)
+{
+    void *field = (char *)&pmtap_settings + key->offset;
+    if (key->option.type == PMTAP_TEXT)
+        *(const char **)field = text;
+    else
+        pmtap_parse_value(key->option.type, text, field);
+}
+
+void pmtap_settings_apply(void)
+{
+    for (const struct pmtap_key *key = pmtap_keys; key->section; key++)
+        assign(key, key->option.fallback);
+    struct pmtap_setting *setting;
+    for (size_t i = 0; (setting = pmtap_config_at(i)); i++) {
+        const struct pmtap_key *key = key_of(setting);
+        if (key && is_valid(key, setting))
+            assign(key, setting->value);
+        else if (key)
+            setting->is_rejected = true;
+    }
+}

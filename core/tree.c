@@ -1,0 +1,188 @@
+#include "tree.h"
+
+#include "memory.h"
+
+#define SCATTER UINT64_C(0x9e3779b97f4a7c15)
+
+enum { MOVE_LIMIT = 8 };
+
+/* Open addressing over all threads' nodes. It holds the truth; the links are only a cache. */
+static struct {
+    uint32_t *nodes;
+    uint32_t mask;
+} table;
+
+bool pmtap_tree_reserve(uint32_t node_limit)
+{
+    uint32_t size = 1;
+    while (size < node_limit + node_limit / 2)
+        size *= 2;
+    table.mask = size - 1;
+    table.nodes = pmtap_memory_take(size * sizeof *table.nodes, true);
+    return table.nodes;
+}
+
+/* Node 0 is nobody's child, so a link to it needs no test for null. */
+void pmtap_tree_start(void)
+{
+    const struct pmtap_arena *arena = &pmtap_recorder.arena;
+    struct pmtap_node *nobody = pmtap_node_at(arena, 0);
+    arena->header->nodes_used = 1;
+    for (uint32_t i = 0, count = arena->link_count; i < count; i++)
+        arena->links[i] = nobody;
+}
+
+static uint64_t scatter(uint64_t value)
+{
+    value *= SCATTER;
+    return (value ^ value >> 32) * SCATTER >> 32;
+}
+
+/* All nodes' rows of links overlap in one array, which is why it is small. */
+static void place_links(struct pmtap_node *node)
+{
+    const struct pmtap_arena *arena = &pmtap_recorder.arena;
+    uint64_t place = scatter((uintptr_t)node + node->moves) * arena->node_limit >> 32;
+    pmtap_store(&node->links, arena->links + place);
+}
+
+static bool is_in_use(struct pmtap_node **cell)
+{
+    const struct pmtap_node *holder = pmtap_acquire(cell);
+    return holder->up && pmtap_load(&holder->up->links) + holder->name == cell;
+}
+
+/* Two children that took turns in one cell would both miss every time. */
+static void link(struct pmtap_node *child)
+{
+    struct pmtap_node *up = child->up;
+    while (is_in_use(&up->links[child->name])) {
+        if (up->moves == MOVE_LIMIT || pmtap_load(&up->links[child->name]) == child)
+            return;
+        up->moves++;
+        place_links(up);
+    }
+    pmtap_release(&up->links[child->name], child);
+}
+
+void pmtap_tree_plant(struct pmtap_thread *thread)
+{
+    struct pmtap_node *root = &thread->root;
+    root->kind = PMTAP_NODE_ROOT;
+    root->begin_match = root->end_match = PMTAP_NO_MATCH;
+    place_links(root);
+    pmtap_release(&thread->current, root);
+}
+
+/* Part of the reserve for (other) is kept so that every thread can have one at its top. */
+static bool take_path(const struct pmtap_node *up, enum pmtap_node_kind kind, pmtap_id name)
+{
+    const struct pmtap_arena *arena = &pmtap_recorder.arena;
+    uint32_t unused, others = pmtap_other_limit(&arena->sizes);
+    if (up->kind != PMTAP_NODE_ROOT)
+        others -= arena->sizes.threads;
+    return pmtap_take(&arena->header->paths_used, 1, arena->sizes.paths, &unused) ||
+           (kind == PMTAP_NODE_REGION && name == PMTAP_OTHER_ID &&
+            pmtap_take(&arena->header->others_used, 1, others, &unused));
+}
+
+static struct pmtap_node *make(struct pmtap_thread *thread, struct pmtap_node *up,
+                               enum pmtap_node_kind kind, pmtap_id name, uint32_t detail)
+{
+    const struct pmtap_arena *arena = &pmtap_recorder.arena;
+    uint32_t index = pmtap_fetch_add(&arena->header->nodes_used, 1);
+    struct pmtap_node *node = pmtap_node_at(arena, index);
+    bool is_plain = kind == PMTAP_NODE_REGION && name != PMTAP_OTHER_ID;
+    node->up = up;
+    node->up_index = pmtap_node_index(up);
+    node->begin_word = (uint64_t)index << 32;
+    node->begin_match = is_plain && !detail ? name : PMTAP_NO_MATCH;
+    node->end_match = is_plain && name != pmtap_recorder.step_region ? name : PMTAP_NO_MATCH;
+    node->name = name;
+    node->detail = detail;
+    node->depth = up->depth + 1;
+    node->slot = thread->index;
+    if (kind == PMTAP_NODE_REGION) {
+        place_links(node);
+        node->older = thread->newest_region;
+        thread->newest_region = index;
+    }
+    /* Pairs with the acquire of whoever walks all nodes. */
+    pmtap_release(&node->kind, kind);
+    return node;
+}
+
+struct pmtap_node *pmtap_tree_child(struct pmtap_thread *thread, struct pmtap_node *up,
+                                    enum pmtap_node_kind kind, pmtap_id name, uint32_t detail)
+{
+    uint64_t key = ((uint64_t)detail << 32 | name << 4 | kind) * SCATTER + (uintptr_t)up;
+    struct pmtap_node *node = NULL, *made = NULL;
+    for (uint64_t place = scatter(key); !node; place++) {
+        uint32_t *cell = &table.nodes[place & table.mask];
+        uint32_t index = pmtap_acquire(cell);
+        if (index) {
+            struct pmtap_node *found = pmtap_node_at(&pmtap_recorder.arena, index);
+            if (found->up == up && found->name == name && found->detail == detail &&
+                found->kind == kind)
+                node = found;
+            continue;
+        }
+        if (!made && !take_path(up, kind, name))
+            return NULL;
+        made = made ? made : make(thread, up, kind, name, detail);
+        if (pmtap_swap_if(cell, &index, pmtap_node_index(made)))
+            node = made;
+    }
+    if (node->begin_match != PMTAP_NO_MATCH)
+        link(node);
+    return node;
+}
+
+struct pmtap_node *pmtap_tree_tally(struct pmtap_thread *thread, enum pmtap_node_kind kind,
+                                    pmtap_id name, uint32_t track)
+{
+    struct pmtap_node *up = kind == PMTAP_NODE_COUNT ? thread->current : &thread->root;
+    struct pmtap_node *tally = pmtap_tree_child(thread, up, kind, name, track);
+    if (!tally)
+        pmtap_count_loss(thread, PMTAP_LOSS_TALLIES, 1);
+    else if (name == PMTAP_OTHER_ID)
+        pmtap_count_loss(thread, PMTAP_LOSS_NAMES, 1);
+    return tally;
+}
+
+void pmtap_tally_add(struct pmtap_node *tally, double value, uint64_t begin, uint64_t end)
+{
+    if (!tally)
+        return;
+    bool is_first = tally->edges == 0;
+    uint64_t bits = pmtap_bits_of(value);
+    /* Releases, so that a reader who sees any new field also sees the odd `edges`. */
+    pmtap_bump(&tally->edges, 1);
+    if (is_first || value < pmtap_double_of(tally->tally.least))
+        pmtap_release(&tally->tally.least, bits);
+    if (is_first || value > pmtap_double_of(tally->tally.most))
+        pmtap_release(&tally->tally.most, bits);
+    if (is_first || begin < tally->tally.first_time)
+        pmtap_release(&tally->tally.first_time, begin);
+    if (end >= tally->tally.last_time) {
+        pmtap_release(&tally->tally.last_time, end);
+        pmtap_release(&tally->tally.last, bits);
+    }
+    pmtap_release(&tally->total, pmtap_bits_of(pmtap_double_of(tally->total) + value));
+    pmtap_bump(&tally->edges, 1);
+}
+
+void pmtap_tree_retire(struct pmtap_thread *thread)
+{
+    for (uint32_t index = thread->newest_region; index;) {
+        struct pmtap_node *node = pmtap_node_at(&pmtap_recorder.arena, index);
+        index = node->older;
+        if (node->edges == node->region.retired_edges)
+            continue;
+        uint64_t ticks = pmtap_elapsed(node->region.retired_total, node->total);
+        pmtap_release(&node->region.longest, pmtap_max(node->region.longest, ticks));
+        pmtap_release(&node->region.retired_total, node->total);
+        pmtap_bump(&node->region.threads, 1);
+        pmtap_release(&node->region.retired_edges, node->edges);
+    }
+}

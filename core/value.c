@@ -1,0 +1,195 @@
+#include "value.h"
+
+#include <string.h>
+
+#include "clock.h"
+#include "pmtap_plugin.h"
+
+struct unit {
+    char names[32]; /* each between bars */
+    uint64_t worth;
+};
+
+static const struct unit switches[] = {
+    {"|on|yes|true|1|y|enabled|", 1}, {"|off|no|false|0|n|disabled|", 0}, {"", 0}};
+static const struct unit counts[] = {{"||", 1}, {"", 0}};
+static const struct unit sizes[] = {
+    {"||b|bytes|", 1},       {"|k|kb|kib|", 1 << 10},           {"|m|mb|mib|", 1 << 20},
+    {"|g|gb|gib|", 1 << 30}, {"|t|tb|tib|", UINT64_C(1) << 40}, {"", 0}};
+static const struct unit durations[] = {{"|ns|", 1},
+                                        {"|us|\xc2\xb5s|\xce\xbcs|usec|", 1000},
+                                        {"|ms|msec|", PMTAP_MILLISECOND},
+                                        {"|s|sec|second|seconds|", PMTAP_SECOND},
+                                        {"|m|min|minute|minutes|", 60 * PMTAP_SECOND},
+                                        {"|h|hour|hours|", 3600 * PMTAP_SECOND},
+                                        {"", 0}};
+
+bool pmtap_is_word(const char *text, const char *lower_case_word)
+{
+    while (*text && pmtap_lower(*text) == *lower_case_word)
+        text++, lower_case_word++;
+    return !*text && !*lower_case_word;
+}
+
+size_t pmtap_blank_length(const char *text)
+{
+    /* The last ones: no-break, narrow no-break, zero-width and ideographic space, and a BOM. */
+    static const char blanks[][4] = {
+        " ",        "\t",           "\r",           "\n",           "\f",          "\x1a",
+        "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x8b", "\xe3\x80\x80", "\xef\xbb\xbf"};
+    for (size_t i = 0; i < sizeof blanks / sizeof *blanks; i++) {
+        if (*text == blanks[i][0] && strncmp(text, blanks[i], strlen(blanks[i])) == 0)
+            return strlen(blanks[i]);
+    }
+    return 0;
+}
+
+static const char *skip_blanks(const char *text)
+{
+    for (size_t length; (length = pmtap_blank_length(text));)
+        text += length;
+    return text;
+}
+
+char *pmtap_trim(char *text)
+{
+    text += skip_blanks(text) - text;
+    char *end = text;
+    for (char *next = text; *(next += skip_blanks(next) - next);)
+        end = ++next;
+    *end = '\0';
+    return text;
+}
+
+static const struct unit *find_unit(const struct unit *units, const char *text)
+{
+    char name[16] = "|";
+    size_t length = 1;
+    for (; *text && *text != '|' && length < sizeof name - 2; text++)
+        name[length++] = pmtap_lower(*text);
+    name[length] = '|';
+    for (; !*text && units->names[0]; units++) {
+        if (strstr(units->names, name))
+            return units;
+    }
+    return NULL;
+}
+
+static bool is_digit(char letter)
+{
+    return letter >= '0' && letter <= '9';
+}
+
+/* Returns the end of the digits, or null if there are none or too many. */
+static const char *parse_digits(const char *text, uint64_t *value)
+{
+    if (!is_digit(*text))
+        return NULL;
+    for (*value = 0; is_digit(*text); text++) {
+        if (__builtin_mul_overflow(*value, 10, value) ||
+            __builtin_add_overflow(*value, *text - '0', value))
+            return NULL;
+    }
+    return text;
+}
+
+static bool parse_quantity(const struct unit *units, const char *text, uint64_t *value)
+{
+    uint64_t whole = 0;
+    double fraction = 0;
+    if (!(text[0] == '.' && is_digit(text[1])))
+        text = parse_digits(text, &whole);
+    if (!text)
+        return false;
+    if (*text == '.') {
+        for (double place = 1; is_digit(*++text);)
+            fraction += (*text - '0') * (place /= 10);
+    }
+    text = skip_blanks(text);
+    *value = 0;
+    if (!*text && whole == 0 && fraction == 0)
+        return true;
+    const struct unit *unit = find_unit(units, text);
+    if (!unit || (unit->worth == 1 && fraction != 0))
+        return false;
+    uint64_t part = (uint64_t)(fraction * (double)unit->worth * 2 + 1) / 2;
+    return !__builtin_mul_overflow(whole, unit->worth, value) &&
+           !__builtin_add_overflow(*value, part, value);
+}
+
+bool pmtap_parse_value(uint32_t type, const char *text, uint64_t *value)
+{
+    const struct unit *position;
+    *value = 0;
+    switch (type) {
+    case PMTAP_SWITCH:
+        position = find_unit(switches, text);
+        *value = position && position->worth;
+        return position != NULL;
+    case PMTAP_COUNT:
+        return parse_quantity(counts, text, value);
+    case PMTAP_BYTES:
+        return parse_quantity(sizes, text, value);
+    case PMTAP_DURATION:
+        return parse_quantity(durations, text, value);
+    default:
+        return true;
+    }
+}
+
+const char *pmtap_value_example(uint32_t type)
+{
+    return type == PMTAP_SWITCH  ? "on or off"
+           : type == PMTAP_COUNT ? "a whole number"
+           : type == PMTAP_BYTES ? "a size such as 512K or 8M"
+                                 : "a time with its unit, such as 10ms or 0.5s";
+}
+
+int pmtap_ranks_include(const char *list, uint64_t rank)
+{
+    if (pmtap_is_word(list, "all"))
+        return 1;
+    int is_included = 0;
+    do {
+        uint64_t first = 0;
+        list = parse_digits(skip_blanks(list), &first);
+        uint64_t last = first;
+        if (list && *(list = skip_blanks(list)) == '-')
+            list = parse_digits(skip_blanks(list + 1), &last);
+        if (!list || last < first)
+            return -1;
+        is_included |= first <= rank && rank <= last;
+        list = skip_blanks(list);
+    } while (*list == ',' && *(list = skip_blanks(list + 1)));
+    return *list ? -1 : is_included;
+}
+
+void pmtap_nearest_offer(void *nearest, const char *candidate, const char *unused_help)
+{
+    (void)unused_help;
+    struct pmtap_nearest *search = nearest;
+    size_t length = strlen(candidate);
+    if (length >= sizeof search->best)
+        return;
+    /* Edit distance, a row at a time. */
+    size_t row[sizeof search->best];
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (size_t i = 0; search->word[i] && i < 2 * sizeof search->best; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t changed =
+                diagonal + (pmtap_lower(search->word[i]) != pmtap_lower(candidate[j - 1]));
+            diagonal = row[j];
+            row[j] = pmtap_min(changed, pmtap_min(row[j], row[j - 1]) + 1);
+        }
+    }
+    /* A word cut short is near: "buffer" means buffer_size. */
+    size_t distance = row[length];
+    if (distance > 2 && strlen(search->word) > 3 && strstr(candidate, search->word))
+        distance = 3;
+    if (!search->best[0] || distance < search->distance) {
+        search->distance = distance;
+        memcpy(search->best, candidate, length + 1);
+    }
+}
