@@ -1,0 +1,46 @@
+"""The system backend, on a program that uses known amounts."""
+
+from pathlib import Path
+
+import pytest
+from harness import plain_build_only
+
+ROUNDS, READ_EACH, WRITTEN_EACH, CPU_NS_EACH, MEMORY = 10, 3000, 5000, 5e6, 64 << 20
+
+
+def samples(job):
+    return {series["name"]: series for series in job.process()["samples"]}
+
+
+def test_cpu_time_and_memory_are_sampled(job):
+    assert job.record("system_work", backends="system").stderr == ""
+    found = samples(job)
+    assert (found["cpu-time"]["unit"], found["resident-memory"]["unit"]) == ("ns", "B")
+    assert found["cpu-time"]["total"] >= ROUNDS * CPU_NS_EACH
+    assert found["resident-memory"]["max"] - found["resident-memory"]["min"] > 0.9 * MEMORY
+
+
+@plain_build_only  # the sanitizers do I/O of their own
+@pytest.mark.skipif(not Path("/proc/self/io").exists(), reason="needs a kernel that counts I/O")
+@pytest.mark.parametrize("arguments", [[], ["close"]])
+def test_io_bytes_are_the_programs_alone(job, arguments):
+    job.record("system_work", *arguments, backends="system", system_interval="1ms")
+    found = samples(job)
+    assert found["read-bytes"]["total"] == ROUNDS * READ_EACH
+    assert found["written-bytes"]["total"] == ROUNDS * WRITTEN_EACH
+
+
+def test_the_interval_sets_the_number_of_samples(job):
+    job.record("system_work", backends="system", system_interval="1000s")
+    at_flushes_only = samples(job)["cpu-time"]["count"]
+    assert ROUNDS <= at_flushes_only <= ROUNDS + 4
+    job.out = job.dir / "often"
+    job.record("system_work", backends="system", system_interval="1ms")
+    assert samples(job)["cpu-time"]["count"] > at_flushes_only
+
+
+def test_too_short_an_interval_is_reported_and_sampling_goes_on(job):
+    result = job.record("system_work", backends="system", system_interval="0")
+    (line,) = result.stderr.splitlines()
+    assert "PMTAP_SYSTEM_INTERVAL" in line and "at least 1ms" in line
+    assert samples(job)["cpu-time"]["total"] > 0

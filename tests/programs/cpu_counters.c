@@ -1,0 +1,278 @@
+/* Workloads whose counts are known, and programs that treat descriptors roughly. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <pmtap.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define CHECK(condition) ((condition) ? (void)0 : (perror(#condition), _exit(1)))
+
+enum { MOST_THREADS = 100, MOST_COUNTERS = 64 };
+
+static pthread_barrier_t barrier;
+
+static char *fresh_pages(size_t count)
+{
+    const size_t bytes = (count + 1) * (size_t)getpagesize();
+    char *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(pages != MAP_FAILED);
+    madvise(pages, bytes, MADV_NOHUGEPAGE);
+    return pages;
+}
+
+__attribute__((no_sanitize("address", "thread"), noinline)) static void touch(volatile char *pages,
+                                                                              size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        pages[i * (size_t)getpagesize()] = 1;
+}
+
+static void fault_in(const char *region, size_t count)
+{
+    char *pages = fresh_pages(count);
+    pmtap_begin(region);
+    touch(pages, count);
+    pmtap_end(region);
+}
+
+/* A thread's first region also takes the faults that bring in code and stack. */
+static void warm_up(void)
+{
+    pmtap_begin("warm-up");
+    fault_in("warm-up", 1);
+    pmtap_end("warm-up");
+}
+
+static void run_threads(int count, void *(*body)(void *), void (*meanwhile)(void))
+{
+    pthread_t threads[MOST_THREADS];
+    pthread_barrier_init(&barrier, NULL, (unsigned)count + (meanwhile != NULL));
+    for (long i = 0; i < count; i++)
+        CHECK(pthread_create(&threads[i], NULL, body, (void *)i) == 0);
+    if (meanwhile)
+        meanwhile();
+    for (int i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static int find_counters(int *found)
+{
+    int count = 0;
+    DIR *directory = opendir("/proc/self/fd");
+    CHECK(directory);
+    for (struct dirent *entry; (entry = readdir(directory));) {
+        char target[64] = "";
+        if (readlinkat(dirfd(directory), entry->d_name, target, sizeof target - 1) > 0 &&
+            strstr(target, "[perf_event]") && count < MOST_COUNTERS)
+            found[count++] = (int)strtol(entry->d_name, NULL, 10);
+    }
+    closedir(directory);
+    return count;
+}
+
+static void print_counters(void)
+{
+    int found[MOST_COUNTERS];
+    for (int i = 0, count = find_counters(found); i < count; i++)
+        printf("%d%s ", found[i], fcntl(found[i], F_GETFD) & FD_CLOEXEC ? "" : "-inheritable");
+    puts("");
+    fflush(stdout);
+}
+
+static void *fault_by_number(void *number)
+{
+    warm_up();
+    pthread_barrier_wait(&barrier);
+    for (int call = 0; call < 5; call++) {
+        fault_in("touch", 10 * ((size_t)number + 1));
+        fault_in("idle", 0);
+    }
+    return NULL;
+}
+
+static void threads(void)
+{
+    run_threads(4, fault_by_number, NULL);
+}
+
+static void single(void)
+{
+    warm_up();
+    fault_in("touch", 100);
+    print_counters();
+}
+
+static double cpu_seconds(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static void spin(void)
+{
+    for (double start = cpu_seconds(); cpu_seconds() < start + 0.02;)
+        continue;
+}
+
+static void spin_and_sleep(void)
+{
+    PMTAP_BEGIN("spin");
+    spin();
+    PMTAP_END("spin");
+    PMTAP_BEGIN("sleep");
+    for (int i = 0; i < 10; i++)
+        usleep(5000);
+    PMTAP_END("sleep");
+}
+
+static void move_to(int cpu)
+{
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    CPU_SET(cpu, &set);
+    CHECK(sched_setaffinity(0, sizeof set, &set) == 0);
+}
+
+static void two_cpus(void)
+{
+    move_to(0);
+    warm_up();
+    PMTAP_SCOPE("both");
+    fault_in("first", 100);
+    move_to(1);
+    fault_in("second", 100);
+}
+
+static void *hold_counters(void *unused)
+{
+    fault_in("work", 1);
+    pthread_barrier_wait(&barrier);
+    pthread_barrier_wait(&barrier);
+    return unused;
+}
+
+static void count_free_descriptors(void)
+{
+    pthread_barrier_wait(&barrier);
+    int opened[MOST_COUNTERS], count = 0;
+    while (count < MOST_COUNTERS && (opened[count] = open("/dev/null", O_RDONLY)) >= 0)
+        count++;
+    printf("%d\n", count);
+    while (count > 0)
+        close(opened[--count]);
+    pthread_barrier_wait(&barrier);
+}
+
+static void crowd(void)
+{
+    run_threads(MOST_THREADS, hold_counters, count_free_descriptors);
+    print_counters();
+    single();
+}
+
+/* Puts a file of its own in the place of its counters, from the one at `first` on. */
+static void *replace_counters(int first, int calls_after)
+{
+    int found[MOST_COUNTERS];
+    const int file = open("/proc/self/exe", O_RDONLY);
+    warm_up();
+    fault_in("before", 10);
+    const int count = find_counters(found);
+    CHECK(count > first);
+    for (int i = first; i < count; i++)
+        CHECK(dup2(file, found[i]) == found[i]);
+    while (calls_after-- > 0)
+        fault_in("after", 10);
+    return (void *)(long)file;
+}
+
+static void *replace_all(void *unused)
+{
+    (void)unused;
+    return replace_counters(0, 3);
+}
+
+static void *replace_member(void *unused)
+{
+    (void)unused;
+    return replace_counters(1, 3);
+}
+
+static void *replace_and_exit(void *unused)
+{
+    (void)unused;
+    return replace_counters(0, 0);
+}
+
+/* Prints the file's offset, and how many of its two copies outlived the thread. */
+static void survey_after(void *(*body)(void *))
+{
+    pthread_t thread;
+    void *file;
+    CHECK(pthread_create(&thread, NULL, body, NULL) == 0 && pthread_join(thread, &file) == 0);
+    const off_t offset = lseek((int)(long)file, 0, SEEK_CUR);
+    const off_t mark = lseek((int)(long)file, 12345, SEEK_SET);
+    int copies = -1;
+    for (int number = 0; number < 2048; number++)
+        copies += lseek(number, 0, SEEK_CUR) == mark;
+    printf("offset %ld, copies %d\n", (long)offset, copies);
+    single();
+}
+
+static void fork_and_count(void)
+{
+    pthread_barrier_wait(&barrier);
+    print_counters();
+    const pid_t child = fork();
+    if (child == 0) {
+        print_counters();
+        warm_up();
+        fault_in("child", 30);
+        exit(0);
+    }
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+    pthread_barrier_wait(&barrier);
+}
+
+static void forks(void)
+{
+    warm_up();
+    run_threads(2, hold_counters, fork_and_count);
+    warm_up();
+    fault_in("parent", 20);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+        void *(*survey)(void *);
+    } modes[] = {
+        {"threads", threads, NULL},
+        {"single", single, NULL},
+        {"spin-and-sleep", spin_and_sleep, NULL},
+        {"two-cpus", two_cpus, NULL},
+        {"crowd", crowd, NULL},
+        {"fork", forks, NULL},
+        {"replace-all", NULL, replace_all},
+        {"replace-member", NULL, replace_member},
+        {"replace-and-exit", NULL, replace_and_exit},
+    };
+    for (size_t i = 0; argc == 2 && i < sizeof modes / sizeof *modes; i++) {
+        if (strcmp(argv[1], modes[i].name) == 0) {
+            modes[i].run ? modes[i].run() : survey_after(modes[i].survey);
+            return 0;
+        }
+    }
+    return 2;
+}
