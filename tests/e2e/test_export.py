@@ -183,10 +183,15 @@ def test_counter_tracks(job):
     }
 
 
-def test_a_narrow_counter_wraps_but_is_not_trusted_across_a_loss(job):
+@pytest.mark.parametrize("hole", ["loss", "pause"])
+def test_a_narrow_counter_wraps_but_is_not_trusted_across_a_hole(job, hole):
     process = Process(ticks=10**10)
     energy = process.define(5, "mock", "energy", "J", 0, CUMULATIVE, 2, 8, 0.5, 0, "", 0, 0, [])
-    thread = process.thread().sample(0, energy, 250).sample(10**9, energy, 4).loss(1, 2, 1)
+    thread = process.thread().sample(0, energy, 250).sample(10**9, energy, 4)
+    if hole == "loss":
+        thread.loss(1, 2, 1)
+    else:
+        process.thread().phase(2 * 10**9, IDLE, 0).phase(4 * 10**9, ACTIVE, 0)
     thread.sample(5 * 10**9, energy, 6).sample(6 * 10**9, energy, 8)
     assert export(job, process).counter("energy (W)") == [(0, 5), (5 * 10**9, 1)]
 
@@ -338,6 +343,14 @@ def test_from_and_to_clip(job):
 )
 def test_steps(job, steps, begins):
     assert [s.begin for s in export(job, stepping(), "--steps", steps).regions] == begins
+
+
+def test_steps_find_a_crash_in_the_first_step_of_a_window(job):
+    process = Process(ticks=900)
+    process.steps([100] * 7)
+    thread = process.thread().region(0, 50, "early").step(0, 100, 0).phase(100, IDLE, 1)
+    thread.phase(700, ACTIVE, 7).begin(710, "crash")
+    assert times(export(job, process, "--steps", "7").regions) == [("crash", 710, 900)]
 
 
 def test_steps_leave_out_processes_that_lack_them(job):

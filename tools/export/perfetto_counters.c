@@ -9,6 +9,7 @@
 
 /* The most that the core's tables can tell apart is far more than a viewer can show. */
 #define COUNTER_LIMIT (1u << 16)
+#define PAUSE_LIMIT (1u << 20)
 
 struct point {
     uint64_t time;
@@ -110,19 +111,60 @@ void convert_gauge(struct conversion *conversion, const struct timeline_event *e
         add_point(conversion, counter, event->end_ns, event->level);
 }
 
-/* Not a number if it cannot be known. */
-static double increase(const struct profile_metric *metric, uint64_t before, uint64_t after,
-                       bool has_missed_readings)
+static void see_pause(void *self, struct timeline_thread *thread,
+                      const struct timeline_event *event)
+{
+    (void)thread;
+    struct counters *counters = self;
+    if (event->kind != TIMELINE_PHASE || event->state == PMTAP_ACTIVE)
+        return;
+    if (counters->pause_count < PAUSE_LIMIT)
+        *APPEND(counters->pauses, counters->pause_count) = event->end_ns;
+    else if (event->end_ns < counters->pauses_known_until)
+        counters->pauses_known_until = event->end_ns;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* Samples stop outside a window. Another thread records its edges, perhaps later in the file. */
+static bool may_have_paused(struct conversion *conversion, uint64_t from_ns, uint64_t to_ns)
+{
+    struct counters *counters = &conversion->counters;
+    if (!counters->has_pauses_loaded) {
+        counters->has_pauses_loaded = true;
+        counters->pauses_known_until = UINT64_MAX;
+        timeline_decode(conversion->input,
+                        &(struct timeline_visitor){.self = counters, .event = see_pause});
+        array_sort(counters->pauses, counters->pause_count, sizeof *counters->pauses, ascending);
+    }
+    size_t next = 0; /* the first pause from `from_ns` on */
+    for (size_t end = counters->pause_count; next < end;) {
+        size_t middle = next + (end - next) / 2;
+        if (counters->pauses[middle] < from_ns)
+            next = middle + 1;
+        else
+            end = middle;
+    }
+    return to_ns > counters->pauses_known_until ||
+           (next < counters->pause_count && counters->pauses[next] < to_ns);
+}
+
+static bool wraps(const struct profile_metric *metric)
+{
+    return metric->type != PMTAP_F64 && metric->bits && metric->bits < 64;
+}
+
+/* Negative if the counter was reset. */
+static double increase(const struct profile_metric *metric, uint64_t before, uint64_t after)
 {
     if (metric->type == PMTAP_F64)
         return word_value(metric, after) - word_value(metric, before);
-    if (metric->bits && metric->bits < 64)
-        return has_missed_readings
-                   ? NAN
-                   : (double)((after - before) & ((UINT64_C(1) << metric->bits) - 1));
-    /* A 64-bit counter that goes back was reset. */
-    int64_t change = (int64_t)(after - before);
-    return change < 0 && metric->type == PMTAP_U64 ? NAN : (double)change;
+    if (wraps(metric))
+        return (double)((after - before) & ((UINT64_C(1) << metric->bits) - 1));
+    return (double)(int64_t)(after - before);
 }
 
 /* A rate belongs to the time between two readings, so it is placed at the first. */
@@ -133,9 +175,12 @@ static void add_reading(struct conversion *conversion, struct counter_track *cou
     if (counter->has_reading && ns <= counter->ns)
         return;
     if (counter->has_reading) {
-        double amount = increase(metric, counter->word, word, breaks != counter->breaks);
-        add_point(conversion, counter, counter->ns,
-                  amount * metric->scale * 1e9 / (double)(ns - counter->ns));
+        double amount = increase(metric, counter->word, word);
+        bool may_hide_wraps = wraps(metric) && (breaks != counter->breaks ||
+                                                may_have_paused(conversion, counter->ns, ns));
+        if (amount >= 0 && !may_hide_wraps)
+            add_point(conversion, counter, counter->ns,
+                      amount * metric->scale * 1e9 / (double)(ns - counter->ns));
     }
     counter->has_reading = true;
     counter->word = word;
@@ -170,5 +215,6 @@ void counters_finish(struct conversion *conversion)
                   (struct point){conversion->window.begin, counter->earlier.value});
     }
     free(counters->items);
+    free(counters->pauses);
     map_free(&counters->by_key);
 }

@@ -112,8 +112,7 @@ static void add_phase(struct conversion *conversion, struct phase_change change)
 
 static void finish_phases(struct conversion *conversion, uint64_t end)
 {
-    size_t count = conversion->phase_count;
-    if (count > 1 || (count && conversion->phases->state != PMTAP_ACTIVE)) {
+    if (conversion->phase_count) {
         *APPEND(conversion->phases, conversion->phase_count) = (struct phase_change){.time = end};
         write_phases(conversion);
     }

@@ -20,6 +20,11 @@ struct counters {
     struct counter_track *items;
     size_t count;
     struct map by_key;
+
+    /* When windows closed, in ns. Loaded only for a counter that wraps. */
+    bool has_pauses_loaded;
+    uint64_t *pauses, pauses_known_until;
+    size_t pause_count;
 };
 
 struct conversion {

@@ -2,6 +2,7 @@
 
 #include "reader/memory.h"
 
+#include <pmtap_plugin.h>
 #include <stdlib.h>
 
 /* Further apart than this, two processes with one host name do not share a monotonic clock. */
@@ -53,8 +54,7 @@ struct placement *place_processes(const struct catalog *catalog)
 struct step_search {
     uint64_t first, last;
     struct interval found;
-    bool has_steps;
-    uint64_t latest, latest_end_ns; /* the highest step seen */
+    uint64_t latest, latest_begin_ns; /* the highest step known to have begun; 0: none */
 };
 
 static void widen(struct interval *interval, uint64_t begin, uint64_t end)
@@ -63,19 +63,25 @@ static void widen(struct interval *interval, uint64_t begin, uint64_t end)
     interval->end = larger(interval->end, end);
 }
 
+static void see_begin(struct step_search *search, uint64_t step, uint64_t ns)
+{
+    if (step > search->latest || (step == search->latest && ns < search->latest_begin_ns)) {
+        search->latest = step;
+        search->latest_begin_ns = ns;
+    }
+}
+
 static void see_step(void *self, struct timeline_thread *thread, const struct timeline_event *event)
 {
     (void)thread;
     struct step_search *search = self;
+    if (event->kind == TIMELINE_PHASE && event->state == PMTAP_ACTIVE)
+        see_begin(search, event->number, event->end_ns);
     if (event->kind != TIMELINE_STEP)
         return;
+    see_begin(search, event->number + 1, event->end_ns);
     if (event->number >= search->first && event->number <= search->last)
         widen(&search->found, event->begin_ns, event->end_ns);
-    if (!search->has_steps || event->number > search->latest) {
-        search->has_steps = true;
-        search->latest = event->number;
-        search->latest_end_ns = event->end_ns;
-    }
 }
 
 bool find_steps(const struct timeline_input *input, struct placement place, uint64_t first,
@@ -86,10 +92,9 @@ bool find_steps(const struct timeline_input *input, struct placement place, uint
     timeline_decode(input, &visitor);
 
     /* The step that was under way at the end has no record; it is the one that a crash was in. */
-    uint64_t open_step = search.latest + 1;
-    if (search.has_steps && open_step >= input->profile->steps.count && open_step >= first &&
-        open_step <= last)
-        widen(&search.found, search.latest_end_ns, UINT64_MAX);
+    uint64_t step = search.latest;
+    if (step && step >= input->profile->steps.count && step >= first && step <= last)
+        widen(&search.found, search.latest_begin_ns, UINT64_MAX);
     if (search.found.begin > search.found.end)
         return false;
     *found =
