@@ -2,7 +2,9 @@
 #ifndef PMTAP_CLI_COMMANDS_H
 #define PMTAP_CLI_COMMANDS_H
 
+int command_run(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_export(int argc, char **argv);
+int command_recover(int argc, char **argv);
 
 #endif

@@ -2,6 +2,7 @@
 #include "analysis/survey.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
+#include "cli/recover.h"
 #include "export/perfetto.h"
 #include "value.h"
 
@@ -161,7 +162,7 @@ int command_export(int argc, char **argv)
     /* Processes are placed before ranks are chosen, so that --ranks does not shift the times. */
     struct catalog catalog;
     struct placement *places = NULL;
-    if (catalog_open(&catalog, argv + optind, (size_t)(argc - optind)) &&
+    if (catalog_open_recovered(&catalog, argv + optind, (size_t)(argc - optind)) &&
         catalog_select(&catalog, &(struct selection){.run = request.run}))
         places = place_processes(&catalog);
     if (places &&

@@ -11,8 +11,10 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *help;
 } commands[] = {
+    {"run", command_run, "run a program with recording on"},
     {"report", command_report, "show time and counters by call path"},
     {"export", command_export, "write the timeline for the Perfetto viewer"},
+    {"recover", command_recover, "save what killed processes left behind"},
 };
 
 static void print_usage(FILE *out)

@@ -2,6 +2,7 @@
 #include "export/report.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
+#include "cli/recover.h"
 #include "reader/memory.h"
 
 #include <string.h>
@@ -139,7 +140,7 @@ int command_report(int argc, char **argv)
         return STATUS_OK;
     }
     struct catalog catalog;
-    bool has_runs = catalog_open(&catalog, request.options.paths, request.options.path_count) &&
+    bool has_runs = catalog_open_recovered(&catalog, request.options.paths, request.options.path_count) &&
                     catalog_select(&catalog, &request.selection);
     int status = has_runs ? write_report(&request, &catalog) : cli_fail("%s", catalog.error);
     catalog_free(&catalog);

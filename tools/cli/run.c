@@ -1,0 +1,122 @@
+/* pmtap run: its options, and the way from checks to the program's status. */
+#include "cli/cli.h"
+#include "cli/commands.h"
+#include "cli/run_check.h"
+#include "cli/run_keeper.h"
+#include "cli/run_program.h"
+#include "cli/run_settings.h"
+#include "identity.h"
+#include "launcher.h"
+#include "settings.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char usage[] =
+    "Usage: pmtap run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
+    "Runs a program with recording on, and returns its exit status.\n\n"
+    "  -c, --config FILE    read settings from FILE\n"
+    "  -o, --output DIR     put recordings in DIR (pmtap-out)\n"
+    "  -s, --set KEY=VALUE  one setting, such as -s cpu.events=cycles; beats files and variables\n"
+    "  -q, --quiet          print no summary\n";
+
+struct request {
+    const char *config;
+    struct lines flags;
+    bool is_quiet, wants_help;
+};
+
+static int take_option(struct request *request, int option, const char *value)
+{
+    switch (option) {
+    case 'c':
+        if (request->config || !*value)
+            return cli_misuse("run", "-c takes one file");
+        request->config = value;
+        break;
+    case 'o':
+        lines_add(&request->flags, "output=%s", value);
+        break;
+    case 's':
+        lines_add(&request->flags, "%s", value);
+        break;
+    case 'q':
+        request->is_quiet = true;
+        break;
+    case 'h':
+        request->wants_help = true;
+        break;
+    default:
+        return STATUS_MISUSE;
+    }
+    return STATUS_OK;
+}
+
+static int parse(struct request *request, int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"config", required_argument, NULL, 'c'}, {"output", required_argument, NULL, 'o'},
+        {"set", required_argument, NULL, 's'},    {"quiet", no_argument, NULL, 'q'},
+        {"help", no_argument, NULL, 'h'},         {0},
+    };
+    for (int option; (option = cli_next_option(argc, argv, "+:c:o:s:qh", options)) != -1;)
+        if (take_option(request, option, optarg) != STATUS_OK)
+            return STATUS_MISUSE;
+    if (optind == argc && !request->wants_help)
+        return cli_misuse("run", "name the program to run");
+    return STATUS_OK;
+}
+
+static const char *export_tree(void)
+{
+    static char tree[PMTAP_ID_TEXT_SIZE];
+    uint8_t id[PMTAP_RECORDING_ID_SIZE];
+    pmtap_random_id(id, tree);
+    setenv("PMTAP_TREE", tree, true);
+    return tree;
+}
+
+/* Of the copies that a launcher starts, one speaks for all. */
+static bool is_later_rank(void)
+{
+    struct pmtap_launch launch;
+    pmtap_launch_find(&launch);
+    return (uint32_t)launch.rank > 1;
+}
+
+static int run(struct request *request, char **argv)
+{
+    static struct keeper keeper; /* its thread may outlive this call */
+    struct program program;
+    program_prepare(&program);
+    if (run_settings_prepare(request->config, &request->flags) != STATUS_OK ||
+        run_check_output(pmtap_settings.output, &keeper.is_output_new) != STATUS_OK)
+        return STATUS_FAILED;
+    keeper.tree = export_tree();
+    keeper.program = argv[0];
+    keeper.is_quiet = request->is_quiet || is_later_rank();
+
+    int status = program_start(&program, argv);
+    if (status != STATUS_OK) {
+        if (keeper.is_output_new)
+            rmdir(pmtap_settings.output);
+        return status;
+    }
+    keeper_start(&keeper);
+    int wait_status = program_wait(&program);
+    if (!keeper_finish(&keeper, wait_status))
+        _exit(program_end_alike(wait_status));
+    return program_end_alike(wait_status);
+}
+
+int command_run(int argc, char **argv)
+{
+    struct request request = {0};
+    int status = parse(&request, argc, argv);
+    if (status == STATUS_OK && request.wants_help)
+        fputs(usage, stdout);
+    else if (status == STATUS_OK)
+        status = run(&request, argv + optind);
+    lines_free(&request.flags);
+    return status;
+}
