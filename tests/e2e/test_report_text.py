@@ -3,10 +3,12 @@
 import os
 import pty
 import re
+import sys
 import termios
 import unicodedata
 
 import pytest
+from harness import ROOT
 from recording import ACTIVITY, COUNT, GAUGE, LEVEL, SAMPLE, Recording
 
 MS = 10**6
@@ -42,6 +44,8 @@ def write_two_ranks(job):
         recording.counter("instructions")
         recording.counter("cycles")
         recording.metric("energy", status=-2, reason="no device found")
+        recording.message("cannot count energy: no device found")
+        recording.message("the arena is small")
         loop = recording.region("loop", 1950 * MS, values=[3900 * MS, 8000, 5000])
         counters = [2 * force_ms * MS, 6000, 3000]
         force = recording.region("force", force_ms * MS, 40, up=loop, values=counters)
@@ -95,6 +99,7 @@ def test_what_is_not_measured_is_marked_and_explained(job):
     assert (row(text, "io")["cycles"], row(text, "io")["IPC"]) == ("-", "-")
     assert "~ estimated: read in only some calls" in text and "- absent: not read" in text
     assert "Not measured: energy (no device found)." in text
+    assert re.findall("Note: (.*)", text) == ["the arena is small (2 of 2 processes)"]
 
 
 def test_a_short_region_of_one_rank_is_shown_and_is_not_zero(job):
@@ -138,6 +143,19 @@ def test_a_long_tail_is_folded_and_still_adds_up(job):
     assert folded > 75 and row(text, "big")["%run"] == "50.0"
     assert row(text, f"{folded} more under 1%")["total"] == f"{folded * 0.002:.3f}"
     assert text_of(job, "--all").count("small") == 100
+
+
+def test_regions_of_some_ranks_never_add_up_to_more_than_the_run(job):
+    for rank, wall_ms in enumerate([1000, 3000]):
+        recording = Recording(rank, 2, ticks=wall_ms * MS)
+        recording.region(f"only{rank}", wall_ms * MS * 9 // 10)
+        for index in range(50):
+            recording.region(f"small{rank}.{index}", MS)
+        recording.write(job.out)
+    text = text_of(job)
+    assert row(text, "only0")["%run"] == row(text, "only1")["%run"] == "90.0"
+    folded = 100 - text.count("small")
+    assert row(text, f"{folded} more under 1%")["total"] == f"{folded * 0.001 / 2:.3f}"
 
 
 def test_names_on_several_paths_are_summed_and_recursion_is_marked(job):
@@ -209,3 +227,27 @@ def test_the_suggested_command_can_be_pasted(job, name):
     command = job.pmtap("report", "--", name).stdout.splitlines()[-1]
     path = job.run("bash", "-c", 'pmtap() { printf %s "${@: -1}"; }; ' + command).stdout
     assert not path.startswith("-") and (job.dir / path).samefile(job.dir / name)
+
+
+WRITER = """
+import os, pathlib, sys
+from recording import Recording
+recording = Recording(tree=os.environ["PMTAP_TREE"], run_id="this run")
+for index in range(40):
+    recording.region(f"ours{index}", (index + 1) * 10**6)
+recording.loss(0, 5)
+recording.write(pathlib.Path(sys.argv[1]))
+"""
+
+
+def test_the_summary_of_a_run_is_short_and_only_its_own(job):
+    earlier = Recording(tree="another")
+    earlier.id = bytes(16)
+    earlier.region("theirs")
+    earlier.write(job.out, "earlier")
+    program = [sys.executable, "-B", "-c", WRITER, job.out]
+    summary = job.pmtap("run", "-o", job.out, "--", *program, env={"PYTHONPATH": ROOT / "tests"})
+    lines = summary.stderr.splitlines()
+    assert "ours39" in summary.stderr and "theirs" not in summary.stderr
+    assert "buffer_size" in summary.stderr and len(lines) < 20
+    assert lines[-1] == f"Full report: pmtap report --run 'this run' {job.out}"

@@ -25,7 +25,8 @@ static uint64_t longest_self_ns(const struct row *row)
     return (uint64_t)((__uint128_t)row->self_ns * row->longest_ns / row->time_ns);
 }
 
-static void add_to_spread(struct spread *spread, const struct row *row, struct member member)
+static void add_to_spread(struct spread *spread, const struct row *row, struct member member,
+                          uint64_t wall_ns)
 {
     uint64_t self_ns = longest_self_ns(row);
     widen(&spread->time, row->longest_ns, member, !spread->members);
@@ -36,6 +37,7 @@ static void add_to_spread(struct spread *spread, const struct row *row, struct m
     double deviation = (double)row->longest_ns - spread->mean_ns;
     spread->mean_ns += deviation / spread->members;
     spread->squared_deviations += deviation * ((double)row->longest_ns - spread->mean_ns);
+    spread->mean_wall_ns += ((double)wall_ns - spread->mean_wall_ns) / spread->members;
     spread->mean_self_ns += ((double)self_ns - spread->mean_self_ns) / spread->members;
 }
 
@@ -55,6 +57,7 @@ static void count_sources(struct row *sum, const struct row *row,
 void comparison_add(struct comparison *comparison, const struct totals *totals,
                     const struct dictionary *dictionary, struct member member)
 {
+    const struct row *whole = totals_find(totals, WHOLE_PROCESS);
     for (size_t i = 0; i < totals->count; i++) {
         const struct row *row = &totals->rows[i];
         struct row *sum = totals_row(&comparison->sums, row->path);
@@ -63,7 +66,8 @@ void comparison_add(struct comparison *comparison, const struct totals *totals,
         row_merge(sum, row, MERGE_CALLS | MERGE_VALUES);
         count_sources(sum, row, dictionary);
         if (row->calls)
-            add_to_spread(&comparison->spreads[sum - comparison->sums.rows], row, member);
+            add_to_spread(&comparison->spreads[sum - comparison->sums.rows], row, member,
+                          whole->longest_ns);
     }
 }
 

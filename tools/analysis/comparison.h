@@ -16,6 +16,7 @@ struct spread {
     uint32_t members, ranks;
     uint64_t most_threads;
     double mean_ns, squared_deviations, mean_self_ns;
+    double mean_wall_ns; /* of those members */
     struct extremes time, self;
 };
 

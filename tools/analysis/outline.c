@@ -106,8 +106,13 @@ struct outline outline_of(const struct comparison *comparison, const struct dict
         }
         struct outline_line *fold = &folds[entry->depth];
         fold->folded++;
-        fold->time_ns += comparison->spreads[entry->row].mean_ns;
-        fold->self_ns += comparison->spreads[entry->row].mean_self_ns;
+        /* Siblings may have run on different members, so each is spread over all of the parent's.
+         */
+        const struct spread *spread = &comparison->spreads[entry->row];
+        uint32_t members = entry->parent ? comparison->spreads[entry->parent->row].members : 0;
+        double part = members > spread->members ? (double)spread->members / members : 1;
+        fold->time_ns += part * spread->mean_ns;
+        fold->self_ns += part * spread->mean_self_ns;
         fold->longest_ns = fmax(fold->longest_ns, (double)entry->weight);
     }
     close_levels(&outline, folds, &open, 0);

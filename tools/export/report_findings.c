@@ -122,9 +122,10 @@ static void find_hot_spot(const struct survey *survey, const struct spread *whol
     if (whole->mean_self_ns > whole->mean_ns / 2 && !survey->dictionary.root)
         lines_add(found, "%.0f%% of the run is outside every region.",
                   100 * whole->mean_self_ns / whole->mean_ns);
-    else if (hottest.score >= LARGE_SHARE * whole->mean_ns)
+    else if (hottest.score >= LARGE_SHARE * whole->mean_ns && hottest.spread->mean_wall_ns > 0)
         lines_add(found, "%s has the most self time: %s, %.0f%% of the run.", hottest.name.text,
-                  figure_duration(hottest.score).text, 100 * hottest.score / whole->mean_ns);
+                  figure_duration(hottest.score).text,
+                  100 * hottest.score / hottest.spread->mean_wall_ns);
 }
 
 void write_findings(const struct page *page, const struct survey *survey)

@@ -95,8 +95,8 @@ void write_overview(const struct page *page, const struct survey *survey)
         write_steps(page, survey);
 }
 
-void write_labelled(const struct page *page, const char *label, const struct lines *lines)
+void write_warning_lines(const struct page *page, const struct lines *lines)
 {
     for (size_t i = 0; i < lines->count; i++)
-        page_say(page, 2, "%s: %s", label, lines->items[i]);
+        page_say(page, 2, "Warning: %s", lines->items[i]);
 }

@@ -159,6 +159,17 @@ static bool is_unmeasured(const struct metric *metric)
     return !metric->is_count && !metric->was_counted;
 }
 
+bool repeats_unmeasured(const struct dictionary *dictionary, const char *remark)
+{
+    for (uint32_t i = 0; i < dictionary->metric_count; i++) {
+        struct text reason = names_text(&dictionary->names, dictionary->metrics[i].reason);
+        if (is_unmeasured(&dictionary->metrics[i]) && reason.length &&
+            strstr(remark, reason.bytes) && strstr(remark, metric_name(dictionary, i).bytes))
+            return true;
+    }
+    return false;
+}
+
 void write_unmeasured(const struct page *page, const struct dictionary *dictionary)
 {
     struct names reasons = {0};

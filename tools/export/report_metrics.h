@@ -26,4 +26,7 @@ void metric_cells_add(struct table *table, const struct metric_columns *columns,
 /* Says which metrics no process could measure, and why. */
 void write_unmeasured(const struct page *page, const struct dictionary *dictionary);
 
+/* Whether a process's message gives one of those metrics and reasons again. */
+bool repeats_unmeasured(const struct dictionary *dictionary, const char *remark);
+
 #endif

@@ -81,9 +81,9 @@ static struct figure time_figure(const struct region_view *view, double ns)
     return figure_fixed(ns / units[view->unit].ns, 3);
 }
 
-static struct figure share_figure(const struct region_view *view, double ns)
+static struct figure share_figure(double ns, double run_ns)
 {
-    return view->run_ns > 0 ? figure_fixed(100 * ns / view->run_ns, 1) : figure_format("%s", "-");
+    return run_ns > 0 ? figure_fixed(100 * ns / run_ns, 1) : figure_format("%s", "-");
 }
 
 /* The ranks are padded, so that the times line up. */
@@ -106,7 +106,8 @@ static struct figure figure_in(enum column column, const struct region_view *vie
     case TOTAL:
         return time_figure(view, spread->mean_ns);
     case SHARE:
-        return share_figure(view, spread->mean_ns);
+        return share_figure(spread->mean_ns,
+                            view->members > 1 ? spread->mean_wall_ns : view->run_ns);
     case SELF:
         return time_figure(view, spread->mean_self_ns);
     case PATHS:
@@ -190,7 +191,8 @@ static void add_fold(struct sheet *sheet, const struct outline_line *line)
     table_add_row(&sheet->table, text_of(label.text), line->depth);
     table_add_cell(&sheet->table, "");
     table_add_cell(&sheet->table, view->is_flat ? "" : time_figure(view, line->time_ns).text);
-    table_add_cell(&sheet->table, view->is_flat ? "" : share_figure(view, line->time_ns).text);
+    table_add_cell(&sheet->table,
+                   view->is_flat ? "" : share_figure(line->time_ns, view->run_ns).text);
     table_add_cell(&sheet->table, view->is_flat ? time_figure(view, line->self_ns).text : "");
     names_add(view->notes, text_of("--all shows the rows that are folded."));
 }

@@ -12,8 +12,7 @@ void write_title(const struct page *page, const struct run *run);
 /* What ran, for how long, how it ended, and its steps. */
 void write_overview(const struct page *page, const struct survey *survey);
 
-/* Each line after `label`. */
-void write_labelled(const struct page *page, const char *label, const struct lines *lines);
+void write_warning_lines(const struct page *page, const struct lines *lines);
 
 /* What stands out. The survey needs both its tree and its flat profile. */
 void write_findings(const struct page *page, const struct survey *survey);

@@ -13,7 +13,7 @@ static void write_run(const struct page *page, const struct run *run)
     survey_start(&survey, run, NULL, WANT_TREE);
     survey_finish(&survey);
     write_overview(page, &survey);
-    write_labelled(page, "Warning", &survey.warnings);
+    write_warning_lines(page, &survey.warnings);
     struct names notes = {0};
     struct region_view view = view_of_survey(&survey, false, &notes);
     if (view_has_regions(&view)) {

@@ -142,8 +142,12 @@ static void write_table(struct table *table, const struct page *page)
         if (first)
             putc('\n', page->out);
         write_line(table, &headings, labels, first, end, page);
-        for (size_t i = 0; i < table->row_count; i++)
-            write_line(table, &table->rows[i], labels, first, end, page);
+        for (size_t i = 0; i < table->row_count; i++) {
+            /* A row without any cell is there to show where the next ones belong. */
+            size_t cells = table->rows[i].cells.count;
+            if (!cells || cells > first)
+                write_line(table, &table->rows[i], labels, first, end, page);
+        }
         first = end;
     } while (first < table->column_count && !page->is_brief);
     free(headings.label);

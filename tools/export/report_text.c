@@ -90,7 +90,9 @@ static void write_footnotes(const struct page *page, const struct survey *survey
         page_say(page, 2, "%s", all);
     free(all);
     write_unmeasured(page, &survey->dictionary);
-    write_labelled(page, "Note", &survey->remarks);
+    for (size_t i = 0; i < survey->remarks.count; i++)
+        if (!repeats_unmeasured(&survey->dictionary, survey->remarks.items[i]))
+            page_say(page, 2, "Note: %s", survey->remarks.items[i]);
     write_resources(page, survey);
 }
 
@@ -102,8 +104,8 @@ static void write_run(const struct page *page, const struct run *run,
     survey_finish(&survey);
     write_title(page, run);
     write_overview(page, &survey);
-    write_labelled(page, "Warning", warnings);
-    write_labelled(page, "Warning", &survey.warnings);
+    write_warning_lines(page, warnings);
+    write_warning_lines(page, &survey.warnings);
     if (options->shows_stacks) {
         write_stack_groups(page, &survey);
     } else if (survey.processes) {
