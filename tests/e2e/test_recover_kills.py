@@ -2,20 +2,24 @@
 
 import os
 import random
+import re
 import shutil
 from collections import Counter
+from itertools import groupby
 
 import pytest
 import timeline
 from harness import calls, missing, plain_build_only, regions
 
 KILLS = int(os.environ.get("KILLS", 8))
-SMALL = {"max_paths": 16, "max_names": 16, "max_threads": 4, "buffer_size": "1K"}
+POOL_BYTES = 1024
+SMALL = {"max_paths": 16, "max_names": 16, "max_threads": 4, "buffer_size": POOL_BYTES}
 
 
-def check(job, abandons=False):
-    """Recovers the job's only process, and returns it and its slices."""
-    process = job.process()
+def recover(job):
+    """The job's only process, with consistent totals, and its slices."""
+    report = job.report()
+    (process,) = report["processes"]
     assert process["ended"] == "recovered" and not list(job.arenas.iterdir())
     found = regions(process)
     for path, region in found.items():
@@ -23,7 +27,14 @@ def check(job, abandons=False):
         assert sum(each["time_ns"] for each in inside) <= region["time_ns"] + len(inside), path
         assert region["unfinished"] <= region["calls"], path
 
-    slices = timeline.export(job).regions
+    trace = timeline.export(job)
+    assert not re.search("damaged|truncated", f"{report['warnings']}{trace.stderr}")
+    return process, trace.regions
+
+
+def check(job, abandons=False):
+    process, slices = recover(job)
+    found = regions(process)
     assert len(slices) + process["dropped"] == sum(calls(process).values())
     if not process["dropped"]:
         assert Counter(each.path for each in slices) == +Counter(calls(process))
@@ -55,7 +66,7 @@ def test_kills_at_random_moments(job, settings):
 
 
 def each_instruction(job, scene, pairs, **settings):
-    """Yields the recovered process and slices for each state that the scene goes through."""
+    """Puts in place, in turn, each state of the files that the scene goes through."""
     states = job.dir / "states"
     states.mkdir()
     settings = {**SMALL, "flush_interval": "1h", "io_timeout": "1h", **settings}
@@ -70,20 +81,21 @@ def each_instruction(job, scene, pairs, **settings):
         shutil.move(state, arena)
         shutil.move(state.with_suffix(".pmtap"), own_file)
         print("state", state.stem)
-        yield check(job, abandons=scene == "nest")
+        yield arena
 
 
 def sent(states):
-    """The distinct numbers of calls, in order of time."""
-    numbers = [sum(calls(process).values()) for process, _ in states]
-    assert numbers == sorted(numbers)
-    return sorted(set(numbers))
+    """The distinct numbers of calls. A later kill must never keep or drop fewer."""
+    dropped = [process["dropped"] for process, _ in states]
+    kept = [len(slices) for _, slices in states]
+    assert (dropped, kept) == (sorted(dropped), sorted(kept))
+    return sorted(set(map(sum, zip(dropped, kept))))
 
 
 @plain_build_only  # a sanitizer's instructions are too many to step through
 @pytest.mark.parametrize("pairs", [0, 26, 100], ids=["first calls", "filling up", "full"])
 def test_a_kill_at_each_instruction_of_begins_and_ends(job, pairs):
-    states = list(each_instruction(job, "pairs", pairs))
+    states = [check(job) for _ in each_instruction(job, "pairs", pairs)]
     assert sent(states) == list(range(1 + pairs, 1 + pairs + 13))
     assert (states[0][0]["dropped"] > 0, states[-1][0]["dropped"] > 0) == (pairs > 26, pairs > 0)
 
@@ -95,12 +107,36 @@ def test_a_kill_at_each_instruction_of_begins_and_ends(job, pairs):
     ids=["plain", "folded", "deferred", "counters"],
 )
 def test_a_kill_at_each_instruction_of_nested_regions(job, settings):
-    states = list(each_instruction(job, "nest", 0, **settings))
+    states = [check(job, abandons=True) for _ in each_instruction(job, "nest", 0, **settings)]
     assert (sent(states)[0], sent(states)[-1]) == (1, 11)
 
 
 @plain_build_only
+def test_a_kill_at_each_instruction_of_a_pause(job):
+    """The timeline grows from one slice to its final shape, and never has one too many."""
+    shapes = []
+    for _ in each_instruction(job, "pause", 0):
+        shapes.append([each.name for each in recover(job)[1]])
+    final = ["main", "outer", "main", "outer", "work"]
+    assert [shape for shape, _ in groupby(shapes)] == [final[:count] for count in (1, 2, 4, 5)]
+
+
+@plain_build_only
 def test_a_kill_at_each_instruction_of_a_flush(job):
-    states = list(each_instruction(job, "flush", 25))
-    assert len(states) > 10
-    assert all(len(slices) == 26 for _, slices in states)
+    kept = [len(check(job)[1]) for _ in each_instruction(job, "flush", 25)]
+    assert len(kept) > 10 and set(kept) == {26}
+
+
+@plain_build_only
+def test_a_kill_at_each_instruction_of_a_flush_with_totals_only(job):
+    dropped = []
+    for arena in each_instruction(job, "flush", 25):
+        os.truncate(arena, arena.stat().st_size - POOL_BYTES)
+        dropped.append(check(job)[0]["dropped"])
+    assert (dropped[0], dropped[-1]) == (25, 0)
+
+
+@plain_build_only
+def test_a_kill_at_each_instruction_of_discarding(job):
+    states = [check(job) for _ in each_instruction(job, "flush", 25, max_file_size=1)]
+    assert (states[0][0]["dropped"], states[-1][0]["dropped"]) == (0, 26)

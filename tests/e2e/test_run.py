@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import BUILD, PMTAP, calls, program
+from harness import BUILD, PMTAP, ROOT, calls, program, require
 
 VICTIM = program("recover_victim")
 WHOLE_RUN = {"main": 1, "main/work": 100, "main/stuck": 1}
@@ -138,6 +138,39 @@ def test_a_bad_config_is_refused(job, config, expected):
 )
 def test_a_bad_flag_or_variable_is_refused(job, arguments, env, expected):
     assert expected in refusal(job, *arguments, env=env)
+
+
+def backend(job, check):
+    """Builds a backend whose check is the given statements, and returns the flag for it."""
+    source = f"""
+        #include <pmtap_plugin.h>
+        #include <signal.h>
+        #include <stdlib.h>
+        static int check(const pmtap_host *host) {{ {check} }}
+        const pmtap_backend *pmtap_plugin_entry(uint32_t abi) {{
+            static const pmtap_backend table = {{
+                .abi_major = PMTAP_ABI_MAJOR, .size = sizeof table, .name = "odd", .check = check}};
+            return &table;
+        }}"""
+    flags = ("-shared", "-fPIC", "-I", ROOT / "include", "-o", "odd.so", "-x", "c", "-")
+    job.run(require("cc"), *flags, input=source)
+    return "-sbackends=./odd.so"
+
+
+def test_a_backend_that_cannot_work_refuses_only_a_strict_run(job):
+    flag = backend(job, 'host->log(host, PMTAP_E_ABSENT, "no device"); return PMTAP_E_ABSENT;')
+    assert run(job, flag, "-q", "true").stderr == ""
+    assert "odd: no device" in refusal(job, flag, "-s", "strict=on")
+
+
+@pytest.mark.parametrize("check, said", [("raise(SIGKILL);", "crashed"), ("exit(0);", "exited")])
+def test_a_backend_that_ends_its_process_is_refused(job, check, said):
+    assert f"a backend {said}" in refusal(job, backend(job, check))
+
+
+def test_what_a_check_does_to_its_process_does_not_reach_the_program(job):
+    flag = backend(job, 'return setenv("PMTAP_LEAKED", "1", 1);')
+    assert "PMTAP_LEAKED" not in exported(job, flag)
 
 
 @pytest.mark.parametrize(

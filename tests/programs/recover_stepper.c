@@ -46,6 +46,12 @@ static void play(const char *scene)
     } else if (strcmp(scene, "nest") == 0) {
         nest();
         nest();
+    } else if (strcmp(scene, "pause") == 0) {
+        PMTAP_BEGIN("outer");
+        pmtap_pause();
+        work(1);
+        pmtap_resume();
+        work(1);
     } else {
         pmtap_flush();
     }

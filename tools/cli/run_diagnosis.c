@@ -76,7 +76,7 @@ void explain_no_recording(const char *program, int wait_status)
     if (kind == LINKED) {
         explain_linked(program, path, wait_status);
     } else {
-        cli_fail(NOTHING "%s %s, and nothing that it started called pmtap", program,
+        cli_fail(NOTHING "%s %s, and nothing that it started recorded for this run", program,
                  kind == UNLINKED ? "does not link pmtap"
                  : kind == SCRIPT ? "is a script"
                                   : "has no regions");
