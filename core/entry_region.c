@@ -52,12 +52,13 @@ static void begin(pmtap_path context, const struct naming *naming)
     pmtap_call_leave(&call);
 }
 
-/* An end starts no recording: a forked child that only unwinds its stack leaves no file. */
+/* In a forked child an end starts no recording, so one that only unwinds leaves no file. */
 static void end(const struct naming *naming)
 {
     struct pmtap_call call;
     struct pmtap_ending_reading reading;
-    if (!pmtap_call_enter(&call, PMTAP_CALL_NEEDS_SLOT))
+    bool has_ever_started = pmtap_load(&pmtap_recorder.generation);
+    if (!pmtap_call_enter(&call, has_ever_started ? PMTAP_CALL_NEEDS_SLOT : PMTAP_CALL_RECORDS))
         return;
     pmtap_region_stop(call.thread, &reading);
     pmtap_id name = resolve(&call, naming);

@@ -92,7 +92,9 @@ static uint64_t to_nanoseconds(uint64_t ticks)
 
 static int scale(const struct query *query, double *value)
 {
-    if (!query->has_value || (query->enabled > 0 && query->running == 0))
+    bool never_ran = query->running_column && query->running == 0 &&
+                     (query->enabled > 0 || query->value == 0);
+    if (!query->has_value || never_ran)
         return PMTAP_E_ABSENT;
     *value = query->value * (query->facts ? query->facts->scale : 1);
     if (query->running < query->enabled)

@@ -168,8 +168,9 @@ static void go_live(struct pmtap_arena_header *header)
 /* Backends open before any thread starts: some vendors' libraries fork or enter namespaces. */
 static int build(struct pmtap_clock_pair start, uint32_t backend_flags, bool has_threads)
 {
-    pmtap_recorder = (struct pmtap_recorder){.generation = pmtap_recorder.generation + 1,
-                                             .has_threads = has_threads};
+    pmtap_bump(&pmtap_recorder.generation, 1);
+    pmtap_recorder.has_threads = has_threads;
+    pmtap_recorder.has_backends = false;
     struct pmtap_sizes sizes = {.names = (uint32_t)pmtap_settings.max_names,
                                 .paths = (uint32_t)pmtap_settings.max_paths};
     bool has_memory = pmtap_catalog_renew(&sizes.names);

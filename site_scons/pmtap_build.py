@@ -20,7 +20,7 @@ def configure(env: Any, sanitize: str, werror: bool) -> None:
         env.Append(CCFLAGS=["-Werror"])
     if sanitize:
         flags = [f"-fsanitize={sanitize}", "-fno-sanitize-recover=all", "-fno-omit-frame-pointer"]
-        env.Append(CCFLAGS=flags, LINKFLAGS=flags)
+        env.Append(CCFLAGS=flags, LINKFLAGS=flags, CPPDEFINES=["PMTAP_SANITIZED"])
     env.Append(CCFLAGS=_from_environment("CPPFLAGS") + _from_environment("CFLAGS"))
     env.Append(LINKFLAGS=_from_environment("LDFLAGS"))
     env["LIBPMTAP"] = env.File("$BUILD/lib/libpmtap.a")

@@ -94,8 +94,16 @@ class Job:
         return {**{f"PMTAP_{key.upper()}": value for key, value in settings.items()}, **(env or {})}
 
     def record(self, name, *arguments, status=0, env=None, **settings):
-        """Runs a test program directly; keywords are settings, such as cpu_events="page-faults"."""
-        return self.run(program(name), *arguments, status=status, env=self.settings(env, **settings))
+        """Runs a test program directly; keywords are settings, such as cpu_events="cycles"."""
+        env = self.settings(env, **settings)
+        return self.run(program(name), *arguments, status=status, env=env)
+
+    def script(self, lines, status=0, env=None, **settings):
+        """Has tests/programs/script.c make the calls in `lines`, a list or a text parted by ";"."""
+        if isinstance(lines, str):
+            lines = [line.strip() for line in lines.split(";")]
+        env = self.settings({"MOCK": fake("mock"), **(env or {})}, **settings)
+        return self.run(program("script"), input="\n".join(lines) + "\n", status=status, env=env)
 
     def pmtap(self, *arguments, **options):
         return self.run(PMTAP, *arguments, **options)

@@ -1,0 +1,75 @@
+"""The public headers and the link line, as a user's compiler sees them."""
+
+import re
+
+import pytest
+from harness import BUILD, ROOT, calls, plain_build_only, require
+
+USE_OF_ALL = """
+#include <pmtap.h>
+int main(void)
+{
+    pmtap_totals totals;
+    pmtap_id id = pmtap_region("a") | pmtap_region_n("a", 1);
+    pmtap_init(0); pmtap_init_ex(0); pmtap_set_rank(0, 1);
+    { PMTAP_SCOPE("a"); PMTAP_SCOPE("b"); }
+    PMTAP_BEGIN("a"); PMTAP_END("a");
+    pmtap_begin("a"); pmtap_end("a"); pmtap_begin_n("a", 1); pmtap_end_n("a", 1);
+    pmtap_enter(id); pmtap_leave(id);
+    pmtap_begin_in(pmtap_context(), "a"); pmtap_leave(id);
+    pmtap_enter_in(0, id); pmtap_leave(id);
+    pmtap_span_end(pmtap_span_begin("s"));
+    pmtap_count("n", 1); pmtap_tag_int("k", 1); pmtap_tag_str("k", "v");
+    pmtap_gauge("g", 1); pmtap_mark("m"); pmtap_step(); pmtap_pause(); pmtap_resume();
+    pmtap_read("a", 0, &totals);
+    return pmtap_flush() | pmtap_finalize();
+}
+"""
+LANGUAGES = [("cc", "c", "c99"), ("clang", "c", "c99"), ("c++", "c++", "c++11")]
+
+
+def compile_source(job, language, source, *flags, status=0):
+    compiler, name, standard = language
+    (job.dir / "app.c").write_text(source)
+    strict = [f"-std={standard}", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
+    command = [require(compiler), *strict, f"-I{ROOT}/include", "-x", name, "app.c", "-x", "none"]
+    return job.run(*command, *flags, "-o", "app", status=status)
+
+
+@plain_build_only  # the user's link line has no sanitizer
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_documented_link_line_is_enough(job, language):
+    compile_source(job, language, USE_OF_ALL, BUILD / "lib/libpmtap.a", "-pthread", "-ldl")
+    job.run("./app", env=job.settings())
+    assert calls(job.process()) == {"a": 7, "a/b": 1}
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_disabled_build_needs_no_library(job, language):
+    compile_source(job, language, USE_OF_ALL, "-DPMTAP_DISABLE", "-O1")
+    job.run("./app", env=job.settings())
+    assert not job.out.exists()
+    assert "pmtap" not in job.run("nm", "app").stdout
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_plugin_header_stands_alone(job, language):
+    compile_source(job, language, "#include <pmtap_plugin.h>\n", "-c")
+
+
+@pytest.mark.parametrize("flags", [[], ["-DPMTAP_DISABLE"]])
+def test_the_fast_forms_take_only_literals(job, flags):
+    source = "#include <pmtap.h>\nvoid f(const char *name) { (void)name; PMTAP_BEGIN(%s); }\n"
+    compile_source(job, LANGUAGES[0], source % '"name"', "-c", *flags)
+    compile_source(job, LANGUAGES[0], source % "name", "-c", *flags, status=1)
+
+
+@plain_build_only  # a sanitizer adds symbols and a library
+def test_the_core_exports_its_header_and_needs_only_the_c_library(job):
+    library, header = BUILD / "lib/libpmtap.so", (ROOT / "include/pmtap.h").read_text()
+    declared = set(re.findall(r"^PMTAP_API [\w ]+ (pmtap_\w+)", header, re.MULTILINE))
+    assert set(job.run("nm", "-Dj", "--defined-only", library).stdout.split()) == declared
+    needed = re.findall(r"NEEDED.*\[([a-z]+)", job.run("readelf", "-d", library).stdout)
+    assert set(needed) <= {"libc", "libdl", "libpthread", "ld"}
+    archive = job.run("nm", "-gj", "--defined-only", BUILD / "lib/libpmtap.a").stdout.split()
+    assert [name for name in archive if not name.startswith("pmtap_") and name[-1] != ":"] == []

@@ -1,0 +1,161 @@
+/* Makes every kind of call on several threads, and prints how often anything in the process,
+ * pmtap's own threads included, used the allocator after start-up. With "sealed", the recording
+ * thread may make no system call but the futex that wakes the drain. With "control", it allocates
+ * once. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pmtap.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { THREADS = 4, ROUNDS = 20000, FLUSH_EVERY = 5000 };
+
+static int is_counting, allocations;
+static pthread_barrier_t barrier;
+
+static void count(void)
+{
+    if (__atomic_load_n(&is_counting, __ATOMIC_RELAXED))
+        __atomic_add_fetch(&allocations, 1, __ATOMIC_RELAXED);
+}
+
+/* A sanitizer brings its own allocator. */
+#if !defined(PMTAP_SANITIZED)
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *memory, size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
+
+void *malloc(size_t size)
+{
+    count();
+    return __libc_malloc(size);
+}
+
+void *calloc(size_t nmemb, size_t size)
+{
+    count();
+    return __libc_calloc(nmemb, size);
+}
+
+void *realloc(void *ptr, size_t size)
+{
+    count();
+    return __libc_realloc(ptr, size);
+}
+
+void *aligned_alloc(size_t alignment, size_t size)
+{
+    count();
+    return __libc_memalign(alignment, size);
+}
+
+int posix_memalign(void **memptr, size_t alignment, size_t size)
+{
+    *memptr = aligned_alloc(alignment, size);
+    return *memptr ? 0 : ENOMEM;
+}
+#else
+static void (*const unused_count)(void) __attribute__((unused)) = count;
+#endif
+
+static void call_everything(int round)
+{
+    char name[] = {'n', (char)('a' + round % 26), (char)('a' + round / 26 % 26), '\0'};
+    PMTAP_SCOPE("round");
+    pmtap_begin(name);
+    pmtap_count("flops", 2);
+    pmtap_tag_int("round", round);
+    pmtap_tag_str("name", name);
+    pmtap_gauge("level", round);
+    pmtap_mark(name);
+    pmtap_enter_in(pmtap_context(), pmtap_region("inner"));
+    pmtap_span_end(pmtap_span_begin("span"));
+    pmtap_end("stray");
+    pmtap_end(name);
+}
+
+static void *work(void *argument)
+{
+    pthread_barrier_wait(&barrier);
+    for (int round = 0; round < ROUNDS; round++) {
+        call_everything(round);
+        if (round % FLUSH_EVERY == 0) {
+            pmtap_totals totals;
+            pmtap_step();
+            pmtap_pause();
+            pmtap_resume();
+            pmtap_read("round", "flops", &totals);
+            pmtap_flush();
+        }
+    }
+    return argument;
+}
+
+static int count_allocations(int is_control)
+{
+    pthread_t threads[THREADS];
+    pthread_barrier_init(&barrier, NULL, THREADS + 1);
+    for (int i = 0; i < THREADS; i++)
+        pthread_create(&threads[i], NULL, work, NULL);
+    __atomic_store_n(&is_counting, 1, __ATOMIC_RELAXED);
+    work(NULL);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    if (is_control)
+        fclose(fopen("/dev/null", "r"));
+    pmtap_finalize();
+    __atomic_store_n(&is_counting, 0, __ATOMIC_RELAXED);
+    printf("%d\n", allocations);
+    return 0;
+}
+
+static int allow_only_waking(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_futex, 3, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getrusage, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
+}
+
+/* Exits with the number of page faults, which only code and stack not yet used can cause. */
+static int run_sealed(int is_control)
+{
+    struct rusage before, after;
+    PMTAP_BEGIN("first");
+    if (allow_only_waking())
+        return 77;
+    getrusage(RUSAGE_THREAD, &before);
+    for (int round = 0; round < 5 * ROUNDS; round++) {
+        call_everything(round);
+        pmtap_step();
+    }
+    if (is_control)
+        getppid();
+    getrusage(RUSAGE_THREAD, &after);
+    long faults = after.ru_minflt - before.ru_minflt;
+    _exit(faults < 50 ? (int)faults : 50);
+}
+
+int main(int argc, char **argv)
+{
+    int is_control = strcmp(argv[argc - 1], "control") == 0;
+    if (pmtap_init(NULL) != PMTAP_OK)
+        return 99;
+    return argc > 1 && strcmp(argv[1], "sealed") == 0 ? run_sealed(is_control)
+                                                      : count_allocations(is_control);
+}
