@@ -71,7 +71,7 @@ class Workspace:
     def run(self, *command: Word, env: Optional[Environment] = None, **options: Any) -> str:
         result = subprocess.run(
             words(command),
-            env=env or clean_environment(),
+            env=env or clean_environment(PMTAP_ARENA_DIR=self.arenas),
             cwd=options.pop("cwd", self.directory),
             stdin=subprocess.DEVNULL,
             capture_output=True,
