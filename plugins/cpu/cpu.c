@@ -163,6 +163,12 @@ static void cpu_forked(void *self)
     pmtap_cpu_close_inherited();
 }
 
+static uint64_t cpu_bytes_read(void *self)
+{
+    (void)self;
+    return pmtap_cpu_bytes_read();
+}
+
 const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
     static const pmtap_option options[] = {
@@ -184,6 +190,7 @@ const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
         .thread_open = pmtap_cpu_thread_open,
         .thread_read = pmtap_cpu_thread_read,
         .thread_close = pmtap_cpu_thread_close,
+        .bytes_read = cpu_bytes_read,
     };
     return host_abi_major == PMTAP_ABI_MAJOR ? &backend : NULL;
 }

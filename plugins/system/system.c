@@ -39,7 +39,7 @@ struct sample {
 struct system_backend {
     const pmtap_host *host;
     uint64_t interval_ns;
-    uint64_t proc_bytes_read;
+    _Atomic uint64_t proc_bytes_read;
     atomic_bool has_baseline; /* hands all that follows from `phase` to `poll` */
     bool sent_baseline;
     struct sample baseline;
@@ -60,7 +60,7 @@ static void read_proc(struct system_backend *self, const char *path, char text[P
     }
     length = length > 0 ? length : 0;
     text[length] = '\0';
-    self->proc_bytes_read += (uint64_t)length;
+    atomic_fetch_add(&self->proc_bytes_read, (uint64_t)length);
 }
 
 static struct reading number_after(const char *text, const char *label)
@@ -95,12 +95,13 @@ static struct reading read_resident_memory(struct system_backend *self)
 static bool read_io(struct system_backend *self, struct sample *sample)
 {
     const pmtap_host *host = self->host;
-    /* The file's figures leave out the read that fetches them. */
-    const uint64_t own_read = self->proc_bytes_read, own_written = host->own_bytes_written(host);
+    const uint64_t own_written = host->own_bytes_written(host);
     char text[PROC_TEXT_BYTES];
     read_proc(self, PROC_ROOT "/self/io", text);
     sample->of[READ_BYTES] = number_after(text, "rchar: ");
-    sample->of[READ_BYTES].value -= own_read;
+    /* The file leaves out the read that fetches it. Asking for pmtap's share afterwards can only
+     * make this sample too low, which a later one puts right. */
+    sample->of[READ_BYTES].value -= host->own_bytes_read(host) - strlen(text);
     sample->of[WRITTEN_BYTES] = number_after(text, "wchar: ");
     sample->of[WRITTEN_BYTES].value -= own_written;
     return own_written != UINT64_MAX && own_written == host->own_bytes_written(host);
@@ -224,6 +225,12 @@ static uint64_t system_poll(void *opened, uint64_t now_ns)
     return self->interval_ns < UINT64_MAX - now_ns ? now_ns + self->interval_ns : 0;
 }
 
+static uint64_t system_bytes_read(void *opened)
+{
+    struct system_backend *self = opened;
+    return atomic_load(&self->proc_bytes_read);
+}
+
 const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
     static const pmtap_option options[] = {
@@ -241,6 +248,7 @@ const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
         .open = system_open,
         .phase = system_phase,
         .poll = system_poll,
+        .bytes_read = system_bytes_read,
     };
     return host_abi_major == PMTAP_ABI_MAJOR ? &backend : NULL;
 }

@@ -23,8 +23,11 @@ def test_cpu_time_and_memory_are_sampled(job):
 @plain_build_only  # the sanitizers do I/O of their own
 @pytest.mark.skipif(not Path("/proc/self/io").exists(), reason="needs a kernel that counts I/O")
 @pytest.mark.parametrize("arguments", [[], ["close"]])
-def test_io_bytes_are_the_programs_alone(job, arguments):
-    job.record("system_work", *arguments, backends="system", system_interval="1ms")
+@pytest.mark.parametrize("backends", ["system", "system, cpu"])
+def test_io_bytes_are_the_programs_alone(job, arguments, backends):
+    job.record(
+        "system_work", *arguments, backends=backends, system_interval="1ms", cpu_events="faults"
+    )
     found = samples(job)
     assert found["read-bytes"]["total"] == ROUNDS * READ_EACH
     assert found["written-bytes"]["total"] == ROUNDS * WRITTEN_EACH
@@ -44,3 +47,22 @@ def test_too_short_an_interval_is_reported_and_sampling_goes_on(job):
     (line,) = result.stderr.splitlines()
     assert "PMTAP_SYSTEM_INTERVAL" in line and "at least 1ms" in line
     assert samples(job)["cpu-time"]["total"] > 0
+
+
+def test_sampling_interrupts_no_blocking_call(job):
+    settings = {"system_interval": "1ms", "flush_interval": "100ms", "cpu_events": "cpu-clock"}
+    result = job.record("system_work", "block", backends="system, cpu", **settings)
+    assert result.stdout == "nanosleep 0, poll 0, epoll_wait 0, select 0\n"
+    assert samples(job)["cpu-time"]["count"] > 20
+
+
+def test_a_forked_child_is_sampled_from_zero(job):
+    job.record("system_work", "fork", backends="system")
+    cpu_times = [
+        series["total"]
+        for process in sorted(job.report()["processes"], key=lambda found: found["start_unix_ns"])
+        for series in process["samples"]
+        if series["name"] == "cpu-time"
+    ]
+    in_parent, in_child = cpu_times
+    assert in_parent >= ROUNDS * CPU_NS_EACH and CPU_NS_EACH <= in_child < in_parent

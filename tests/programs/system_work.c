@@ -1,7 +1,12 @@
 /* Uses known amounts of CPU time, memory and I/O, while it gives pmtap plenty to write. */
 #include <fcntl.h>
 #include <pmtap.h>
+#include <poll.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -19,10 +24,35 @@ static int do_round(int zero, int null)
            write(null, buffer, BYTES_WRITTEN) == BYTES_WRITTEN;
 }
 
+/* A signal's handler would end each of these early, with or without SA_RESTART. */
+static int block(void)
+{
+    enum { WAIT_MS = 200 };
+    PMTAP_SCOPE("block");
+    struct epoll_event event;
+    printf("nanosleep %d, ", nanosleep(&(struct timespec){0, WAIT_MS * 1000000L}, NULL));
+    printf("poll %d, ", poll(NULL, 0, WAIT_MS));
+    printf("epoll_wait %d, ", epoll_wait(epoll_create1(0), &event, 1, WAIT_MS));
+    printf("select %d\n", select(0, NULL, NULL, NULL, &(struct timeval){0, WAIT_MS * 1000L}));
+    return 0;
+}
+
+static int do_round_in_child(int zero, int null)
+{
+    int status;
+    const pid_t child = fork();
+    if (child == 0)
+        return !do_round(zero, null);
+    return waitpid(child, &status, 0) != child || status != 0;
+}
+
 int main(int argc, char **argv)
 {
+    const char *mode = argc > 1 ? argv[1] : "";
     pmtap_mark("start");
-    if (argc > 1 && strcmp(argv[1], "close") == 0)
+    if (strcmp(mode, "block") == 0)
+        return block();
+    if (strcmp(mode, "close") == 0)
         for (int number = STDERR_FILENO + 1; number < 1024; number++)
             close(number);
     const int zero = open("/dev/zero", O_RDONLY), null = open("/dev/null", O_WRONLY);
@@ -31,5 +61,5 @@ int main(int argc, char **argv)
     for (int round = 0; round < ROUNDS; round++)
         if (!do_round(zero, null) || pmtap_flush() != PMTAP_OK)
             return 1;
-    return 0;
+    return strcmp(mode, "fork") == 0 ? do_round_in_child(zero, null) : 0;
 }

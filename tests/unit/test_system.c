@@ -18,7 +18,7 @@ enum { NOT_EMITTED = 99 };
 
 static struct script {
     struct system_backend backend;
-    uint64_t interval_ns, own_written, own_written_step;
+    uint64_t interval_ns, own_written, own_written_step, read_by_others;
     unsigned metric_count, rejections, logs;
     pmtap_metric metrics[FIGURES];
     pmtap_value latest[FIGURES];
@@ -77,6 +77,12 @@ static uint64_t own_bytes_written(const pmtap_host *host)
     return script.own_written += script.own_written_step;
 }
 
+static uint64_t own_bytes_read(const pmtap_host *host)
+{
+    (void)host;
+    return system_bytes_read(&script.backend) + script.read_by_others;
+}
+
 static const pmtap_host scripted_host = {.size = sizeof scripted_host,
                                          .now_ns = fake_now,
                                          .option_number = option_number,
@@ -85,7 +91,8 @@ static const pmtap_host scripted_host = {.size = sizeof scripted_host,
                                          .reserve = reserve,
                                          .add_metric = add_metric,
                                          .emit = keep_values,
-                                         .own_bytes_written = own_bytes_written};
+                                         .own_bytes_written = own_bytes_written,
+                                         .own_bytes_read = own_bytes_read};
 
 static void put(const char *path, const char *text)
 {
@@ -139,12 +146,13 @@ static void gives_resident_memory_in_bytes(void **state)
     assert_polls(RESIDENT_MEMORY, 25 * (uint64_t)getpagesize());
 }
 
-static void leaves_out_its_own_reads(void **state)
+static void leaves_out_what_pmtap_read(void **state)
 {
     (void)state;
     const uint64_t io_text = 33, memory_text = 11;
     start();
-    put_io(1000 + io_text + memory_text + 500, 2000);
+    script.read_by_others = 56;
+    put_io(1000 + io_text + memory_text + 56 + 500, 2000);
     assert_polls(READ_BYTES, 500);
 }
 
@@ -227,7 +235,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(gives_resident_memory_in_bytes, reset),
-        cmocka_unit_test_setup(leaves_out_its_own_reads, reset),
+        cmocka_unit_test_setup(leaves_out_what_pmtap_read, reset),
         cmocka_unit_test_setup(leaves_out_what_pmtap_wrote, reset),
         cmocka_unit_test_setup(skips_written_bytes_while_pmtap_writes, reset),
         cmocka_unit_test_setup(never_steps_back, reset),
