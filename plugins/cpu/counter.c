@@ -62,7 +62,14 @@ static void close_descriptor(int descriptor)
 static uint64_t event_id(int descriptor)
 {
     uint64_t id = 0;
-    return ioctl(descriptor, PERF_EVENT_IOC_ID, &id) == 0 ? id : 0;
+    return direct_syscall(SYS_ioctl, descriptor, (void *)PERF_EVENT_IOC_ID, (long)&id) == 0 ? id
+                                                                                            : 0;
+}
+
+bool pmtap_cpu_is_ours(const struct counter *counter)
+{
+    const uint64_t id = atomic_load(&counter->id);
+    return id && counter->descriptor >= 0 && event_id(counter->descriptor) == id;
 }
 
 static int open_event(const struct event_code *code, int leader)
@@ -152,8 +159,7 @@ void pmtap_cpu_map_group(struct counter **members, unsigned count)
 
 static void close_counter(struct counter *counter)
 {
-    uint64_t id = atomic_load(&counter->id);
-    if (id && event_id(counter->descriptor) == id)
+    if (pmtap_cpu_is_ours(counter))
         close_descriptor(counter->descriptor);
     atomic_store(&counter->id, 0);
     atomic_store(&counter->is_taken, false);
@@ -172,7 +178,7 @@ void pmtap_cpu_close_counters(struct counter **counters, unsigned count)
 void pmtap_cpu_disown(struct counter *leader, long bytes_read)
 {
     /* The leader is still ours if only another member was closed. */
-    if (event_id(leader->descriptor) == atomic_load(&leader->id))
+    if (pmtap_cpu_is_ours(leader))
         close_descriptor(leader->descriptor);
     else if (bytes_read > 0)
         lseek(leader->descriptor, -bytes_read, SEEK_CUR);

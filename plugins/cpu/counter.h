@@ -22,6 +22,7 @@ struct counter {
     _Atomic uint64_t bytes_read; /* by all that have used this entry */
     counter_page *page;          /* null without user-space reads */
     struct counter_times latest;
+    uint64_t read_ticks; /* just before the last read() */
 };
 
 /* Starts counting on the calling thread. Returns 0, or an errno value and leaves nothing open. */
@@ -31,7 +32,10 @@ void pmtap_cpu_close_counters(struct counter **counters, unsigned count);
 /* Sets the page of every member, or of none. */
 void pmtap_cpu_map_group(struct counter **members, unsigned count);
 
-/* Gives up a descriptor that read() has shown to be no longer ours. */
+/* Asks the kernel whether the descriptor is still this counter's. */
+bool pmtap_cpu_is_ours(const struct counter *counter);
+
+/* Gives up a descriptor that has turned out to be no longer ours. */
 void pmtap_cpu_disown(struct counter *leader, long bytes_read);
 
 /* In the child of a fork: the descriptors count the parent's threads, and the pages are gone. */
@@ -39,22 +43,41 @@ void pmtap_cpu_close_inherited(void);
 
 uint64_t pmtap_cpu_bytes_read(void);
 
+/* The application may close our descriptor and get its number back for a pipe, where a read would
+ * block or take its data. Asking first costs a system call, so it is left out if the last read was
+ * too recent for the application to have opened its way up to that number. */
+static inline bool is_safe_to_read(struct counter *leader)
+{
+    if (leader->descriptor < 0)
+        return false;
+    if (!HAS_USER_READS)
+        return pmtap_cpu_is_ours(leader);
+    const uint64_t now = read_clock(), since = now - leader->read_ticks;
+    leader->read_ticks = now;
+    return since < ticks_to_open((unsigned)leader->descriptor) || pmtap_cpu_is_ours(leader);
+}
+
+/* Only the counter's thread calls this, so it needs no locked instruction. */
+static inline void add_bytes_read(struct counter *leader, long bytes)
+{
+    uint64_t before = atomic_load_explicit(&leader->bytes_read, memory_order_relaxed);
+    atomic_store_explicit(&leader->bytes_read, before + (uint64_t)bytes, memory_order_relaxed);
+}
+
 /* Fills group_words(count) words. */
 static inline bool read_group(struct counter *leader, unsigned count, uint64_t *words)
 {
     const long expected = (long)(group_words(count) * sizeof *words);
-    long got = direct_syscall(SYS_read, leader->descriptor, words, expected);
-    if (__builtin_expect(got != expected ||
-                             words[WORD_LEADER_ID] !=
-                                 atomic_load_explicit(&leader->id, memory_order_relaxed),
-                         0)) {
-        pmtap_cpu_disown(leader, got);
-        return false;
-    }
-    /* Only this thread writes it, so it needs no locked instruction. */
-    uint64_t before = atomic_load_explicit(&leader->bytes_read, memory_order_relaxed);
-    atomic_store_explicit(&leader->bytes_read, before + (uint64_t)got, memory_order_relaxed);
-    return true;
+    /* Ahead of the kernel's own count, so that no sample takes these bytes for the program's. */
+    add_bytes_read(leader, expected);
+    const long got =
+        is_safe_to_read(leader) ? direct_syscall(SYS_read, leader->descriptor, words, expected) : 0;
+    const uint64_t id = atomic_load_explicit(&leader->id, memory_order_relaxed);
+    if (__builtin_expect(got == expected && words[WORD_LEADER_ID] == id, 1))
+        return true;
+    add_bytes_read(leader, (got > 0 ? got : 0) - expected);
+    pmtap_cpu_disown(leader, got);
+    return false;
 }
 
 #endif

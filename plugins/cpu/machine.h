@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 /* direct_syscall returns a negative number on failure. Unlike libc's wrappers it is no
- * cancellation point, is hidden from I/O hooks, and takes no page fault to bind a symbol. */
+ * cancellation point, is hidden from I/O hooks, and takes no page fault to bind a symbol.
+ *
+ * ticks_to_open is about 0.1 us of read_clock for each descriptor: less than any open takes. */
 
 #if defined(__x86_64__)
 
@@ -29,6 +31,11 @@ static inline uint64_t read_register(uint32_t index)
 static inline uint64_t read_clock(void)
 {
     return __builtin_ia32_rdtsc();
+}
+
+static inline uint64_t ticks_to_open(uint64_t descriptors)
+{
+    return 256 * descriptors;
 }
 
 #elif defined(__aarch64__)
@@ -77,6 +84,13 @@ static inline uint64_t read_clock(void)
     return ticks;
 }
 
+static inline uint64_t ticks_to_open(uint64_t descriptors)
+{
+    uint64_t per_second;
+    __asm__("mrs %0, cntfrq_el0" : "=r"(per_second));
+    return per_second * descriptors >> 23;
+}
+
 #else
 
 enum { HAS_USER_READS = 0, USER_READ_CONFIG1 = 0 };
@@ -95,6 +109,12 @@ static inline uint64_t read_register(uint32_t index)
 static inline uint64_t read_clock(void)
 {
     __builtin_trap();
+}
+
+static inline uint64_t ticks_to_open(uint64_t descriptors)
+{
+    (void)descriptors;
+    return 0;
 }
 
 #endif

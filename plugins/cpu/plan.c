@@ -1,5 +1,7 @@
 #include "plan.h"
 
+#include "core_kinds.h"
+
 #include <errno.h>
 
 _Static_assert(MAX_WORDS <= UINT8_MAX, "a word's index is a byte");
@@ -73,19 +75,21 @@ static bool fits_last_group(const struct plan *plan, bool ran_alone)
         return false;
     const struct group *last = &plan->groups[plan->group_count - 1];
     /* Hardware groups take turns if there are several, and software events need not. */
-    if (!needs_pmu(&plan->codes[plan->code_count]) && !last->has_software && plan->group_count > 1)
+    if (!needs_pmu(&plan->codes[plan->code_count]) && !last->has_software &&
+        (plan->group_count > 1 || plan->is_hybrid))
         return false;
     struct trial together = try_group(&plan->codes[last->first], last->count + 1U);
     return !together.error && (together.ran || !ran_alone);
 }
 
-static void start_group(struct plan *plan)
+static struct group *start_group(struct plan *plan)
 {
     unsigned word = WORD_FIRST_GROUP;
     for (unsigned i = 0; i < plan->group_count; i++)
         word += group_words(plan->groups[i].count);
-    plan->groups[plan->group_count++] =
-        (struct group){.first = (uint8_t)plan->code_count, .word = (uint8_t)word};
+    struct group *group = &plan->groups[plan->group_count++];
+    *group = (struct group){.first = (uint8_t)plan->code_count, .word = (uint8_t)word};
+    return group;
 }
 
 /* Returns 0 or an errno value. */
@@ -104,6 +108,50 @@ static int add_to_group(struct plan *plan, const struct event_code *code, struct
     group->has_software |= !needs_pmu(code);
     plan->code_count++;
     return 0;
+}
+
+/* Aims a group's events at one kind of core. Only the generic ones mean the same on each. */
+static bool aim(const struct event_code *codes, unsigned count, uint32_t pmu,
+                struct event_code *aimed)
+{
+    for (unsigned i = 0; i < count; i++) {
+        if (codes[i].type != PERF_TYPE_HARDWARE && codes[i].type != PERF_TYPE_HW_CACHE)
+            return false;
+        aimed[i] = codes[i];
+        aimed[i].config = (uint64_t)pmu << 32 | (uint32_t)codes[i].config;
+    }
+    return true;
+}
+
+/* Gives a group a copy for each further kind of core, if they all can count it. */
+static void copy_to_kinds(struct plan *plan, const struct group *group, const uint32_t *pmus,
+                          unsigned kinds)
+{
+    struct event_code *codes = &plan->codes[group->first], aimed[MAX_EVENTS];
+    for (unsigned kind = 0; kind < kinds; kind++)
+        if (!aim(codes, group->count, pmus[kind], aimed) || try_group(aimed, group->count).error)
+            return;
+    aim(codes, group->count, pmus[0], codes);
+    for (unsigned kind = 1; kind < kinds; kind++) {
+        struct group *copy = start_group(plan);
+        copy->count = group->count;
+        copy->adds_to = group->word;
+        copy->has_hardware = true;
+        aim(codes, group->count, pmus[kind], &plan->codes[copy->first]);
+        plan->code_count += copy->count;
+    }
+}
+
+/* Scaling one kind's counts by time would invent the work done on the others. */
+static void cover_every_core(struct plan *plan, unsigned codes_to_come)
+{
+    uint32_t pmus[MAX_CORE_KINDS];
+    const unsigned originals = plan->group_count;
+    const unsigned kinds = originals ? pmtap_cpu_find_core_kinds(pmus) : 0;
+    plan->is_hybrid = kinds > 1;
+    for (unsigned i = 0; plan->is_hybrid && i < originals; i++)
+        if (plan->code_count + (kinds - 1) * plan->groups[i].count + codes_to_come <= MAX_EVENTS)
+            copy_to_kinds(plan, &plan->groups[i], pmus, kinds);
 }
 
 /* getrusage knows the faults too, and needs neither permission nor a descriptor. */
@@ -154,6 +202,14 @@ static enum stage stage_of(const struct event_code *code)
     return needs_pmu(code) ? HARDWARE_STAGE : SOFTWARE_STAGE;
 }
 
+static unsigned count_in_stage(const struct event_list *list, enum stage stage)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < list->count; i++)
+        count += stage_of(&list->events[i].code) == stage;
+    return count;
+}
+
 static void place_stage(struct event_list *list, struct plan *plan, enum stage stage)
 {
     for (unsigned i = 0; i < list->count; i++)
@@ -164,6 +220,7 @@ static void place_stage(struct event_list *list, struct plan *plan, enum stage s
 void pmtap_cpu_make_plan(struct event_list *list, struct plan *plan)
 {
     place_stage(list, plan, HARDWARE_STAGE);
+    cover_every_core(plan, count_in_stage(list, SOFTWARE_STAGE));
     /* The last default stands in for hardware events; beside them it would cost a system call. */
     const struct event *last = &list->events[list->count - 1];
     if (plan->group_count && last->is_default && stage_of(&last->code) == SOFTWARE_STAGE)

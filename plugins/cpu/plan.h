@@ -11,12 +11,13 @@ enum { MAX_WORDS = WORD_FIRST_GROUP + MAX_EVENTS * (WORD_FIRST_COUNT + 2) };
 struct group {
     uint8_t first, count; /* its members in `codes` */
     uint8_t word;
+    uint8_t adds_to; /* for a copy on another kind of core, the original's word; else 0 */
     bool has_hardware, has_software;
 };
 
 struct plan {
     unsigned group_count, code_count;
-    bool reads_cpu_time, reads_usage;
+    bool reads_cpu_time, reads_usage, is_hybrid;
     struct group groups[MAX_EVENTS];
     struct event_code codes[MAX_EVENTS];
     /* For each event that counts: its word, and its group or null. */

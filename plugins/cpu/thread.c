@@ -44,7 +44,8 @@ int pmtap_cpu_thread_open(void *self, void *thread, uint32_t tid)
             return fail_to_open(cpu, error);
         }
         state->counter_count += group->count;
-        if (!group->has_software)
+        /* On a hybrid CPU, a move in mid-read could name a register that the new core lacks. */
+        if (!group->has_software && !cpu->plan.is_hybrid)
             pmtap_cpu_map_group(members, group->count);
     }
     return PMTAP_OK;
@@ -82,6 +83,13 @@ __attribute__((noinline)) static bool read_mapped_group(struct counter *const *m
     return true;
 }
 
+static void add_to_original(const struct group *copy, uint64_t *words)
+{
+    words[copy->adds_to + WORD_RUNNING] += words[copy->word + WORD_RUNNING];
+    for (unsigned i = 0; i < copy->count; i++)
+        words[copy->adds_to + group_words(i)] += words[copy->word + group_words(i)];
+}
+
 static bool read_cpu_time(uint64_t *words)
 {
     struct timespec time = {0, 0};
@@ -116,6 +124,8 @@ int pmtap_cpu_thread_read(void *self, void *thread, uint64_t *slots)
             return fail_once(cpu->host, &cpu->warned_of_loss, PMTAP_E_GONE,
                              "the program closed a thread's counters, so that thread has none "
                              "from then on");
+        if (group->adds_to)
+            add_to_original(group, words);
     }
     if ((plan->reads_cpu_time && !read_cpu_time(words)) ||
         (plan->reads_usage && !read_usage(words)))

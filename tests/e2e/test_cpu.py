@@ -3,18 +3,20 @@
 import errno
 import os
 import platform
+import re
 import resource
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
-from harness import BUILD, fake, missing, plain_build_only, program, regions
+from harness import BUILD, PMTAP, fake, missing, plain_build_only, program, regions
 
 NOBODY = 65534
 PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
 # A sanitizer's shadow memory takes page faults of its own.
 exact_faults = plain_build_only
+two_cpus = pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs CPUs 0 and 1")
 
 
 def record(job, mode, events, pmu=None, env=None, binary=None, plugin="cpu", **options):
@@ -104,6 +106,39 @@ def test_they_are_exact_without_privilege(job, unprivileged):
 
 
 @exact_faults
+@pytest.mark.parametrize("events", ["page-faults", "auto, page-faults"])
+def test_a_new_threads_first_regions_are_exact_too(job, events):
+    record(job, "cold-threads", events)
+    assert regions(job.process())["outer/inner"]["calls"] == 8 * 3
+    assert measured(metrics(job, "outer/inner")["page-faults"]) == 8 * 30
+    assert measured(metrics(job, "outer")["page-faults"]) == 8 * 30
+
+
+@exact_faults
+def test_a_first_run_needs_no_privilege_setting_or_pmu(job, unprivileged):
+    """On this machine's own kernel, through the command."""
+    options = dict(unprivileged)
+    binary, command = options.pop("binary", program("cpu_counters")), PMTAP
+    env = {}
+    if options.pop("plugin", None):
+        command = shutil.copy(PMTAP, options["cwd"])
+        env["PMTAP_PLUGIN_PATH"] = options["cwd"]
+    result = job.run(command, "run", "-o", job.out, "--", binary, "threads", env=env, **options)
+    found = metrics(job, "touch")
+    assert measured(found["task-clock"]) > 0
+    if found["cycles"]["status"] == "absent":
+        assert result.stderr.count(found["cycles"]["reason"]) == 1
+        assert_exact_across_threads(job, "page-faults")
+    else:
+        assert found["cycles"]["value"] > 0 and "cannot count" not in result.stderr
+
+
+def test_a_forked_child_does_not_repeat_the_warning(job):
+    assert "no PMU" in only_line(record(job, "fork", None, pmu={"counters": 0}).stderr)
+    assert len(job.report()["processes"]) == 2
+
+
+@exact_faults
 def test_without_a_pmu_the_default_says_so_once_and_counts_software_events(job):
     result = record(job, "threads", None, pmu={"counters": 0})
     assert "software events instead" in only_line(result.stderr)
@@ -175,6 +210,17 @@ def test_an_unknown_event_gets_a_suggestion_and_the_others_count(job):
     assert measured(metrics(job, "touch")["page-faults"]) >= 100
 
 
+def test_an_unknown_event_in_a_file_gives_its_line_and_stops_the_run(job):
+    (job.dir / "my.conf").write_text("backends = cpu\n\n[cpu]\nevents = task-clock, page-fualts\n")
+    command = [program("cpu_counters"), "single"]
+    refused = job.pmtap("run", "-c", "my.conf", "-o", job.out, "--", *command, status=None)
+    assert refused.returncode != 0 and refused.stdout == "" and job.recordings() == []
+    linked = job.run(*command, env={"PMTAP_CONFIG": "my.conf", "PMTAP_OUTPUT": job.out})
+    for line in (refused.stderr.splitlines()[0], only_line(linked.stderr)):
+        assert re.search(r"my\.conf:4: .*unknown event 'page-fualts'.*'page-faults'", line)
+    assert measured(metrics(job, "touch")["task-clock"]) > 0
+
+
 def test_libpfm_is_loaded_only_for_names_that_need_it(job, libpfm):
     trace = {"LD_DEBUG": "files"}
     assert "libpfm.so" not in record(job, "single", "cycles, faults", env=trace).stderr
@@ -226,9 +272,8 @@ def test_an_event_that_the_pmu_lacks_is_absent(job, perf):
 
 
 @exact_faults
+@two_cpus
 def test_a_multiplexed_event_is_estimated_or_absent(job, perf):
-    if not {0, 1} <= os.sched_getaffinity(0):
-        pytest.skip("needs CPUs 0 and 1")
     record(job, "two-cpus", "cycles, branches, faults", pmu={"counters": 1, "cpu": 0})
     found = {path: region["metrics"] for path, region in regions(job.process()).items()}
     assert measured(found["both/first"]["cycles"]) == 100
@@ -236,6 +281,44 @@ def test_a_multiplexed_event_is_estimated_or_absent(job, perf):
     assert found["both"]["cycles"]["status"] == "estimated"
     assert found["both"]["cycles"]["value"] > 100
     assert measured(found["both/second"]["faults"]) == 100
+
+
+def hybrid_pmu(job, **settings):
+    """CPUs 0 and 1 are of two kinds, and an event that names no kind counts on the first."""
+    devices = {
+        "cpu_core": {"type": 100, "cpus": 0},
+        "cpu_atom": {"type": 101, "cpus": 1},
+        "cpu_offline": {"type": 9000, "cpus": ""},
+        "uncore_imc": {"type": 9001, "cpumask": 0},
+    }
+    for device, files in devices.items():
+        (job.dir / "devices" / device).mkdir(parents=True)
+        for name, text in files.items():
+            (job.dir / "devices" / device / name).write_text(f"{text}\n")
+    return {"cpu": 0, "devices": job.dir / "devices", **settings}
+
+
+@exact_faults
+@two_cpus
+def test_a_hybrid_cpu_counts_generic_events_on_every_kind_of_core(job, perf):
+    events = "cycles, instructions, r1, faults"
+    assert record(job, "two-cpus", events, pmu=hybrid_pmu(job, counters=2)).stderr == ""
+    for region in ("both/first", "both/second"):
+        found = metrics(job, region)
+        assert measured(found["faults"]) == 100
+        # The kinds are read in turn, so their times add up only nearly, and scale the count.
+        assert found["cycles"]["value"] == found["instructions"]["value"] >= 100
+    assert measured(metrics(job, "both/first")["r1"]) == 100
+    assert reason_absent(metrics(job, "both/second")["r1"])
+
+
+@two_cpus
+def test_a_hybrid_cpu_leaves_room_for_every_event_named(job, perf):
+    modes = ["cycles" + ":u" * count for count in range(16)]
+    events = ", ".join(modes + ["faults"])
+    result = record(job, "single", events, pmu=hybrid_pmu(job, counters=4))
+    assert (result.stderr, len(result.stdout.split())) == ("", 16 + 12 + 1)
+    assert measured(metrics(job, "touch")["faults"]) >= 100
 
 
 @plain_build_only  # the sanitizers handle SIGSEGV themselves
@@ -277,6 +360,18 @@ def test_a_reused_descriptor_gives_no_value_and_is_left_alone(job, perf, mode, c
     assert measured(metrics(job, "before")["faults"]) >= 10
     assert reason_absent(metrics(job, "after")["faults"])
     assert measured(metrics(job, "touch")["faults"]) >= 100
+
+
+@pytest.mark.parametrize("limit", [64, 1024])
+def test_closing_every_descriptor_costs_only_that_threads_counters(job, perf, limit):
+    result = record(job, "close-all", "faults", **limit_descriptors(limit))
+    assert result.stdout == "intact\n"
+    assert "closed a thread's counters" in only_line(result.stderr)
+    assert measured(metrics(job, "before")["faults"]) >= 10
+    assert reason_absent(metrics(job, "across")["faults"])
+    assert reason_absent(metrics(job, "after")["faults"])
+    assert regions(job.process())["after"]["calls"] == 1
+    assert measured(metrics(job, "touch")["faults"]) >= 50
 
 
 def test_a_reused_descriptor_outlives_the_thread(job, perf):

@@ -5,6 +5,7 @@
  *   FAKE_PERF_COUNTERS  hardware events in a group; 0: there is no PMU
  *   FAKE_PERF_FREE      a group with more hardware events than this opens, but never runs
  *   FAKE_PERF_CPU       hardware groups run only on this CPU, which looks like multiplexing
+ *   FAKE_PERF_DEVICES   stands for sysfs's list of PMUs; that of type 100 + N serves only CPU N
  *   FAKE_PERF_RDPMC     x86: pages that allow rdpmc; each gives 1000 x its place more than the last
  *   FAKE_PERF_LOG       a file that gets a line, such as "HHS", for each group that is enabled */
 #include <dlfcn.h>
@@ -16,6 +17,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -26,7 +28,7 @@
 #define NEXT(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
 
 /* No CPU has a counter this high, so rdpmc traps even where there is a PMU. */
-enum { MOST_MEMBERS = 64, FIRST_REGISTER = 0x1000 };
+enum { MOST_MEMBERS = 64, FIRST_REGISTER = 0x1000, FIRST_CORE_KIND = 100 };
 
 /* The group that this thread opened last. */
 static _Thread_local struct group {
@@ -54,6 +56,8 @@ static long open_event(struct perf_event_attr attr, int leader, long flags)
         return fail(error);
     if (leader < 0)
         group = (struct group){.cpu = is_hardware ? setting("FAKE_PERF_CPU", -1) : -1};
+    if (attr.type == PERF_TYPE_HARDWARE && attr.config >> 32)
+        group.cpu = (int)(attr.config >> 32) - FIRST_CORE_KIND;
     if (is_hardware) {
         if (counters == 0 || attr.type == PERF_TYPE_HW_CACHE)
             return fail(ENOENT);
@@ -77,6 +81,8 @@ __attribute__((no_sanitize_address)) EXPORT long syscall(long sysno, ...)
     va_end(arguments);
     if (sysno == SYS_perf_event_open)
         return open_event(*(struct perf_event_attr *)word[0], (int)word[3], word[4]);
+    if (sysno == SYS_openat && strcmp((char *)word[1], "/sys/bus/event_source/devices") == 0)
+        word[1] = (long)(getenv("FAKE_PERF_DEVICES") ? getenv("FAKE_PERF_DEVICES") : "");
     return NEXT(syscall)(sysno, word[0], word[1], word[2], word[3], word[4], word[5]);
 }
 

@@ -102,6 +102,25 @@ static void threads(void)
     run_threads(4, fault_by_number, NULL);
 }
 
+static void *fault_at_once(void *unused)
+{
+    char *pages = fresh_pages(30);
+    PMTAP_BEGIN("outer");
+    for (size_t i = 0; i < 3; i++) {
+        PMTAP_SCOPE("inner");
+        touch(pages + 10 * i * (size_t)getpagesize(), 10);
+    }
+    PMTAP_END("outer");
+    return unused;
+}
+
+/* Only the program's code is warm: each thread, stack and call path is new to pmtap. */
+static void cold_threads(void)
+{
+    warm_up();
+    run_threads(8, fault_at_once, NULL);
+}
+
 static void single(void)
 {
     warm_up();
@@ -184,9 +203,10 @@ static void *replace_counters(int first, int calls_after)
     int found[MOST_COUNTERS];
     const int file = open("/proc/self/exe", O_RDONLY);
     warm_up();
-    fault_in("before", 10);
     const int count = find_counters(found);
     CHECK(count > first);
+    /* So soon after a read, pmtap reads again without asking whose descriptor it is. */
+    fault_in("before", 10);
     for (int i = first; i < count; i++)
         CHECK(dup2(file, found[i]) == found[i]);
     while (calls_after-- > 0)
@@ -227,6 +247,29 @@ static void survey_after(void *(*body)(void *))
     single();
 }
 
+/* As a daemon does. Its pipes then take every number, the counter's too. */
+static void close_all_and_make_pipes(void)
+{
+    int found[MOST_COUNTERS], ends[2] = {0, 0};
+    char text[8] = "";
+    warm_up();
+    fault_in("before", 10);
+    CHECK(find_counters(found) == 1);
+    PMTAP_BEGIN("across");
+    for (int number = STDERR_FILENO + 1; number < 2048; number++)
+        close(number);
+    /* Whichever number the counter had, a reading end gets it. */
+    if (found[0] % 2 == 0)
+        CHECK(dup(STDIN_FILENO) == STDERR_FILENO + 1);
+    while (ends[0] < found[0])
+        CHECK(pipe2(ends, O_NONBLOCK) == 0);
+    CHECK(ends[0] == found[0] && write(ends[1], "intact", 6) == 6);
+    PMTAP_END("across");
+    fault_in("after", 10);
+    printf("%s\n", read(ends[0], text, sizeof text - 1) > 0 ? text : "taken");
+    run_threads(1, fault_by_number, NULL);
+}
+
 static void fork_and_count(void)
 {
     pthread_barrier_wait(&barrier);
@@ -264,6 +307,8 @@ int main(int argc, char **argv)
         {"two-cpus", two_cpus, NULL},
         {"crowd", crowd, NULL},
         {"fork", forks, NULL},
+        {"close-all", close_all_and_make_pipes, NULL},
+        {"cold-threads", cold_threads, NULL},
         {"replace-all", NULL, replace_all},
         {"replace-member", NULL, replace_member},
         {"replace-and-exit", NULL, replace_and_exit},
