@@ -117,11 +117,9 @@ def test_only_the_listed_ranks_keep_a_timeline(job, rank, kept, source):
     job.script(first + "pairs 3", env=env, timeline_ranks="0, 4-5")
     process = job.process()
     assert (process["rank"], calls(process), process["dropped"]) == (rank, {"pair": 3}, 0)
-    if kept:
-        assert len(timeline.export(job).regions) == kept
-    else:
-        refusal = job.pmtap("export", "--format", "perfetto", "-o", "trace", job.out, status=1)
-        assert "timeline" in refusal.stderr
+    trace = timeline.export(job)
+    assert len(trace.regions) == kept
+    assert ("timeline_ranks" in trace.stderr) == (kept == 0)
 
 
 def test_short_calls_stay_off_the_timeline_and_long_ones_keep_their_place(job):
