@@ -10,6 +10,7 @@
 
 #define ARROWS_PER_CALL 256u
 #define VALUE_BYTES (16u << 20)
+#define FILTER_BITS (1u << 23)
 
 /* A correlation, or a region's call. */
 struct link {
@@ -30,8 +31,17 @@ static uint64_t correlation_key(const struct timeline_record *record)
     return record->correlation ^ record->backend * 0xd6e8feb86659fd93u;
 }
 
+/* Keys mostly count up, so the filter stays in the cache where the maps do not. */
+static uint32_t filter_bit(uint64_t key)
+{
+    return (uint32_t)((key + (key >> 32) * 0x9e3779b9u) % FILTER_BITS);
+}
+
 static struct link *find(const struct links *links, const struct map *map, uint64_t key)
 {
+    uint32_t bit = filter_bit(key);
+    if (!links->count || !(links->filter[bit / 8] & 1u << bit % 8))
+        return NULL;
     uint32_t number = map_get(map, key);
     return number ? &links->items[number - 1] : NULL;
 }
@@ -46,6 +56,7 @@ static struct link *find_or_add(struct links *links, struct map *map, uint64_t k
     }
     link = APPEND(links->items, links->count);
     map_set(map, key, (uint32_t)links->count);
+    links->filter[filter_bit(key) / 8] |= (uint8_t)(1u << filter_bit(key) % 8);
     return link;
 }
 
@@ -121,9 +132,11 @@ static void see_reference(void *self, struct timeline_thread *thread,
 void links_load(struct conversion *conversion)
 {
     struct links *links = &conversion->links;
-    struct timeline_visitor visitor = {.self = conversion, .event = see_activity};
+    links->filter = allocate(FILTER_BITS / 8, 1);
+    struct timeline_visitor visitor = {
+        .self = conversion, .event = see_activity, .stop = &links->is_incomplete};
     timeline_decode(conversion->input, &visitor);
-    visitor.event = see_reference;
+    visitor = (struct timeline_visitor){.self = conversion, .event = see_reference};
     timeline_decode(conversion->input, &visitor);
     for (size_t i = 0, count = links->count; i < count; i++) {
         struct link correlation = links->items[i];
@@ -185,6 +198,7 @@ void link_activity(struct conversion *conversion, const struct timeline_event *e
 void links_free(struct links *links)
 {
     free(links->items);
+    free(links->filter);
     free(links->values.data);
     map_free(&links->by_correlation);
     map_free(&links->by_token);

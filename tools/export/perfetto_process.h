@@ -12,6 +12,7 @@ struct links {
     struct link *items;
     size_t count;
     struct map by_correlation, by_token;
+    uint8_t *filter; /* a bit that is clear rules out a key of either */
     struct bytes values;
     bool is_incomplete;
 };

@@ -1,7 +1,7 @@
 /* Parses the records of a timeline chunk. */
 #include "reader/timeline_stream.h"
 
-static uint32_t read_id(struct cursor *fields)
+static inline uint32_t read_id(struct cursor *fields)
 {
     return cursor_at_most(fields, PMTAP_ID_LIMIT - 1);
 }
