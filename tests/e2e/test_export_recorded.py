@@ -43,6 +43,15 @@ def test_steps_of_a_schedule(job):
     assert [s.args["step"] for s in chosen.named("iteration")] == [3, 6]
 
 
+def test_ranks_without_a_timeline(job):
+    for rank in range(2):
+        launcher = {"RANK": rank, "WORLD_SIZE": 2}
+        job.record("export_work", 1, 1, env=launcher, run_id="job", timeline_ranks=1)
+    trace = timeline.export(job)
+    assert {s.process[:6] for s in trace.regions} == {"rank 1"}
+    assert "without a timeline: 1 of 2" in trace.stderr
+
+
 def overflow(job, loss, **settings):
     """Records until the program has outrun the drain, which is up to the scheduler."""
     for _ in range(50):
