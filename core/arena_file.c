@@ -33,13 +33,22 @@ static int create(struct pmtap_arena_file *file, const char *directory)
     return 0;
 }
 
+/* The kernel maps written pages sixteen to a fault, and merely reserved ones singly. */
+static void write_zeros(int descriptor, uint64_t size)
+{
+    static uint8_t zeros[64 << 10];
+    for (ssize_t written = 1; size && written > 0; size -= written > 0 ? (uint64_t)written : 0)
+        written = write(descriptor, zeros, pmtap_min(size, sizeof zeros));
+}
+
 /* Applications need shared memory too, so half of it always stays free. */
 static int reserve(int descriptor, uint64_t size, uint64_t left_free)
 {
     struct statfs space;
     if (size > pmtap_file_size_limit())
         return EFBIG;
-    if (fstatfs(descriptor, &space) == 0 && space.f_type == TMPFS_MAGIC && space.f_blocks) {
+    bool is_memory = fstatfs(descriptor, &space) == 0 && space.f_type == TMPFS_MAGIC;
+    if (is_memory && space.f_blocks) {
         uint64_t unit = (uint64_t)space.f_bsize;
         if (space.f_bavail * unit < size + pmtap_max(left_free, space.f_blocks * unit / 2))
             return ENOSPC;
@@ -49,6 +58,8 @@ static int reserve(int descriptor, uint64_t size, uint64_t left_free)
     for (int attempt = 0;
          (error = posix_fallocate(descriptor, 0, (off_t)size)) == EINTR && attempt < 100;)
         attempt++;
+    if (!error && is_memory)
+        write_zeros(descriptor, size);
     return error;
 }
 
