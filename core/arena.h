@@ -68,7 +68,7 @@ struct pmtap_thread {
     uint32_t index, tid, is_taken, users, newest_region;
     uint32_t block; /* index + 1; once that is sealed for good, the cursor is null */
     uint64_t blocks_begun;
-    uint64_t unnoted_drops, first_drop, unnoted_stall;
+    uint64_t unnoted_drops, first_drop, last_drop, unnoted_stall;
     char name[16];
 
     bool has_other; /* the outermost folded call is open as the node (other) */

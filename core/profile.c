@@ -17,7 +17,7 @@ _Static_assert(offsetof(struct pmtap_node, region.retired_total) ==
 size_t pmtap_profile_bound(const struct pmtap_arena *arena)
 {
     size_t fields = 64 + 3 * PMTAP_LOSS_KINDS + PMTAP_STEP_SAMPLES +
-                    (size_t)arena->sizes.threads * (12 + PMTAP_WINDOW_EDGES) +
+                    (size_t)arena->sizes.threads * (13 + PMTAP_WINDOW_EDGES) +
                     (size_t)arena->node_limit * (12 + arena->sizes.columns) + arena->shelf.id_limit;
     return fields * PMTAP_FIELD_MAX + arena->shelf.text_size;
 }
@@ -91,7 +91,8 @@ static uint8_t *put_thread(uint8_t *record, const struct pmtap_arena *arena, uin
     for (; unseen; unseen--)
         out = pmtap_put(
             out, pmtap_load(&arena->header->window_ticks[(edges - unseen) % PMTAP_WINDOW_EDGES]));
-    out = PUT(out, pmtap_load(&thread->unnoted_drops), pmtap_load(&thread->first_drop));
+    out = PUT(out, pmtap_load(&thread->unnoted_drops), pmtap_load(&thread->first_drop),
+              pmtap_load(&thread->last_drop));
     return close_record(record, PMTAP_PROFILE_THREAD, out);
 }
 

@@ -4,6 +4,7 @@
 #include "call.h"
 #include "entry.h"
 #include "settings.h"
+#include "thread.h"
 #include "timeline.h"
 
 /* Changed under the gate's schedule lock. */
@@ -84,7 +85,9 @@ void pmtap_schedule_start(void)
     uint64_t now = pmtap_ticks();
     schedule = (__typeof__(schedule)){.random = now | 1};
     pmtap_recorder.arena.header->steps.last_end = now;
-    follow(NULL, now);
+    /* Readers take a recording to start in the active phase, unless it says otherwise. */
+    bool starts_active = !pmtap_load(&is_paused) && pmtap_schedule_state_at(0) == PMTAP_ACTIVE;
+    follow(starts_active ? NULL : pmtap_thread_attach(), now);
 }
 
 /* Past the table's size, each step replaces a sample with the chance that keeps them uniform. */

@@ -79,6 +79,7 @@ void pmtap_timeline_count_drop(struct pmtap_thread *thread, uint64_t ticks)
     pmtap_bump(&thread->losses[PMTAP_LOSS_BUFFER_REGIONS], 1);
     if (!thread->unnoted_drops)
         pmtap_store(&thread->first_drop, ticks);
+    pmtap_store(&thread->last_drop, ticks);
     pmtap_bump(&thread->unnoted_drops, 1);
 }
 

@@ -46,3 +46,11 @@ def test_a_tag_never_lands_on_another_region(job):
     call = ["begin a", "tag_int n 1", "end a"]
     job.script(["begin main", *call * 5000, "end main"], buffer_size="1K")
     assert timeline.export(job).named("main")[0].args == {}
+
+
+def test_the_loss_of_a_thread_without_a_block_ends_with_its_last_drop(job):
+    holders = [line for n in range(4) for line in (f"on {n}", "begin main")]
+    job.script([*holders, "on 4", "pairs 10", "join 4", "on 0", "mark later"], buffer_size="1K")
+    trace = timeline.export(job)
+    (loss,) = trace.of("loss")
+    assert loss.args["regions"] == 10 and loss.end < trace.marks[0].begin

@@ -132,3 +132,9 @@ def test_short_calls_stay_off_the_timeline_and_long_ones_keep_their_place(job):
     assert [each.path for each in trace.regions] == ["main", "main/slow", "main/tagged", "open"]
     assert trace.named("slow")[0].duration >= 300_000_000
     assert (process["losses"], process["dropped"]) == ({"short_regions": 150}, 0)
+
+
+def test_the_timeline_shows_every_phase_from_the_start(job):
+    job.script(loop(4), **plan(1, 0, 1, 1, 1))
+    phases = [(each.name, each.args["step"]) for each in timeline.export(job).of("phase")]
+    assert phases == [("idle", 0), ("warm-up", 1), ("active", 2), ("idle", 3)]

@@ -163,6 +163,7 @@ static void read_thread(struct profile *profile, struct cursor *in)
     thread->unseen_edges = read_list(in, SIZE_MAX, false);
     thread->dropped = cursor_number(in);
     thread->first_dropped_ticks = cursor_number(in);
+    thread->last_dropped_ticks = cursor_number(in);
     set_position(profile, PMTAP_PROFILE_THREAD, thread->slot, profile->thread_count);
 }
 

@@ -61,7 +61,7 @@ struct profile_thread {
     struct text name;
     uint64_t users, window_start;
     struct profile_list unseen_edges; /* numbers */
-    uint64_t dropped, first_dropped_ticks;
+    uint64_t dropped, first_dropped_ticks, last_dropped_ticks;
 };
 
 /* `up` and `context` are 0 or regions of the profile with a smaller node, `up` in the same slot. */

@@ -215,7 +215,9 @@ static void complete(struct decoder *decoder, struct stream *stream)
         replay_unseen(decoder, stream, thread);
     if (thread && thread->dropped) {
         struct timeline_event loss = {.kind = TIMELINE_LOSS, .number = thread->dropped};
-        stream_event(decoder, stream, &loss, thread->first_dropped_ticks, end_ticks);
+        uint64_t first = thread->first_dropped_ticks, last = thread->last_dropped_ticks;
+        stream_event(decoder, stream, &loss, first,
+                     last && first <= last && last < end_ticks ? last : end_ticks);
     }
     end_thread(decoder, stream, end_ticks);
 }
