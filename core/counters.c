@@ -3,25 +3,10 @@
 #include <string.h>
 
 #include "memory.h"
-#include "plugin.h"
 #include "schedule.h"
-
-#define EACH_READER(bit, readers)                                                       \
-    for (unsigned rest_ = (readers), (bit); rest_ && ((bit) = __builtin_ctz(rest_), 1); \
-         rest_ &= rest_ - 1)
 
 /* Bits of the backends that want to hear of edges or steps. */
 static uint8_t listeners;
-
-static size_t state_size(const struct pmtap_plugin *plugin)
-{
-    return pmtap_round_up(plugin->table.thread_bytes, 64);
-}
-
-static void *state_of(const struct pmtap_plugin *plugin, const struct pmtap_thread *thread)
-{
-    return plugin->thread_states + thread->index * state_size(plugin);
-}
 
 bool pmtap_counters_reserve(uint32_t slots)
 {
@@ -29,7 +14,7 @@ bool pmtap_counters_reserve(uint32_t slots)
     listeners = 0;
     for (uint32_t bit = 0; bit < pmtap_plugins.reader_count; bit++) {
         struct pmtap_plugin *plugin = pmtap_plugins.readers[bit];
-        plugin->thread_states = pmtap_memory_take(slots * state_size(plugin), false);
+        plugin->thread_states = pmtap_memory_take(slots * pmtap_state_size(plugin), false);
         has_all &= plugin->thread_states != NULL;
         if (plugin->table.region_edge || plugin->table.thread_step)
             listeners |= 1u << bit;
@@ -55,7 +40,7 @@ void pmtap_counters_open(struct pmtap_thread *thread)
     pmtap_set_epoch(PMTAP_EPOCH_CALLBACK);
     for (uint32_t bit = 0; bit < pmtap_plugins.reader_count; bit++) {
         const struct pmtap_plugin *plugin = pmtap_plugins.readers[bit];
-        void *state = memset(state_of(plugin, thread), 0, state_size(plugin));
+        void *state = memset(pmtap_state_of(plugin, thread), 0, pmtap_state_size(plugin));
         if (!plugin->table.thread_open ||
             plugin->table.thread_open(plugin->self, state, thread->tid) >= 0)
             readers |= 1u << bit;
@@ -72,10 +57,10 @@ void pmtap_counters_open(struct pmtap_thread *thread)
 void pmtap_counters_close(struct pmtap_thread *thread)
 {
     pmtap_set_epoch(PMTAP_EPOCH_CALLBACK);
-    EACH_READER (bit, thread->readers) {
+    PMTAP_EACH_READER (bit, thread->readers) {
         const struct pmtap_plugin *plugin = pmtap_plugins.readers[bit];
         if (plugin->table.thread_close)
-            plugin->table.thread_close(plugin->self, state_of(plugin, thread));
+            plugin->table.thread_close(plugin->self, pmtap_state_of(plugin, thread));
     }
     pmtap_set_epoch(PMTAP_EPOCH_BUSY);
     thread->readers = 0;
@@ -90,9 +75,9 @@ void pmtap_counters_announce(struct pmtap_thread *thread, bool is_begin, uint64_
     pmtap_phase phase = pmtap_schedule_phase();
     const char *text = (const char *)pmtap_catalog_entry(name, PMTAP_PROFILE_STRING)->bytes;
     pmtap_set_epoch(PMTAP_EPOCH_CALLBACK);
-    EACH_READER (bit, thread->readers & listeners) {
+    PMTAP_EACH_READER (bit, thread->readers & listeners) {
         const struct pmtap_plugin *plugin = pmtap_plugins.readers[bit];
-        void *state = state_of(plugin, thread);
+        void *state = pmtap_state_of(plugin, thread);
         if (plugin->table.thread_step && thread->step != phase.step)
             plugin->table.thread_step(plugin->self, state, &phase);
         if (plugin->table.region_edge)
@@ -102,24 +87,11 @@ void pmtap_counters_announce(struct pmtap_thread *thread, bool is_begin, uint64_
     thread->step = phase.step;
 }
 
-uint8_t pmtap_counters_read(const struct pmtap_thread *thread, uint64_t *columns)
-{
-    uint8_t readers = 0;
-    EACH_READER (bit, thread->readers) {
-        const struct pmtap_plugin *plugin = pmtap_plugins.readers[bit];
-        if (plugin->slot_count &&
-            plugin->table.thread_read(plugin->self, state_of(plugin, thread),
-                                      columns + plugin->first_column + 1) >= 0)
-            readers |= 1u << bit;
-    }
-    return readers;
-}
-
 void pmtap_counters_add(struct pmtap_node *node, const uint64_t *columns, uint8_t readers)
 {
     uint64_t *sums = pmtap_node_columns(node);
     const uint64_t *at_begin = pmtap_node_begin_columns(node);
-    EACH_READER (bit, readers & node->readers) {
+    PMTAP_EACH_READER (bit, readers & node->readers) {
         const struct pmtap_plugin *plugin = pmtap_plugins.readers[bit];
         uint32_t first = plugin->first_column;
         for (uint32_t column = first + 1; column <= first + plugin->slot_count; column++)

@@ -1,8 +1,13 @@
-/* The backends' callbacks on measured threads. All but the first need `thread->readers` set. */
+/* The backends' callbacks on measured threads. */
 #ifndef PMTAP_COUNTERS_H
 #define PMTAP_COUNTERS_H
 
+#include "plugin.h"
 #include "recorder.h"
+
+#define PMTAP_EACH_READER(bit, readers)                                                 \
+    for (unsigned rest_ = (readers), (bit); rest_ && ((bit) = __builtin_ctz(rest_), 1); \
+         rest_ &= rest_ - 1)
 
 /* Takes private memory for each backend's state in so many slots. */
 bool pmtap_counters_reserve(uint32_t slots);
@@ -15,15 +20,38 @@ void pmtap_counters_close(struct pmtap_thread *thread);
 void pmtap_counters_announce(struct pmtap_thread *thread, bool is_begin, uint64_t token,
                              pmtap_id name);
 
-/* Fills in the columns. Returns a bit for each backend that could. */
-uint8_t pmtap_counters_read(const struct pmtap_thread *thread, uint64_t *columns);
-
 /* Adds what was counted since the node's begin. */
 void pmtap_counters_add(struct pmtap_node *node, const uint64_t *columns, uint8_t readers);
 
 static inline uint64_t *pmtap_node_begin_columns(const struct pmtap_node *node)
 {
     return pmtap_node_columns(node) + pmtap_recorder.arena.sizes.columns;
+}
+
+static inline size_t pmtap_state_size(const struct pmtap_plugin *plugin)
+{
+    return pmtap_round_up(plugin->table.thread_bytes, 64);
+}
+
+static inline void *pmtap_state_of(const struct pmtap_plugin *plugin,
+                                   const struct pmtap_thread *thread)
+{
+    return plugin->thread_states + thread->index * pmtap_state_size(plugin);
+}
+
+/* Fills in the columns, and returns a bit for each backend that could. A system call wipes the
+ * CPU's predictions of returns, so callers keep as few frames as they can open across this. */
+PMTAP_INLINE uint8_t pmtap_counters_read(const struct pmtap_thread *thread, uint64_t *columns)
+{
+    uint8_t readers = 0;
+    PMTAP_EACH_READER (bit, thread->readers) {
+        const struct pmtap_plugin *plugin = pmtap_plugins.readers[bit];
+        if (plugin->slot_count &&
+            plugin->table.thread_read(plugin->self, pmtap_state_of(plugin, thread),
+                                      columns + plugin->first_column + 1) >= 0)
+            readers |= 1u << bit;
+    }
+    return readers;
 }
 
 #endif

@@ -1,20 +1,15 @@
 /* The forms of begin and end: each finds its name's id, and tries the fast path first. */
+#include <string.h>
+
 #include "call.h"
 #include "entry.h"
 #include "fast_path.h"
 #include "region.h"
 
-/* A site, a text, or else a handle. */
-struct naming {
-    pmtap_site *site;
-    const char *text;
-    size_t length;
-    pmtap_id handle;
-};
-
-static pmtap_id resolve(const struct pmtap_call *call, const struct naming *naming)
+/* A site, a text, or else a handle. These go in registers, so that the entries leave no frame. */
+static pmtap_id resolve(const struct pmtap_call *call, pmtap_site *site, const char *text,
+                        size_t length, pmtap_id handle)
 {
-    pmtap_site *site = naming->site;
     if (site) {
         /* Pairs with the release below, so that the name's entry is there to see. */
         pmtap_id id = pmtap_acquire(&site->id);
@@ -22,9 +17,9 @@ static pmtap_id resolve(const struct pmtap_call *call, const struct naming *nami
             pmtap_release(&site->id, id = pmtap_call_name(call, site->name, site->length));
         return id;
     }
-    if (naming->handle && pmtap_catalog_entry(naming->handle, PMTAP_PROFILE_STRING))
-        return naming->handle;
-    return pmtap_call_name(call, naming->text, naming->length);
+    if (handle && pmtap_catalog_entry(handle, PMTAP_PROFILE_STRING))
+        return handle;
+    return pmtap_call_name(call, text, length);
 }
 
 /* A context from before a fork names nothing in the child. */
@@ -41,19 +36,26 @@ static uint32_t node_of(const struct pmtap_call *call, pmtap_path context)
     return 0;
 }
 
-static void begin(pmtap_path context, const struct naming *naming)
+static void begin(pmtap_path context, pmtap_site *site, const char *text, size_t length,
+                  pmtap_id handle)
 {
     struct pmtap_call call;
     if (!pmtap_call_enter(&call, PMTAP_CALL_RECORDS))
         return;
-    pmtap_id name = resolve(&call, naming);
+    pmtap_id name = resolve(&call, site, text, length, handle);
+    struct pmtap_beginning beginning = {NULL, false};
     if (name)
-        pmtap_region_open(call.thread, name, node_of(&call, context));
+        beginning = pmtap_region_prepare(call.thread, name, node_of(&call, context));
+    if (beginning.node) {
+        beginning.node->readers =
+            pmtap_counters_read(call.thread, pmtap_node_begin_columns(beginning.node));
+        pmtap_region_start(call.thread, beginning);
+    }
     pmtap_call_leave(&call);
 }
 
 /* In a forked child an end starts no recording, so one that only unwinds leaves no file. */
-static void end(const struct naming *naming)
+static void end(pmtap_site *site, const char *text, size_t length, pmtap_id handle)
 {
     struct pmtap_call call;
     struct pmtap_ending_reading reading;
@@ -61,52 +63,64 @@ static void end(const struct naming *naming)
     if (!pmtap_call_enter(&call, has_ever_started ? PMTAP_CALL_NEEDS_SLOT : PMTAP_CALL_RECORDS))
         return;
     pmtap_region_stop(call.thread, &reading);
-    pmtap_id name = resolve(&call, naming);
+    pmtap_id name = resolve(&call, site, text, length, handle);
     if (name)
         pmtap_region_close(call.thread, name, &reading);
     pmtap_call_leave(&call);
 }
 
-PMTAP_INLINE bool try_text(bool is_begin, const char *name, size_t length)
+PMTAP_INLINE bool try_text_begin(const char *name, size_t length)
 {
     return pmtap_is_fast() && name && length <= PMTAP_NAME_MAX &&
-           pmtap_fast_edge(is_begin, pmtap_catalog_name(name, length));
+           pmtap_fast_edge(true, pmtap_catalog_name(name, length));
+}
+
+/* Only the innermost region can end on the fast path, so there is no need for a hash. */
+PMTAP_INLINE bool try_text_end(const char *name, size_t length)
+{
+    const struct pmtap_shelf *shelf = &pmtap_recorder.arena.shelf;
+    pmtap_id id = pmtap_is_fast() && name ? pmtap_local.thread->current->end_match : PMTAP_NO_MATCH;
+    if (id == PMTAP_NO_MATCH)
+        return false;
+    const struct pmtap_entry *entry = (const void *)(shelf->text + shelf->offsets[id]);
+    return entry->length == length && memcmp(entry->bytes, name, length) == 0 &&
+           pmtap_fast_edge(false, id);
 }
 
 void pmtap_entry_site_begin(pmtap_site *site)
 {
     if (!pmtap_fast_edge(true, pmtap_load(&site->id)))
-        begin(0, &(struct naming){.site = site});
+        begin(0, site, NULL, 0, 0);
 }
 
 void pmtap_entry_site_end(pmtap_site *site)
 {
     if (!pmtap_fast_edge(false, pmtap_load(&site->id)))
-        end(&(struct naming){.site = site});
+        end(site, NULL, 0, 0);
 }
 
 void pmtap_entry_begin(pmtap_path context, const char *name, size_t length)
 {
-    if (context || !try_text(true, name, length))
-        begin(context, &(struct naming){.text = name, .length = length});
+    if (context || !try_text_begin(name, length))
+        begin(context, NULL, name, length, 0);
 }
 
 void pmtap_entry_end(const char *name, size_t length)
 {
-    if (!try_text(false, name, length))
-        end(&(struct naming){.text = name, .length = length});
+    if (!try_text_end(name, length))
+        end(NULL, name, length, 0);
 }
 
 void pmtap_entry_enter(pmtap_path context, pmtap_id region)
 {
     if (context || !pmtap_fast_edge_checked(true, region))
-        begin(context, &(struct naming){.handle = region});
+        begin(context, NULL, NULL, 0, region);
 }
 
 void pmtap_entry_leave(pmtap_id region)
 {
     if (!pmtap_fast_edge_checked(false, region))
-        end(&(struct naming){.handle = region});
+        end(NULL, NULL, 0, region);
 }
 
 pmtap_path pmtap_entry_context(void)

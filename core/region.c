@@ -1,6 +1,5 @@
 #include "region.h"
 
-#include "counters.h"
 #include "fast_path.h"
 #include "schedule.h"
 #include "timeline.h"
@@ -28,39 +27,42 @@ static void promise_drop(struct pmtap_thread *thread, const struct pmtap_node *n
     pmtap_release(&thread->redo.node, pmtap_node_index(node));
 }
 
-static void open_node(struct pmtap_thread *thread, struct pmtap_node *node)
+static struct pmtap_beginning prepare_node(struct pmtap_thread *thread, struct pmtap_node *node)
 {
     if (thread->readers)
         pmtap_counters_announce(thread, true, token_of(node, node->edges + 1), node->name);
     bool follows_gap =
         node->edges && (node->showing != PMTAP_SHOWN || node->name == PMTAP_OTHER_ID);
     enum pmtap_showing showing = pmtap_timeline_admit(thread);
-    bool is_dropped = thread->is_showing && showing == PMTAP_HIDDEN;
-    if (is_dropped)
+    if (thread->is_showing && showing == PMTAP_HIDDEN)
         promise_drop(thread, node);
     pmtap_release(&node->showing, showing);
-    node->readers =
-        thread->readers ? pmtap_counters_read(thread, pmtap_node_begin_columns(node)) : 0;
+    return (struct pmtap_beginning){node, follows_gap};
+}
 
+void pmtap_region_start(struct pmtap_thread *thread, struct pmtap_beginning beginning)
+{
+    struct pmtap_node *node = beginning.node;
     uint64_t ticks = pmtap_ticks();
-    pmtap_open_call(thread, node, ticks, showing == PMTAP_SHOWN);
-    if (is_dropped)
+    pmtap_open_call(thread, node, ticks, node->showing == PMTAP_SHOWN);
+    if (thread->is_showing && node->showing == PMTAP_HIDDEN)
         pmtap_timeline_count_drop(thread, ticks);
-    else if (showing == PMTAP_SHOWN && follows_gap)
+    else if (node->showing == PMTAP_SHOWN && beginning.follows_gap)
         pmtap_timeline_number_call(thread, node, ticks);
 }
 
 /* The outermost call without a node opens (other), and those within it only add to its calls. */
-static void fold(struct pmtap_thread *thread, pmtap_id name)
+static struct pmtap_beginning fold(struct pmtap_thread *thread, pmtap_id name)
 {
+    struct pmtap_beginning beginning = {NULL, false};
     struct pmtap_node *current = thread->current, *other = NULL;
     bool is_too_deep = (uint32_t)(current->depth - thread->has_other) >= pmtap_recorder.max_depth;
     pmtap_count_loss(thread, is_too_deep ? PMTAP_LOSS_DEPTH : PMTAP_LOSS_PATHS, 1);
     if (!thread->folded)
         other = pmtap_tree_child(thread, current, PMTAP_NODE_REGION, PMTAP_OTHER_ID, 0);
     if (other) {
-        open_node(thread, other);
-        pmtap_store(&thread->other_token, token_of(other, other->edges));
+        beginning = prepare_node(thread, other);
+        pmtap_store(&thread->other_token, token_of(other, other->edges + 1));
         pmtap_release(&thread->has_other, true);
     } else {
         if (thread->has_other)
@@ -71,9 +73,11 @@ static void fold(struct pmtap_thread *thread, pmtap_id name)
     if (thread->folded < PMTAP_FOLDED_NAMES)
         thread->folded_names[thread->folded] = name;
     thread->folded++;
+    return beginning;
 }
 
-void pmtap_region_open(struct pmtap_thread *thread, pmtap_id name, uint32_t context)
+struct pmtap_beginning pmtap_region_prepare(struct pmtap_thread *thread, pmtap_id name,
+                                            uint32_t context)
 {
     if (pmtap_unlikely(!thread->has_opened_backends))
         pmtap_counters_open(thread);
@@ -86,16 +90,7 @@ void pmtap_region_open(struct pmtap_thread *thread, pmtap_id name, uint32_t cont
         node = context ? NULL : pmtap_tree_guess(up, name);
         node = node ? node : pmtap_tree_child(thread, up, PMTAP_NODE_REGION, name, context);
     }
-    if (node)
-        open_node(thread, node);
-    else
-        fold(thread, name);
-}
-
-void pmtap_region_stop(const struct pmtap_thread *thread, struct pmtap_ending_reading *reading)
-{
-    reading->ticks = pmtap_ticks();
-    reading->readers = thread->readers ? pmtap_counters_read(thread, reading->columns) : 0;
+    return node ? prepare_node(thread, node) : fold(thread, name);
 }
 
 static void close_current(struct pmtap_thread *thread, const struct pmtap_ending_reading *reading,
