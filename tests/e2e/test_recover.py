@@ -115,6 +115,16 @@ def test_recovery_is_idempotent(job):
     assert job.report() == report and not arenas(job)
 
 
+def test_a_recovered_file_that_stands_alone_is_not_recovered_again(job):
+    arena = kill(job)
+    saved = arena.read_bytes()
+    shutil.rmtree(job.out, ignore_errors=True)
+    job.pmtap("recover")
+    arena.write_bytes(saved)
+    assert_recovered(job.process())
+    assert len(job.recordings()) == 1 and not arenas(job)
+
+
 def test_racing_commands_all_see_everything(job):
     for _ in range(4):
         for how in ["kill", "flush-kill"] * 5:
@@ -355,6 +365,11 @@ def test_run_clears_up_after_a_killed_run_into_the_same_directory(job):
     other = kill(job, output=job.dir / "other")
     job.pmtap("run", "-o", job.out, "true")
     assert arenas(job) == [other] and len(recovered_files(job.out)) == 1
+
+
+def test_run_follows_a_program_to_its_own_arena_dir(job):
+    job.pmtap("run", "-o", job.out, "env", "PMTAP_ARENA_DIR=.", VICTIM, "flush-kill", status=-9)
+    assert len(recovered_files(job.out)) == 1 and not list(job.dir.glob("*.arena"))
 
 
 def test_run_says_when_it_cannot_save_an_arena(job):

@@ -93,11 +93,15 @@ def sent(states):
 
 
 @plain_build_only  # a sanitizer's instructions are too many to step through
-@pytest.mark.parametrize("pairs", [0, 26, 100], ids=["first calls", "filling up", "full"])
-def test_a_kill_at_each_instruction_of_begins_and_ends(job, pairs):
-    states = [check(job) for _ in each_instruction(job, "pairs", pairs)]
+@pytest.mark.parametrize(
+    "pairs, settings",
+    [(0, {}), (24, {}), (100, {"schedule_skip_first": 1})],
+    ids=["first calls", "filling up", "full, in a window"],
+)
+def test_a_kill_at_each_instruction_of_begins_and_ends(job, pairs, settings):
+    states = [check(job) for _ in each_instruction(job, "pairs", pairs, **settings)]
     assert sent(states) == list(range(1 + pairs, 1 + pairs + 13))
-    assert (states[0][0]["dropped"] > 0, states[-1][0]["dropped"] > 0) == (pairs > 26, pairs > 0)
+    assert (states[0][0]["dropped"] > 0, states[-1][0]["dropped"] > 0) == (pairs > 24, pairs > 0)
 
 
 @plain_build_only

@@ -174,7 +174,8 @@ def test_what_a_check_does_to_its_process_does_not_reach_the_program(job):
 
 
 @pytest.mark.parametrize(
-    "output, reason", [("file/below", "Not a directory"), ("file", "Not a directory"), ("/proc", "")]
+    "output, reason",
+    [("file/below", "Not a directory"), ("file", "Not a directory"), ("/proc", "")],
 )
 def test_an_unusable_output_is_refused(job, output, reason):
     (job.dir / "file").touch()

@@ -16,7 +16,7 @@ from harness import PMTAP, require
 # Prints its pid, then the number of each signal that it gets. The last real-time signal is
 # delivered after all others, so it shows that no more of those are on their way.
 MARKER = signal.SIGRTMAX - 1
-LISTENER = f"""
+LISTENER = """
 import os, signal, sys
 signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
 exec(sys.argv[1])

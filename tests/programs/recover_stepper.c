@@ -61,6 +61,7 @@ static _Noreturn void act(const char *scene, long pairs, int director)
 {
     char cue = 0;
     PMTAP_BEGIN("main");
+    pmtap_step();
     pmtap_flush();
     if (write(director, &cue, 1) != 1 || read(director, &cue, 1) != 1)
         _exit(1);

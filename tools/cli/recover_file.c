@@ -45,6 +45,8 @@ static char *recovered_name(const char *own_file, unsigned attempt)
 
 char *find_recovered(const char *own_file, const uint8_t *recording)
 {
+    if (ending_in(own_file, recording) == PMTAP_ENDING_RECOVERED)
+        return string_format("%s", own_file);
     struct stat status;
     for (unsigned attempt = 0, is_taken = true; is_taken && attempt < NAME_ATTEMPTS; attempt++) {
         char *path = recovered_name(own_file, attempt);

@@ -21,7 +21,8 @@ struct recovery {
 void recover_arena(const struct arena_file *arena, struct recovery *recovery);
 void recovery_free(struct recovery *recovery);
 
-/* The intact recovered file of that recording beside `own_file`, which the caller frees; or null.
+/* The intact recovered file of that recording, at or beside `own_file`, which the caller frees; or
+ * null.
  */
 char *find_recovered(const char *own_file, const uint8_t *recording);
 

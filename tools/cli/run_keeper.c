@@ -1,7 +1,7 @@
 #include "cli/run_keeper.h"
 
 #include "cli/cli.h"
-#include "cli/recover_file.h"
+#include "cli/recover_search.h"
 #include "cli/run_diagnosis.h"
 #include "export/report_summary.h"
 #include "settings.h"
@@ -76,6 +76,17 @@ static bool sweep(struct keeper *keeper, bool is_last)
     return has_saved;
 }
 
+/* A job script, or the program's own config, may have chosen another arena_dir. */
+static void follow_recordings(void)
+{
+    struct recovery_search search = {0};
+    struct catalog catalog;
+    search_paths(&search, &catalog, (char *const[]){(char *)pmtap_settings.output}, 1,
+                 &(struct lines){0});
+    catalog_free(&catalog);
+    search_free(&search);
+}
+
 /* In one piece, lest the output of other processes cut through it. */
 static bool print_summary(const struct keeper *keeper)
 {
@@ -105,6 +116,8 @@ static void conclude(struct keeper *keeper)
                  keeper->problems - NAMED_PROBLEMS);
     if (keeper->is_quiet)
         return;
+    sem_post(&keeper->progress);
+    follow_recordings();
     sem_post(&keeper->progress);
     bool has_recordings = print_summary(keeper);
     if (keeper->alive) {

@@ -60,14 +60,6 @@ static bool can_follow(const struct pmtap_arena *arena, const struct pmtap_block
     return !before || block->number == before->number + 1;
 }
 
-/* A thread opens its next block before it seals the one that it is leaving. */
-static void seal(const struct pmtap_arena *arena, struct pmtap_block *block)
-{
-    if (block->state == PMTAP_BLOCK_OPEN)
-        block->used = pmtap_block_words(arena, (uint32_t)(block - arena->blocks), false);
-    block->state = PMTAP_BLOCK_SEALED;
-}
-
 /* With exact hints the drain needs one pass; damaged ones could make it take one for each block. */
 bool salvage_chain_blocks(const struct pmtap_arena *arena)
 {
@@ -89,12 +81,10 @@ bool salvage_chain_blocks(const struct pmtap_arena *arena)
             continue;
         }
         struct pmtap_thread *thread = &arena->threads[block->slot];
-        if (before) {
-            seal(arena, before);
+        if (before)
             before->successor = (uint32_t)(block - arena->blocks) + 1;
-        } else {
+        else
             thread->blocks_drained = block->number;
-        }
         thread->blocks_begun = block->number + 1;
         block->successor = 0;
         last = block;
