@@ -34,7 +34,7 @@ int pmtap_entry_read(const char *region, const char *metric, pmtap_totals *total
 
 /* lifecycle.c */
 pmtap_id pmtap_entry_region(const char *name, size_t length);
-int pmtap_entry_init(const char *config_path, const pmtap_setup *setup);
+int pmtap_entry_init(const char *config_path, const pmtap_setup *given);
 int pmtap_entry_flush(void);
 int pmtap_entry_finalize(void);
 

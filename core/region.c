@@ -188,7 +188,7 @@ void pmtap_regions_abandon(struct pmtap_thread *thread)
 uint64_t pmtap_region_cost(bool is_shown)
 {
     enum { PAIRS = 32, NAME = 0 };
-    uint64_t records[PAIRS * PMTAP_PAIR_BYTES / sizeof(uint64_t)], least = UINT64_MAX;
+    uint64_t records[PMTAP_PAIR_BYTES / sizeof(uint64_t) * PAIRS], least = UINT64_MAX;
     struct pmtap_thread thread = {.is_showing = is_shown};
     struct pmtap_node node = {.up = &thread.root, .showing = is_shown}, *link = &node;
     thread.root.links = &link;

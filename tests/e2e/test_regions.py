@@ -50,7 +50,8 @@ def test_a_handle_does_not_start_recording_ahead_of_init(job):
 
 
 def test_more_early_handles_than_the_early_table_holds(job):
-    job.script([f"region r{n}" for n in range(5000)] + ["enter", "leave", "enter r7", "leave r7"])
+    lines = [f"region r{n}" for n in range(5000)] + ["enter", "leave", "enter r7", "leave r7"]
+    job.script(lines, max_names=6000)
     assert calls(job.process()) == {"r4999": 1, "r7": 1}
 
 
