@@ -106,9 +106,9 @@ def test_they_are_exact_without_privilege(job, unprivileged):
 
 
 @exact_faults
-@pytest.mark.parametrize("events", ["page-faults", "auto, page-faults"])
-def test_a_new_threads_first_regions_are_exact_too(job, events):
-    record(job, "cold-threads", events)
+@pytest.mark.parametrize("events, pmu", [("page-faults", None), (None, {"counters": 0})])
+def test_a_new_threads_first_regions_are_exact_too(job, events, pmu):
+    record(job, "cold-threads", events, pmu)
     assert regions(job.process())["outer/inner"]["calls"] == 8 * 3
     assert measured(metrics(job, "outer/inner")["page-faults"]) == 8 * 30
     assert measured(metrics(job, "outer")["page-faults"]) == 8 * 30
@@ -133,6 +133,7 @@ def test_a_first_run_needs_no_privilege_setting_or_pmu(job, unprivileged):
         assert found["cycles"]["value"] > 0 and "cannot count" not in result.stderr
 
 
+@plain_build_only  # the sanitizers object to a fork beside threads
 def test_a_forked_child_does_not_repeat_the_warning(job):
     assert "no PMU" in only_line(record(job, "fork", None, pmu={"counters": 0}).stderr)
     assert len(job.report()["processes"]) == 2
@@ -362,6 +363,7 @@ def test_a_reused_descriptor_gives_no_value_and_is_left_alone(job, perf, mode, c
     assert measured(metrics(job, "touch")["faults"]) >= 100
 
 
+@plain_build_only  # ThreadSanitizer does not know that the drain has its own descriptor table
 @pytest.mark.parametrize("limit", [64, 1024])
 def test_closing_every_descriptor_costs_only_that_threads_counters(job, perf, limit):
     result = record(job, "close-all", "faults", **limit_descriptors(limit))

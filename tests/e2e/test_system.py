@@ -56,6 +56,7 @@ def test_sampling_interrupts_no_blocking_call(job):
     assert samples(job)["cpu-time"]["count"] > 20
 
 
+@plain_build_only  # ThreadSanitizer allows no new thread after a fork
 def test_a_forked_child_is_sampled_from_zero(job):
     job.record("system_work", "fork", backends="system")
     cpu_times = [

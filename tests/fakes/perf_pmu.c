@@ -25,6 +25,8 @@
 #include <unistd.h>
 
 #define EXPORT __attribute__((visibility("default")))
+/* The sanitizers call these while they start, before instrumented code can run. */
+#define EARLY __attribute__((no_sanitize("address", "thread")))
 #define NEXT(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
 
 /* No CPU has a counter this high, so rdpmc traps even where there is a PMU. */
@@ -71,7 +73,7 @@ static long open_event(struct perf_event_attr attr, int leader, long flags)
 }
 
 /* It reads six arguments however many there are, as libc's does. */
-__attribute__((no_sanitize_address)) EXPORT long syscall(long sysno, ...)
+EARLY EXPORT long syscall(long sysno, ...)
 {
     long word[6];
     va_list arguments;
@@ -141,7 +143,7 @@ static void *make_page(size_t len)
     return page;
 }
 
-EXPORT void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
+EARLY EXPORT void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
     __u64 id;
     if (fd >= 0 && getenv("FAKE_PERF_RDPMC") && NEXT(ioctl)(fd, PERF_EVENT_IOC_ID, &id) == 0)
