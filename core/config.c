@@ -91,7 +91,7 @@ void pmtap_config_read_variables(void)
 
 void pmtap_config_read_flag(const char *assignment)
 {
-    if (strchr(assignment, '='))
+    if (strchr(assignment, '=') && *assignment != '=')
         add_assignment(assignment, 0, false);
     else
         pmtap_config_complain(NULL, "-s needs KEY=VALUE, not '%.200s'", assignment);

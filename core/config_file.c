@@ -85,31 +85,56 @@ static bool is_comment_or_end(const char *text)
     return !*text || *text == '#' || *text == ';';
 }
 
-/* Cuts off quotes and a trailing comment. Null if the quotes do not enclose all the rest. */
-static char *bare_value(char *text)
+/* Taken as text, a shell's $NAME would quietly name another directory than was meant. */
+static const char *check_for_variable(const char *text)
 {
+    while ((text = strchr(text, '$'))) {
+        char next = pmtap_lower(*++text);
+        if ((next >= 'a' && next <= 'z') || next == '{' || next == '(')
+            return "a $VARIABLE is not expanded here; to keep the $, use 'single quotes'";
+    }
+    return NULL;
+}
+
+/* A comment follows a blank, so that a path may hold a '#'. */
+static const char *cut_comment(char *text)
+{
+    for (bool starts_word = true; *text; text += starts_word ? pmtap_blank_length(text) : 1) {
+        if (starts_word && is_comment_or_end(text))
+            break;
+        if (starts_word && (*text == '=' || strncmp(text, "// ", 3) == 0))
+            return "a line holds one KEY = VALUE, and a comment starts with #";
+        starts_word = pmtap_blank_length(text);
+    }
+    *text = '\0';
+    return NULL;
+}
+
+/* Cuts off quotes and a trailing comment. Returns what is wrong, or null. */
+static const char *bare_value(char *text, char **value)
+{
+    /* Odd rows are single quotes. */
     static const char quotes[][2][4] = {{"\"", "\""},
                                         {"'", "'"},
                                         {"\xe2\x80\x9c", "\xe2\x80\x9d"},
-                                        {"\xe2\x80\x98", "\xe2\x80\x99"}};
+                                        {"\xe2\x80\x98", "\xe2\x80\x99"},
+                                        {"\xe2\x80\x9e", "\xe2\x80\x9c"}};
     text = pmtap_trim(text);
     for (size_t i = 0; i < sizeof quotes / sizeof *quotes; i++) {
         size_t length = strlen(quotes[i][0]);
         if (strncmp(text, quotes[i][0], length) != 0)
             continue;
-        char *closing = strstr(text + length, quotes[i][1]);
+        *value = text + length;
+        char *closing = strstr(*value, quotes[i][1]);
         if (!closing || !is_comment_or_end(pmtap_trim(closing + length)))
-            return NULL;
+            return "a quoted value needs its closing quote, and only a comment after it";
         *closing = '\0';
-        return text + length;
+        *value = pmtap_trim(*value); /* as in a variable, which is how `pmtap run` passes it on */
+        return i % 2 ? NULL : check_for_variable(*value);
     }
-    /* A comment follows a blank, so that a path may hold a '#'. */
-    char *end = text;
-    while (*end && !is_comment_or_end(text) &&
-           !(pmtap_blank_length(end) && is_comment_or_end(end + pmtap_blank_length(end))))
-        end++;
-    *end = '\0';
-    return pmtap_trim(text);
+    const char *problem = cut_comment(text);
+    *value = pmtap_trim(text);
+    return problem ? problem : check_for_variable(*value);
 }
 
 static const char *parse_heading(struct source *source, char *line)
@@ -134,9 +159,10 @@ static const char *parse_line(struct source *source, char *line)
     if (*equals != '=' || equals == line)
         return "expected KEY = VALUE";
     *equals = '\0';
-    const char *value = bare_value(equals + 1);
-    if (!value)
-        return "a quoted value needs its closing quote, and only a comment after it";
+    char *value;
+    const char *problem = bare_value(equals + 1, &value);
+    if (problem)
+        return problem;
     struct pmtap_setting setting = source->place;
     setting.value = pmtap_config_keep("", value, strlen(value));
     if (source->section)

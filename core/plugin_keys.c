@@ -5,6 +5,8 @@
 #include "plugin.h"
 #include "settings.h"
 
+enum { SECTION_SIZE = 64 };
+
 const pmtap_option *pmtap_plugin_option(const struct pmtap_plugin *plugin, const char *key)
 {
     for (const pmtap_option *option = plugin->table.options; option && option->key; option++) {
@@ -14,31 +16,69 @@ const pmtap_option *pmtap_plugin_option(const struct pmtap_plugin *plugin, const
     return NULL;
 }
 
-static void offer_keys(struct pmtap_nearest *nearest)
+static void offer_options(struct pmtap_nearest *nearest, const struct pmtap_plugin *plugin)
 {
-    pmtap_settings_offer(nearest);
-    PMTAP_EACH_PLUGIN (plugin) {
-        for (const pmtap_option *option = plugin->table.options; option && option->key; option++) {
-            char name[sizeof nearest->best];
-            snprintf(name, sizeof name, "%s.%s", plugin->table.name, option->key);
-            pmtap_nearest_offer(nearest, name, NULL);
-        }
+    for (const pmtap_option *option = plugin->table.options; option && option->key; option++) {
+        char name[sizeof nearest->best];
+        snprintf(name, sizeof name, "%s.%s", plugin->table.name, option->key);
+        pmtap_nearest_offer(nearest, name, NULL);
     }
+}
+
+/* In a backend's section, its own keys are the nearest. */
+static struct pmtap_nearest nearest_key(const struct pmtap_setting *setting)
+{
+    struct pmtap_nearest nearest = {.word = setting->key};
+    PMTAP_EACH_PLUGIN (plugin) {
+        if (pmtap_setting_key_in(setting, plugin->table.name))
+            offer_options(&nearest, plugin);
+    }
+    if (nearest.best[0])
+        return nearest;
+    pmtap_settings_offer(&nearest);
+    PMTAP_EACH_PLUGIN (plugin)
+        offer_options(&nearest, plugin);
+    return nearest;
+}
+
+/* A backend that is installed but not chosen may have settings, which are then not checked. */
+static struct pmtap_nearest nearest_section(const struct pmtap_setting *setting,
+                                            char section[SECTION_SIZE])
+{
+    int length = (int)strcspn(setting->key, setting->is_variable ? "_" : ".");
+    snprintf(section, SECTION_SIZE, "%.*s", length, setting->key);
+    struct pmtap_nearest nearest = {.word = section};
+    pmtap_nearest_offer(&nearest, "schedule", NULL);
+    PMTAP_EACH_PLUGIN (plugin)
+        pmtap_nearest_offer(&nearest, plugin->table.name, NULL);
+    pmtap_plugins_offer(pmtap_nearest_offer, &nearest);
+    return nearest;
+}
+
+/* A slip, a name cut short or drawn out (OUT, OUTPUT_DIR), or a long part of one (EVENTS). A short
+ * part, as in PMTAP_PATH, is more likely a module file's. */
+static bool is_near_miss(const struct pmtap_nearest *nearest)
+{
+    size_t length = strlen(nearest->word), common = pmtap_min(length, strlen(nearest->best));
+    return nearest->distance <= pmtap_min(3, length / 3) ||
+           (length >= 3 && strncmp(nearest->word, nearest->best, common) == 0) ||
+           (length >= 6 && strstr(nearest->best, nearest->word));
 }
 
 /* Variables that are not settings may share the prefix, so only a near miss is an error. */
 static void check_unknown_variable(const struct pmtap_setting *setting, bool is_in_section)
 {
-    struct pmtap_nearest nearest = {.word = setting->key};
-    offer_keys(&nearest);
-    pmtap_nearest_offer(&nearest, "config", NULL);
-    pmtap_nearest_offer(&nearest, "site_config", NULL);
-    if (nearest.distance == 0)
-        return;
-    bool is_near = nearest.distance <= pmtap_min(3, strlen(setting->key) / 3) ||
-                   (nearest.distance == 3 && strstr(nearest.best, setting->key));
-    if (!is_near && !is_in_section)
-        return;
+    struct pmtap_nearest nearest = nearest_key(setting);
+    if (!is_in_section) {
+        pmtap_nearest_offer(&nearest, "config", NULL);
+        pmtap_nearest_offer(&nearest, "site_config", NULL);
+        bool names_a_file = nearest.distance == 0 && !strchr(setting->key, '.');
+        if (names_a_file || !is_near_miss(&nearest))
+            return;
+        char section[SECTION_SIZE];
+        if (strchr(setting->key, '_') && nearest_section(setting, section).distance == 0)
+            return;
+    }
     for (char *letter = nearest.best; *letter; letter++) {
         if (*letter == '.')
             *letter = '_';
@@ -48,36 +88,22 @@ static void check_unknown_variable(const struct pmtap_setting *setting, bool is_
     pmtap_config_complain(setting, "unknown variable; did you mean PMTAP_%s?", nearest.best);
 }
 
-/* A backend that is installed but not chosen may have a section, which is then not checked. */
-static void check_section(const struct pmtap_setting *setting)
-{
-    char section[64];
-    snprintf(section, sizeof section, "%.*s", (int)strcspn(setting->key, "."), setting->key);
-    struct pmtap_nearest nearest = {.word = section};
-    pmtap_nearest_offer(&nearest, "schedule", NULL);
-    PMTAP_EACH_PLUGIN (plugin)
-        pmtap_nearest_offer(&nearest, plugin->table.name, NULL);
-    pmtap_plugins_offer(pmtap_nearest_offer, &nearest);
-    if (nearest.distance != 0)
-        pmtap_config_suggest(setting, "unknown section", &nearest);
-}
-
 static void check_unknown_key(const struct pmtap_setting *setting, bool is_in_section)
 {
     const char *dot = strchr(setting->key, '.');
     struct pmtap_nearest nearest = {.word = dot ? dot + 1 : ""};
     pmtap_settings_offer(&nearest);
-    if (nearest.distance == 0) {
+    if (nearest.distance == 0 && setting->line) {
         pmtap_config_complain(setting, "'%s' belongs above the first section", nearest.best);
-        return;
+    } else if (dot && !is_in_section) {
+        char section[SECTION_SIZE];
+        nearest = nearest_section(setting, section);
+        if (nearest.distance != 0)
+            pmtap_config_suggest(setting, "unknown section", &nearest);
+    } else {
+        nearest = nearest_key(setting);
+        pmtap_config_suggest(setting, "unknown key", &nearest);
     }
-    if (dot && !is_in_section) {
-        check_section(setting);
-        return;
-    }
-    nearest = (struct pmtap_nearest){.word = setting->key};
-    offer_keys(&nearest);
-    pmtap_config_suggest(setting, "unknown key", &nearest);
 }
 
 static void check_key(struct pmtap_setting *setting)

@@ -14,14 +14,15 @@ static const struct unit switches[] = {
     {"|on|yes|true|1|y|enabled|", 1}, {"|off|no|false|0|n|disabled|", 0}, {"", 0}};
 static const struct unit counts[] = {{"||", 1}, {"", 0}};
 static const struct unit sizes[] = {
-    {"||b|bytes|", 1},       {"|k|kb|kib|", 1 << 10},           {"|m|mb|mib|", 1 << 20},
-    {"|g|gb|gib|", 1 << 30}, {"|t|tb|tib|", UINT64_C(1) << 40}, {"", 0}};
+    {"||b|bytes|", 1},          {"|k|kb|ki|kib|", 1 << 10},           {"|m|mb|mi|mib|", 1 << 20},
+    {"|g|gb|gi|gib|", 1 << 30}, {"|t|tb|ti|tib|", UINT64_C(1) << 40}, {"", 0}};
 static const struct unit durations[] = {{"|ns|", 1},
                                         {"|us|\xc2\xb5s|\xce\xbcs|usec|", 1000},
                                         {"|ms|msec|", PMTAP_MILLISECOND},
-                                        {"|s|sec|second|seconds|", PMTAP_SECOND},
-                                        {"|m|min|minute|minutes|", 60 * PMTAP_SECOND},
-                                        {"|h|hour|hours|", 3600 * PMTAP_SECOND},
+                                        {"|s|sec|secs|second|seconds|", PMTAP_SECOND},
+                                        {"|m|min|mins|minute|minutes|", 60 * PMTAP_SECOND},
+                                        {"|h|hr|hrs|hour|hours|", 3600 * PMTAP_SECOND},
+                                        {"|d|day|days|", 86400 * PMTAP_SECOND},
                                         {"", 0}};
 
 bool pmtap_is_word(const char *text, const char *lower_case_word)
@@ -33,10 +34,13 @@ bool pmtap_is_word(const char *text, const char *lower_case_word)
 
 size_t pmtap_blank_length(const char *text)
 {
-    /* The last ones: no-break, narrow no-break, zero-width and ideographic space, and a BOM. */
+    /* U+2000 to U+200F: the typesetter's spaces, and marks of no width. */
+    if (text[0] == '\xe2' && text[1] == '\x80' && (uint8_t)text[2] >> 4 == 8)
+        return 3;
+    /* The last ones: no-break, narrow no-break and ideographic space, and a BOM. */
     static const char blanks[][4] = {
-        " ",        "\t",           "\r",           "\n",           "\f",          "\x1a",
-        "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x8b", "\xe3\x80\x80", "\xef\xbb\xbf"};
+        " ",    "\t",       "\r",           "\n",           "\f",
+        "\x1a", "\xc2\xa0", "\xe2\x80\xaf", "\xe3\x80\x80", "\xef\xbb\xbf"};
     for (size_t i = 0; i < sizeof blanks / sizeof *blanks; i++) {
         if (*text == blanks[i][0] && strncmp(text, blanks[i], strlen(blanks[i])) == 0)
             return strlen(blanks[i]);
@@ -101,7 +105,8 @@ static bool parse_quantity(const struct unit *units, const char *text, uint64_t 
         text = parse_digits(text, &whole);
     if (!text)
         return false;
-    if (*text == '.') {
+    bool has_point = *text == '.';
+    if (has_point) {
         for (double place = 1; is_digit(*++text);)
             fraction += (*text - '0') * (place /= 10);
     }
@@ -110,11 +115,13 @@ static bool parse_quantity(const struct unit *units, const char *text, uint64_t 
     if (!*text && whole == 0 && fraction == 0)
         return true;
     const struct unit *unit = find_unit(units, text);
-    if (!unit || (unit->worth == 1 && fraction != 0))
+    /* In much of the world, 10.000 is ten thousand. */
+    if (!unit || (unit->worth == 1 && has_point))
         return false;
     uint64_t part = (uint64_t)(fraction * (double)unit->worth * 2 + 1) / 2;
+    /* Nothing is rounded to 0, which often means "no limit". */
     return !__builtin_mul_overflow(whole, unit->worth, value) &&
-           !__builtin_add_overflow(*value, part, value);
+           !__builtin_add_overflow(*value, part, value) && (*value || fraction == 0);
 }
 
 bool pmtap_parse_value(uint32_t type, const char *text, uint64_t *value)
