@@ -1,5 +1,5 @@
-/* pmtap where it may take nothing from the system: no heap, thread, file or dlopen. The program
- * gives it memory, settings and a sink, and links its backend in.
+/* pmtap with no heap, thread, dlopen or file of its own. The program gives it memory, settings and
+ * a sink, and links its backend in.
  *
  *     cc -O2 -static -D_GNU_SOURCE -DPMTAP_PLUGIN_ENTRY=pmtap_plugin_system -I../include \
  *         embedded.c ../plugins/system/system.c ../build/lib/libpmtap.a -pthread -ldl -o embedded
