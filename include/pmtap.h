@@ -136,9 +136,9 @@ struct pmtap_backend;
 typedef const struct pmtap_backend *(*pmtap_entry)(uint32_t host_abi_major);
 
 /* Each field that is set replaces one thing that pmtap would take from the system. With all of
- * them set, it uses no heap, thread, file or dlopen. Zero the rest; the struct only grows. */
+ * them set, it uses no heap, thread or dlopen, and writes no file. Zero the other fields. */
 typedef struct pmtap_setup {
-    size_t size;             /* sizeof(pmtap_setup) */
+    size_t size;             /* sizeof(pmtap_setup), which only grows */
     const char *config_text; /* instead of config files and PMTAP_* variables */
     void *memory;            /* for every table and buffer; it must outlive all threads */
     size_t memory_size;
