@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import termios
+import time
 from pathlib import Path
 
 import pytest
@@ -48,8 +49,11 @@ def heard_before_marker(started):
     return list(iter(lambda: heard(started), MARKER))
 
 
-def state_of(pid):
-    return Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[0]
+def wait_until_stopped(pid):
+    deadline = time.monotonic() + 60
+    while "State:\tT" not in Path(f"/proc/{pid}/status").read_text():
+        assert time.monotonic() < deadline
+        time.sleep(0.001)
 
 
 def on_terminal(job):
@@ -139,7 +143,7 @@ def test_the_job_stops_and_continues_as_one(job, send):
     for _ in range(3):
         send(started.pid, signal.SIGTSTP)
         assert os.waitid(os.P_PID, started.pid, os.WSTOPPED).si_status == signal.SIGTSTP
-        assert state_of(pid) == "T"
+        wait_until_stopped(pid)
         send(started.pid, signal.SIGCONT)
         print("awake", file=started.stdin, flush=True)
         assert started.stdout.readline() == "awake\n"
@@ -147,7 +151,6 @@ def test_the_job_stops_and_continues_as_one(job, send):
 
 def test_stopping_only_the_program_leaves_run_awake(job):
     started, pid = start(job, "sh", "-c", "echo $$; kill -STOP $$; exit 9", preexec_fn=os.setpgrp)
-    while state_of(pid) != "T":
-        os.sched_yield()
+    wait_until_stopped(pid)
     os.kill(pid, signal.SIGCONT)
     assert started.wait(60) == 9

@@ -26,32 +26,6 @@ struct request {
     bool is_quiet, wants_help;
 };
 
-static int take_option(struct request *request, int option, const char *value)
-{
-    switch (option) {
-    case 'c':
-        if (request->config || !*value)
-            return cli_misuse("run", "-c takes one file");
-        request->config = value;
-        break;
-    case 'o':
-        lines_add(&request->flags, "output=%s", value);
-        break;
-    case 's':
-        lines_add(&request->flags, "%s", value);
-        break;
-    case 'q':
-        request->is_quiet = true;
-        break;
-    case 'h':
-        request->wants_help = true;
-        break;
-    default:
-        return STATUS_MISUSE;
-    }
-    return STATUS_OK;
-}
-
 static int parse(struct request *request, int argc, char **argv)
 {
     static const struct option options[] = {
@@ -59,9 +33,18 @@ static int parse(struct request *request, int argc, char **argv)
         {"set", required_argument, NULL, 's'},    {"quiet", no_argument, NULL, 'q'},
         {"help", no_argument, NULL, 'h'},         {0},
     };
-    for (int option; (option = cli_next_option(argc, argv, "+:c:o:s:qh", options)) != -1;)
-        if (take_option(request, option, optarg) != STATUS_OK)
+    for (int option; (option = cli_next_option(argc, argv, "+:c:o:s:qh", options)) != -1;) {
+        if (option == '?')
             return STATUS_MISUSE;
+        if (option == 'c' && (request->config || !*optarg))
+            return cli_misuse("run", "-c takes one file");
+        if (option == 'c')
+            request->config = optarg;
+        else if (option == 'o' || option == 's')
+            lines_add(&request->flags, "%s%s", option == 'o' ? "output=" : "", optarg);
+        request->is_quiet |= option == 'q';
+        request->wants_help |= option == 'h';
+    }
     if (optind == argc && !request->wants_help)
         return cli_misuse("run", "name the program to run");
     return STATUS_OK;

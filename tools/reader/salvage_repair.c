@@ -115,8 +115,9 @@ static void redo_drop(const struct pmtap_arena *arena, uint32_t slot)
     if (!node || node->edges != thread->redo.edges || *drops + 1 != thread->redo.drops)
         return;
     ++*drops;
+    thread->last_drop = pmtap_node_last_edge(node);
     if (!thread->unnoted_drops++)
-        thread->first_drop = pmtap_node_last_edge(node);
+        thread->first_drop = thread->last_drop;
 }
 
 /* A thread notes that it has passed a window's edge last of all. */
