@@ -130,7 +130,7 @@ struct pmtap_arena_header {
     uint64_t address; /* of this header in its process */
     struct pmtap_clock_pair start, latest[2];
     uint64_t latest_number; /* its low bit picks from `latest` */
-    uint64_t start_realtime_ns, flush_interval_ns, max_file_size;
+    uint64_t start_realtime_ns, flush_interval_ns;
     uint64_t rank; /* + 1 in the low half, the size in the high one */
     uint64_t pair_ticks, read_ticks, startup_ticks, own_cpu_ns;
     uint64_t end_ticks; /* once finalised */

@@ -98,18 +98,17 @@ static void close_current(struct pmtap_thread *thread, const struct pmtap_ending
 {
     struct pmtap_node *node = thread->current;
     uint64_t token = pmtap_region_token(thread);
-    if (node->showing == PMTAP_DEFERRED) {
-        if (!is_finished ||
-            pmtap_elapsed(pmtap_node_last_edge(node), reading->ticks) >= pmtap_recorder.min_ticks)
-            pmtap_timeline_reveal(thread);
-        else
-            pmtap_count_loss(thread, PMTAP_LOSS_SHORT_REGIONS, 1);
-    }
+    if (node->showing == PMTAP_DEFERRED &&
+        (!is_finished ||
+         pmtap_elapsed(pmtap_node_last_edge(node), reading->ticks) >= pmtap_recorder.min_ticks))
+        pmtap_timeline_reveal(thread);
     if (reading->readers)
         pmtap_counters_add(node, reading->columns, reading->readers);
     pmtap_close_call(thread, node, reading->ticks,
                      is_finished ? PMTAP_RAW_END : PMTAP_RAW_UNFINISHED_END,
                      node->showing == PMTAP_SHOWN);
+    if (node->showing == PMTAP_DEFERRED)
+        pmtap_count_loss(thread, PMTAP_LOSS_SHORT_REGIONS, 1);
     if (!is_finished)
         pmtap_bump(&node->region.unfinished, 1);
     pmtap_store(&thread->has_other, false);

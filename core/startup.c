@@ -106,7 +106,6 @@ static void fill_header(struct pmtap_arena_header *header, struct pmtap_clock_pa
     header->latest[0] = pmtap_clock_pair();
     header->start_realtime_ns = pmtap_realtime_ns() - (pmtap_now_ns() - start.ns);
     header->flush_interval_ns = pmtap_settings.flush_interval;
-    header->max_file_size = pmtap_settings.max_file_size;
     header->rank = rank;
     header->has_timeline = arena->sizes.blocks != 0;
     header->pair_ticks = pmtap_region_cost(header->has_timeline);

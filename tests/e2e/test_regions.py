@@ -193,3 +193,9 @@ def test_a_running_job_can_be_reported_with_its_stacks(job):
     running.communicate("end wait\nend main\n")
     assert job.process()["ended"] == "clean"
     assert [each.flags for each in timeline.export(job).regions] == [set()] * 2
+
+
+def test_the_estimated_cost_is_a_share_of_the_run(job):
+    job.script("pairs 1")
+    cost = job.process()["cost"]
+    assert 0 < cost["share"] <= 1 and cost["regions_ns"] > 0 and cost["startup_ns"] > 0

@@ -77,6 +77,9 @@ static struct own_cost cost_of(const struct process *process)
         cost.share =
             ((double)cost.busiest_ns + (double)cost.startup_ns + (double)cost.threads_cpu_ns) /
             (double)process->wall_ns;
+    /* pmtap's own threads run beside the program, so in a very short run the sum can exceed it. */
+    if (cost.share > 1)
+        cost.share = 1;
     return cost;
 }
 
