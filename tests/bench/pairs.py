@@ -8,7 +8,7 @@ from rounds import Rounds, time_pairs
 from workspace import Word, Workspace, bytes_below
 
 # Fills 70% of the default buffer: the drain wakes in each round, and nothing can be dropped.
-BURST = 120_000
+BURST = 60_000
 COUNTED_PAIRS = 5000
 
 
@@ -21,7 +21,7 @@ def record(space: Workspace, subject: str, pairs: int, threads: int = 1, **more:
 
 def pair(space: Workspace) -> List[Figure]:
     """`PMTAP_BEGIN` and `PMTAP_END` around nothing, with default settings and no backend. A round
-    is 120,000 pairs, which wakes the drain but cannot fill the buffer; a flush follows it. The size
+    is 60,000 pairs, which wakes the drain but cannot fill the buffer; a flush follows it. The size
     is that of the whole file. Empty regions are the smallest: a longer time takes more bytes."""
     rounds = record(space, "literal", BURST)
     size = bytes_below(space.out) / rounds.sent
@@ -32,7 +32,7 @@ def pair(space: Workspace) -> List[Figure]:
 
 
 def sustained(space: Workspace) -> List[Figure]:
-    """The same in rounds of a million pairs, six times the buffer, with `when_full = wait`. Wall
+    """The same in rounds of a million pairs, 11 times the buffer, with `when_full = wait`. Wall
     time includes any wait for the drain. CPU time is that of all threads, in user and kernel mode,
     up to the end of a flush after the round."""
     rounds = record(space, "literal", 1_000_000, when_full="wait")
