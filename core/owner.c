@@ -11,6 +11,8 @@
 #define NOTE_NAME "pmtap"
 #define NOTE_TYPE 1
 
+enum { UNCONSTRUCTED, PIN_WANTED, CONSTRUCTED, PINNED };
+
 int pmtap_is_off;
 
 __attribute__((used, visibility("hidden"))) struct pmtap_owner pmtap_own_table = {
@@ -105,16 +107,21 @@ static bool is_own(struct pmtap_owner *table)
     return table == &pmtap_own_table;
 }
 
-static void pin(const char *library)
+/* dlopen would run a library's constructors out of turn, so one that awaits them pins itself. */
+static void pin(struct search copy)
 {
     const char *unused_error;
-    if (library && *library)
-        pmtap_load_library(library, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE, &unused_error);
+    int state = UNCONSTRUCTED;
+    if (pmtap_swap_if(&copy.table->pinning, &state, PIN_WANTED) || state != CONSTRUCTED)
+        return;
+    if (copy.library && *copy.library)
+        pmtap_load_library(copy.library, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE, &unused_error);
+    pmtap_store(&copy.table->pinning, PINNED);
 }
 
 void pmtap_owner_pin(void)
 {
-    pin(find(is_own).library);
+    pin(find(is_own));
 }
 
 static __attribute__((noinline)) const struct pmtap_owner *find_owner(void)
@@ -122,7 +129,7 @@ static __attribute__((noinline)) const struct pmtap_owner *find_owner(void)
     int saved_errno = errno;
     struct search first = find(is_any);
     if (!is_own(first.table))
-        pin(first.library);
+        pin(first);
     pmtap_release(&owner, first.table);
     errno = saved_errno;
     return first.table;
@@ -132,6 +139,17 @@ const struct pmtap_owner *pmtap_owner(void)
 {
     const struct pmtap_owner *known = pmtap_acquire(&owner);
     return pmtap_likely(known) ? known : find_owner();
+}
+
+/* A first call might be where the loader's locks are not to be had: in a signal handler, in a
+ * forked child, or on a thread that a constructor waits for. */
+__attribute__((constructor(101))) static void on_load(void)
+{
+    int saved_errno = errno;
+    if (pmtap_exchange(&pmtap_own_table.pinning, CONSTRUCTED) == PIN_WANTED)
+        pmtap_owner_pin();
+    pmtap_owner();
+    errno = saved_errno;
 }
 
 const struct pmtap_owner *pmtap_owner_if_on(void)

@@ -12,6 +12,7 @@ struct pmtap_owner {
     uint32_t size;
     int is_off;       /* as the owner: calls may be skipped */
     int *inline_flag; /* as any copy: its pmtap_is_off, once that has been set */
+    int pinning;      /* as the owner: how far it is from being safe from dlclose */
 
     void (*site_begin)(pmtap_site *site);
     void (*site_end)(pmtap_site *site);
