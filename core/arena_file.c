@@ -12,7 +12,8 @@
 
 #include "message.h"
 
-#define DESCRIPTOR_LINKS "/proc/self/fd"
+/* Those under /proc/self go when the main thread exits. */
+#define DESCRIPTOR_LINKS "/proc/thread-self/fd"
 #define LEFT_FOR_APPLICATIONS (UINT64_C(256) << 20)
 
 enum { READ_WRITE = PROT_READ | PROT_WRITE };
@@ -111,12 +112,15 @@ void *pmtap_arena_map(struct pmtap_arena_file *file, const struct pmtap_arena *m
     }
     void *memory = error ? NULL : map_file(file->descriptor, shared_size, measured->size);
     if (!memory) {
-        pmtap_warn(PMTAP_E_UNSUPPORTED,
-                   "cannot keep the arena in %.500s (%s), so a kill would lose all since the last "
-                   "flush; set arena_dir",
-                   directory, pmtap_error_text(error ? error : errno));
+        error = error ? error : errno;
         abandon(file);
-        return map_private(measured->size);
+        memory = map_private(measured->size);
+        if (memory)
+            pmtap_warn(PMTAP_E_UNSUPPORTED,
+                       "cannot keep the arena in %.500s (%s), so a kill would lose all since the "
+                       "last flush; set arena_dir",
+                       directory, pmtap_error_text(error));
+        return memory;
     }
     if (shared_size < measured->size)
         pmtap_warn(PMTAP_E_UNSUPPORTED,
@@ -140,4 +144,11 @@ void pmtap_arena_publish(struct pmtap_arena_file *file)
                "cannot name the arena (%s), so a kill would lose all since the last flush",
                pmtap_error_text(errno));
     abandon(file);
+}
+
+/* Other threads may be writing, but the caller relies only on its own thread's part. */
+void *pmtap_arena_copy(const struct pmtap_arena *arena)
+{
+    void *copy = mmap(NULL, arena->size, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return copy == MAP_FAILED ? NULL : memcpy(copy, arena->header, arena->totals_size);
 }

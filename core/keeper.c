@@ -13,7 +13,8 @@
 #define LOOK_INTERVAL_NS (50 * PMTAP_MILLISECOND)
 
 static struct {
-    uint32_t is_started, is_stopped, has_main_exited;
+    uint32_t is_started, has_thread, is_stopped, has_main_exited;
+    pthread_t thread;
     sigset_t signal_mask;
 } keeper;
 
@@ -38,6 +39,9 @@ static void *keep(void *unused)
         if (are_only_ours_left()) {
             pmtap_entry_finalize();
             pthread_sigmask(SIG_SETMASK, &keeper.signal_mask, NULL);
+            /* Beside a thread that is stuck in a file system, one has to take the signals. */
+            while (pmtap_worker_count())
+                pmtap_wait(&keeper.is_stopped, true, pmtap_now_ns() + LOOK_INTERVAL_NS);
             break;
         }
         pmtap_wait(&keeper.is_stopped, false, pmtap_now_ns() + LOOK_INTERVAL_NS);
@@ -47,24 +51,24 @@ static void *keep(void *unused)
 
 void pmtap_keeper_start(void)
 {
-    pthread_t thread;
     if (pmtap_thread_id() == (uint32_t)getpid())
         pmtap_store(&keeper.has_main_exited, true);
     if (!pmtap_worker_count() || pmtap_exchange(&keeper.is_started, true))
         return;
     pthread_sigmask(SIG_SETMASK, NULL, &keeper.signal_mask);
-    if (pmtap_spawn(&thread, keep, NULL) == 0)
-        pthread_detach(thread);
+    pmtap_release(&keeper.has_thread, pmtap_spawn(&keeper.thread, keep, NULL) == 0);
 }
 
 void pmtap_keeper_stop(void)
 {
     pmtap_release(&keeper.is_stopped, true);
-    if (pmtap_load(&keeper.is_started))
-        pmtap_wake(&keeper.is_stopped);
+    if (!pmtap_acquire(&keeper.has_thread) || pthread_equal(keeper.thread, pthread_self()))
+        return;
+    pmtap_wake(&keeper.is_stopped);
+    pthread_join(keeper.thread, NULL);
 }
 
 void pmtap_keeper_forget(void)
 {
-    keeper.is_started = keeper.is_stopped = keeper.has_main_exited = false;
+    keeper.is_started = keeper.has_thread = keeper.is_stopped = keeper.has_main_exited = false;
 }

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "arena_file.h"
 #include "backends.h"
 #include "call.h"
 #include "entry.h"
@@ -23,6 +24,12 @@
 
 /* Unlike the gate, this survives a fork: it is how a child knows that its parent recorded. */
 static enum { UNSTARTED, STARTING, STARTED, FINISHED } lineage;
+
+/* Set while this thread holds the lock or is inside fork(), where no handler may take it. */
+static PMTAP_THREAD_LOCAL uint8_t lock_bars;
+
+static bool has_mapped_arena; /* and not the caller's memory, which a child inherits */
+static PMTAP_THREAD_LOCAL void *arena_for_child;
 
 struct guard {
     uint64_t epoch;
@@ -47,10 +54,16 @@ static void drop_guard(const struct guard *guard)
 /* One thread at a time starts, ends, or uses the catalog from before the start. */
 static bool lock(struct guard *guard)
 {
+    static bool is_out_of_patience;
+    if (lock_bars)
+        return false;
     raise_guard(guard);
+    lock_bars++;
     pmtap_gate_arm();
-    if (pmtap_lock(&pmtap_gate.lifecycle_lock, PATIENCE_NS))
+    if (pmtap_lock(&pmtap_gate.lifecycle_lock, pmtap_load(&is_out_of_patience) ? 0 : PATIENCE_NS))
         return true;
+    pmtap_store(&is_out_of_patience, true);
+    lock_bars--;
     drop_guard(guard);
     return false;
 }
@@ -58,6 +71,7 @@ static bool lock(struct guard *guard)
 static void unlock(const struct guard *guard)
 {
     pmtap_unlock(&pmtap_gate.lifecycle_lock);
+    lock_bars--;
     drop_guard(guard);
 }
 
@@ -66,14 +80,38 @@ static bool is_recording(void)
     return pmtap_acquire(&pmtap_gate.epoch);
 }
 
-static void on_fork_in_child(void)
+/* A child that is forked in a signal handler may return into the call that was interrupted. That
+ * call then ends on a private copy of the arena. */
+static void before_fork(void)
 {
     int saved_errno = errno;
-    if (is_recording() && !pmtap_gate_arm() && pmtap_recorder.arena.header->is_locked)
-        munmap(pmtap_recorder.arena.header, pmtap_recorder.arena.size);
+    lock_bars++;
+    arena_for_child = NULL;
+    if (has_mapped_arena && is_recording() && pmtap_is_inside_call() && !pmtap_local.is_pmtaps_own)
+        arena_for_child = pmtap_arena_copy(&pmtap_recorder.arena);
+    errno = saved_errno;
+}
+
+static void on_fork_in_parent(void)
+{
+    if (arena_for_child)
+        munmap(arena_for_child, pmtap_recorder.arena.size);
+    lock_bars--;
+}
+
+static void on_fork_in_child(void)
+{
+    const struct pmtap_arena *arena = &pmtap_recorder.arena;
+    int saved_errno = errno;
+    if (arena_for_child)
+        mremap(arena_for_child, arena->size, arena->size, MREMAP_MAYMOVE | MREMAP_FIXED,
+               arena->header);
+    else if (is_recording() && !pmtap_gate_arm() && arena->header->is_locked)
+        munmap(arena->header, arena->size);
     memset(&pmtap_gate, 0, offsetof(struct pmtap_gate, schedule_lock) + sizeof(uint32_t));
     pmtap_gate.ran_fork_handlers = true;
     pmtap_backends_forked();
+    lock_bars--;
     errno = saved_errno;
 }
 
@@ -115,11 +153,11 @@ static int start_first(const char *config_path, const pmtap_setup *setup)
     /* Other threads' calls now wait for the outcome, instead of passing by. */
     pmtap_release(&pmtap_gate.is_decided, false);
     pmtap_store(&lineage, STARTING);
-    if (!setup->plugins)
-        pmtap_owner_pin();
+    pmtap_owner_pin();
     enum pmtap_outcome outcome = pmtap_startup(config_path, setup, &status);
     if (outcome == PMTAP_STARTED) {
-        pthread_atfork(NULL, NULL, on_fork_in_child);
+        has_mapped_arena = !setup->memory;
+        pthread_atfork(before_fork, on_fork_in_parent, on_fork_in_child);
         atexit(on_exit_begun);
     }
     settle(outcome);
@@ -135,6 +173,10 @@ static void decide(void)
         pmtap_store(&lineage, STARTING);
         settle(pmtap_startup_child());
     } else if (lineage != UNSTARTED) {
+        static const char line[] =
+            "pmtap: a child that was forked during start-up is not recorded\n";
+        if (lineage == STARTING)
+            pmtap_write_stderr(line, sizeof line - 1);
         settle(PMTAP_FAILED);
     } else if (pmtap_variable("PMTAP_CONFIG") || pmtap_variable("PMTAP_OUTPUT")) {
         start_first(NULL, &(pmtap_setup){0});
@@ -256,4 +298,7 @@ __attribute__((destructor(101))) static void on_exit_ending(void)
     __typeof__(lineage) expected = UNSTARTED;
     if (!pmtap_swap_if(&lineage, &expected, FINISHED))
         pmtap_entry_finalize();
+    /* If the first event came during dlclose, it was too late to pin this copy. */
+    if (!is_recording())
+        pmtap_threads_stop();
 }

@@ -39,10 +39,11 @@ static void on_thread_exit(void *unused)
         if (call.thread)
             pmtap_thread_retire(call.thread);
         call.thread = NULL;
-        if (pmtap_thread_id() == (uint32_t)getpid())
-            pmtap_keeper_start();
         pmtap_call_leave(&call);
     }
+    /* Also if a signal handler has ended the thread in the middle of a call. */
+    if (pmtap_acquire(&pmtap_gate.epoch) && pmtap_thread_id() == (uint32_t)getpid())
+        pmtap_keeper_start();
     pmtap_local.has_exited = true;
 }
 
@@ -52,6 +53,12 @@ void pmtap_threads_start(uint32_t max_threads)
     threads.limit = max_threads;
     threads.has_key = threads.has_key || pthread_key_create(&threads.key, on_thread_exit) == 0;
     watch_for_exit();
+}
+
+void pmtap_threads_stop(void)
+{
+    if (threads.has_key)
+        pthread_key_delete(threads.key);
 }
 
 static bool claim(struct pmtap_thread *thread)

@@ -7,6 +7,9 @@
 /* On the thread that starts recording. `max_threads` leaves out pmtap's own. */
 void pmtap_threads_start(uint32_t max_threads);
 
+/* Leaves no destructor for threads to call, so that the code may be unloaded. */
+void pmtap_threads_stop(void);
+
 /* Null if there is no slot. A thread that was refused stays so: its ends would match no begins. */
 struct pmtap_thread *pmtap_thread_attach(void);
 
