@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "sync.h"
@@ -24,6 +25,13 @@ void pmtap_output_forget(void)
     written_state = 0;
 }
 
+/* Some file systems never count any. */
+static bool has_links(const struct pmtap_output *output)
+{
+    struct stat status;
+    return fstat(output->descriptor, &status) == 0 && status.st_nlink;
+}
+
 static int open_file(struct pmtap_output *output, int flags)
 {
     char path[PMTAP_PATH_SIZE];
@@ -35,6 +43,7 @@ static int open_file(struct pmtap_output *output, int flags)
         return errno;
     output->identity = pmtap_file_identity(output->descriptor);
     output->is_created = true;
+    output->had_links = has_links(output);
     return 0;
 }
 
@@ -168,6 +177,7 @@ int pmtap_output_close(struct pmtap_output *output)
 {
     if (!output->is_created || !holds_its_file(output))
         return 0;
+    int error = output->had_links && !has_links(output) ? ENOENT : 0;
     /* Network file systems report a full disk only here. */
-    return close(output->descriptor) == 0 || errno == EINTR ? 0 : errno;
+    return close(output->descriptor) == 0 || errno == EINTR ? error : errno;
 }

@@ -18,7 +18,7 @@ struct pmtap_output {
         uint64_t offset, size;
     } slots[2];
     unsigned next_slot;
-    bool is_created;
+    bool is_created, had_links;
 };
 
 /* These return 0 or an errno value. A failed write leaves the file as it was before. */
@@ -34,7 +34,7 @@ int pmtap_output_profile(struct pmtap_output *output, uint8_t *chunk, size_t len
 /* Starts what is written on its way to storage, where it survives the machine. */
 void pmtap_output_write_back(const struct pmtap_output *output);
 
-/* Closes only a file that it created. */
+/* Closes only a file that it created. ENOENT: someone has removed it. */
 int pmtap_output_close(struct pmtap_output *output);
 
 /* See own_bytes_written in pmtap_plugin.h. A forked child's count starts again. */

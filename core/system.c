@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -162,6 +163,7 @@ static void write_without_signals(int descriptor, const char *text, size_t lengt
     sigemptyset(&raised);
     sigaddset(&raised, SIGPIPE);
     sigaddset(&raised, SIGXFSZ);
+    sigaddset(&raised, SIGTTOU); /* would stop a background job; blocked, it is not sent */
     pthread_sigmask(SIG_BLOCK, &raised, &previous);
     sigpending(&pending);
     long written;
@@ -177,6 +179,18 @@ static void write_without_signals(int descriptor, const char *text, size_t lengt
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
+/* Nobody may be reading a pipe that is full, so that is waited for only briefly, and only once. */
+static bool can_write(int descriptor)
+{
+    static bool has_waited;
+    struct pollfd wanted = {descriptor, POLLOUT, 0};
+    struct timespec patience = {0, pmtap_load(&has_waited) ? 0 : 200000000};
+    if (syscall(SYS_ppoll, &wanted, 1, &patience, NULL, 0) > 0)
+        return true;
+    pmtap_store(&has_waited, true);
+    return false;
+}
+
 bool pmtap_write_stderr(const char *text, size_t length)
 {
     long descriptor = STDERR_FILENO;
@@ -188,11 +202,13 @@ bool pmtap_write_stderr(const char *text, size_t length)
         if (descriptor < 0)
             return false;
     }
-    if (stderr_identity && pmtap_file_identity((int)descriptor) == stderr_identity)
+    bool is_same = stderr_identity && pmtap_file_identity((int)descriptor) == stderr_identity;
+    bool is_full = is_same && !can_write((int)descriptor);
+    if (is_same && !is_full)
         write_without_signals((int)descriptor, text, length);
     if (has_own_descriptors)
         close_raw(descriptor);
-    return true;
+    return !is_full;
 }
 
 const char *pmtap_error_text(int error)

@@ -30,7 +30,7 @@ uint64_t pmtap_file_size_limit(void);
 bool pmtap_unshare_descriptors(void);
 
 /* Writes to the application's stderr without raising a signal. False if this thread cannot reach
- * it. Nothing is written once descriptor 2 is no longer the file that was remembered. */
+ * it, or it is full. Nothing is written once descriptor 2 is not the file that was remembered. */
 void pmtap_remember_stderr(void);
 bool pmtap_write_stderr(const char *text, size_t length);
 

@@ -64,11 +64,14 @@ int pmtap_worker_start(struct pmtap_worker *worker)
 {
     worker->has_thread = true;
     int error = pmtap_spawn(&worker->thread, serve, worker);
-    if (error)
+    if (error) {
         worker->has_thread = false;
-    else
-        pmtap_fetch_add(&thread_count, 1);
-    return error;
+        return error;
+    }
+    pmtap_fetch_add(&thread_count, 1);
+    /* A spawned child looks for the name, and may do so before the thread has run. */
+    pthread_setname_np(worker->thread, worker->name);
+    return 0;
 }
 
 void pmtap_worker_nudge(struct pmtap_worker *worker)
@@ -103,8 +106,12 @@ bool pmtap_worker_await(struct pmtap_worker *worker, uint32_t ticket, uint64_t d
 {
     /* Pairs with the release in finish. */
     for (uint32_t done; (done = pmtap_acquire(&worker->done)) < ticket;) {
-        if (!pmtap_wait(&worker->done, done, deadline_ns))
+        if (ticket != CLOSED && done < pmtap_load(&worker->overdue))
             return false;
+        if (!pmtap_wait(&worker->done, done, deadline_ns)) {
+            pmtap_store(&worker->overdue, ticket);
+            return false;
+        }
     }
     /* Were it the last thread, the exit handlers would run with its descriptors. */
     if (ticket == CLOSED && worker->has_thread)

@@ -22,6 +22,7 @@ struct pmtap_worker {
     bool has_thread, is_closing;
     pthread_t thread;
     uint32_t bell, asked, done; /* futexes */
+    uint32_t overdue;           /* the last ticket that was given up on */
     uint32_t lock;              /* only without a thread */
 };
 
@@ -36,6 +37,8 @@ void pmtap_worker_nudge(struct pmtap_worker *worker);
 /* Asks for a flush or the close, and returns a ticket to wait for. Without a thread, the job is
  * done here, unless another thread keeps the worker busy until the deadline. */
 uint32_t pmtap_worker_ask(struct pmtap_worker *worker, enum pmtap_job job, uint64_t deadline_ns);
+
+/* Once a flush has been given up on, no other is waited for until that one is done. */
 bool pmtap_worker_await(struct pmtap_worker *worker, uint32_t ticket, uint64_t deadline_ns);
 
 /* How many of pmtap's threads there are, and the CPU time that they have used. */
