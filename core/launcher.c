@@ -5,14 +5,16 @@
 
 #include "settings.h"
 
-/* Innermost first: torchrun and mpirun both run inside Slurm steps, and inherit their variables. */
+/* Innermost first: torchrun and mpirun both run inside Slurm steps, and inherit their variables.
+ * RANK without LOCAL_RANK may number a whole container, in which mpirun starts the real ranks. */
 static const struct launcher {
-    const char *name, *rank, *size, *id;
+    const char *name, *rank, *size, *id, *also_sets;
 } launchers[] = {
-    {"torchrun", "RANK", "WORLD_SIZE", "TORCHELASTIC_RUN_ID"},
-    {"pmix", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "PMIX_NAMESPACE"},
-    {"pmi", "PMI_RANK", "PMI_SIZE", "PMI_KVSNAME"},
-    {"pmix", "PMIX_RANK", "PMIX_SIZE", "PMIX_NAMESPACE"},
+    {"torchrun", "RANK", "WORLD_SIZE", "TORCHELASTIC_RUN_ID", "LOCAL_RANK"},
+    {"pmix", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "PMIX_NAMESPACE", NULL},
+    {"pmi", "PMI_RANK", "PMI_SIZE", "", NULL},
+    {"pmix", "PMIX_RANK", "", "PMIX_NAMESPACE", NULL},
+    {"torchrun", "RANK", "WORLD_SIZE", "TORCHELASTIC_RUN_ID", NULL},
 };
 
 /* -1 unless the variable is a number that an int holds. */
@@ -58,7 +60,7 @@ void pmtap_launch_find(struct pmtap_launch *launch)
         const struct launcher *launcher = &launchers[i];
         int64_t rank = number(launcher->rank), size = number(launcher->size);
         const char *id = pmtap_variable(launcher->id);
-        if (rank < 0)
+        if (rank < 0 || (launcher->also_sets && !pmtap_variable(launcher->also_sets)))
             continue;
         if (size < 0 && rank + 1 == (uint32_t)launch->rank)
             size = (int64_t)(launch->rank >> 32);
