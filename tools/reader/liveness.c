@@ -7,6 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "arena.h"
+
 #define MISSED_FLUSHES 3
 
 static bool is_fresh(const struct profile_process *process)
@@ -34,6 +36,17 @@ static bool is_executing(uint32_t pid)
     return readlink(path, target, sizeof target) >= 0 || errno != ENOENT;
 }
 
+/* Returns 0 if the lock is free, or else an errno value. Its process may have been denied one. */
+static int try_lock(const struct source *arena)
+{
+    uint32_t is_locked;
+    if (source_read(arena, offsetof(struct pmtap_arena_header, is_locked), &is_locked,
+                    sizeof is_locked) &&
+        !is_locked)
+        return ENOLCK;
+    return flock(arena->descriptor, LOCK_SH | LOCK_NB) == 0 ? 0 : errno;
+}
+
 bool recording_is_alive(const struct recording *recording)
 {
     const struct profile_process *process = &recording->process;
@@ -41,7 +54,7 @@ bool recording_is_alive(const struct recording *recording)
     struct source arena;
     int open_error = source_open(&arena, recording->arena.bytes);
     if (!open_error) {
-        int lock_error = flock(arena.descriptor, LOCK_SH | LOCK_NB) == 0 ? 0 : errno;
+        int lock_error = try_lock(&arena);
         source_close(&arena);
         if (lock_error == 0 || lock_error == EWOULDBLOCK)
             return lock_error != 0;
