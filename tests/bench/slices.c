@@ -1,125 +1,26 @@
-/* slices TRACE
- *
- * Prints the number of slices on the threads' tracks of a Perfetto trace, and the number of begins
- * and ends, on any track, that have no partner. It shares no code with the export. */
+/* slices TRACE: prints the two numbers of slice_count.h. */
 #include <fcntl.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-/* Field numbers of TracePacket, TrackDescriptor and TrackEvent, and the event's types. */
-enum { PACKET_EVENT = 11, PACKET_TRACK = 60 };
-enum { TRACK_UUID = 1, TRACK_THREAD = 4 };
-enum { EVENT_TYPE = 9, EVENT_TRACK = 11 };
-enum { SLICE_BEGIN = 1, SLICE_END = 2 };
-enum { VARINT = 0, FIXED64 = 1, TRACK_LIMIT = 4096 };
-
-struct message {
-    const uint8_t *next, *end;
-};
-
-struct field {
-    uint64_t number, value;
-    struct message body;
-};
-
-static struct track {
-    uint64_t uuid, begins, ends;
-    bool is_thread;
-} tracks[TRACK_LIMIT];
-static size_t track_count;
-
-static _Noreturn void refuse(const char *reason)
-{
-    fprintf(stderr, "the trace %s\n", reason);
-    exit(1);
-}
-
-static uint64_t take_varint(struct message *message)
-{
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64 && message->next < message->end; shift += 7) {
-        value |= (uint64_t)(*message->next & 0x7f) << shift;
-        if (*message->next++ < 0x80)
-            return value;
-    }
-    refuse("has a broken number");
-}
-
-static bool take_field(struct message *message, struct field *field)
-{
-    if (message->next == message->end)
-        return false;
-    uint64_t key = take_varint(message);
-    field->number = key >> 3;
-    field->value = (key & 7) == FIXED64 ? 8 : take_varint(message);
-    uint64_t length = (key & 7) == VARINT ? 0 : field->value;
-    if (length > (uint64_t)(message->end - message->next))
-        refuse("is cut");
-    field->body = (struct message){message->next, message->next + length};
-    message->next += length;
-    return true;
-}
-
-/* A number's value or a message's length; 0 if the field is absent. */
-static uint64_t value_of(struct message message, uint64_t number)
-{
-    for (struct field field; take_field(&message, &field);) {
-        if (field.number == number)
-            return field.value;
-    }
-    return 0;
-}
-
-static void add_track(struct message descriptor)
-{
-    if (track_count == TRACK_LIMIT)
-        refuse("has too many tracks");
-    tracks[track_count++] = (struct track){.uuid = value_of(descriptor, TRACK_UUID),
-                                           .is_thread = value_of(descriptor, TRACK_THREAD) != 0};
-}
-
-static void add_event(struct message event)
-{
-    uint64_t uuid = value_of(event, EVENT_TRACK), type = value_of(event, EVENT_TYPE);
-    for (size_t i = 0; i < track_count; i++) {
-        if (tracks[i].uuid == uuid) {
-            tracks[i].begins += type == SLICE_BEGIN;
-            tracks[i].ends += type == SLICE_END;
-            return;
-        }
-    }
-    refuse("has an event without a track");
-}
+#include "slice_count.h"
 
 int main(int argc, char **argv)
 {
+    if (argc != 2)
+        return 2;
     struct stat file;
-    int descriptor = argc == 2 ? open(argv[1], O_RDONLY) : -1;
-    if (descriptor < 0 || fstat(descriptor, &file) != 0)
-        refuse("cannot be opened");
-    const uint8_t *bytes = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (bytes == MAP_FAILED)
-        refuse("cannot be mapped");
-
-    struct message trace = {bytes, bytes + file.st_size};
-    for (struct field packet, field; take_field(&trace, &packet);) {
-        while (take_field(&packet.body, &field)) {
-            if (field.number == PACKET_TRACK)
-                add_track(field.body);
-            else if (field.number == PACKET_EVENT)
-                add_event(field.body);
-        }
+    const uint8_t *bytes = MAP_FAILED;
+    int descriptor = open(argv[1], O_RDONLY);
+    if (descriptor >= 0 && fstat(descriptor, &file) == 0)
+        bytes = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes == MAP_FAILED) {
+        perror(argv[1]);
+        return 1;
     }
-
-    unsigned long long slices = 0, unpaired = 0;
-    for (const struct track *track = tracks; track < tracks + track_count; track++) {
-        slices += track->is_thread ? track->begins : 0;
-        unpaired += (unsigned long long)llabs((long long)(track->begins - track->ends));
-    }
-    printf("%llu %llu\n", slices, unpaired);
+    struct slice_count count = count_slices(bytes, (size_t)file.st_size);
+    printf("%" PRIu64 " %" PRIu64 "\n", count.on_threads, count.unpaired);
     return 0;
 }
