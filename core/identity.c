@@ -100,9 +100,12 @@ static size_t name_process(char *text, uint64_t machine, uint64_t pid, uint64_t 
                             machine, pid, start);
 }
 
+/* A forked child inherits this, and so knows its parent even once that has gone. */
+static char last_identified[PROCESS_TEXT_SIZE];
+
 static void add_ancestors(uint64_t machine)
 {
-    char text[ANCESTOR_LIMIT * PROCESS_TEXT_SIZE];
+    char text[(1 + ANCESTOR_LIMIT) * PROCESS_TEXT_SIZE];
     size_t length = 0;
     uint64_t pid = (uint64_t)getppid();
     for (int level = 0; pid && level < ANCESTOR_LIMIT; level++) {
@@ -110,6 +113,9 @@ static void add_ancestors(uint64_t machine)
         length += name_process(text + length, machine, pid, start);
         pid = parent;
     }
+    text[length] = '\0';
+    if (!strstr(text, last_identified))
+        length += (size_t)snprintf(text + length, PROCESS_TEXT_SIZE, "%s", last_identified);
     if (length)
         pmtap_add_property("", "ancestors", text, length - 1);
 }
@@ -132,8 +138,6 @@ void pmtap_identify(struct pmtap_arena_header *header, const char *id_text)
     header->pid = (uint64_t)getpid();
     header->process_start = pmtap_process_start(header->pid, NULL);
     header->machine = pmtap_machine_id();
-    size_t length = name_process(text, header->machine, header->pid, header->process_start);
-    pmtap_add_property("", "process", text, length - 1);
     add_host(header, id_text);
 
     long command_length = pmtap_read_text("/proc/self/cmdline", text, sizeof text);
@@ -146,4 +150,7 @@ void pmtap_identify(struct pmtap_arena_header *header, const char *id_text)
     } else {
         add_ancestors(header->machine);
     }
+    size_t length =
+        name_process(last_identified, header->machine, header->pid, header->process_start);
+    pmtap_add_property("", "process", last_identified, length - 1);
 }
