@@ -1,9 +1,11 @@
 """Runs a recording program under bad conditions, and checks what is left of it."""
 
+import functools
 import os
+import subprocess
 
 import timeline
-from harness import SANITIZE, calls, fake, plain_build_only, program
+from harness import SANITIZE, calls, fake, missing, plain_build_only, program
 
 SCRIPT = program("life_script")
 OK, E_FAILED, E_BUSY = 0, -1, -4
@@ -17,15 +19,25 @@ def not_under_tsan(test):
     return plain_build_only(test) if "thread" in SANITIZE else test
 
 
+@functools.lru_cache()
+def _can_filter():
+    return subprocess.run([program("life_without"), "locks", "true"]).returncode == 0
+
+
 def without(*features):
     """The start of a command under which these fail; tests/programs/life_without.c lists them."""
-    return (program("life_without"), ",".join(features))
+    if features and not _can_filter():
+        missing("seccomp filters")
+    return (program("life_without"), ",".join(features)) if features else ()
+
+
+def asan_options(more):
+    return {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":" + more}
 
 
 def preload(shim, **variables):
     """Variables that put a shim ahead of everything, even a sanitizer's library."""
-    options = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    return {"LD_PRELOAD": fake(shim), "ASAN_OPTIONS": options, **variables}
+    return {"LD_PRELOAD": fake(shim), **asan_options("verify_asan_link_order=0"), **variables}
 
 
 def disk_fault(fault):

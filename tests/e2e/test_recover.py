@@ -11,7 +11,8 @@ import time
 
 import pytest
 import timeline
-from harness import PMTAP, calls, missing, program, regions
+from adversity import without
+from harness import PMTAP, calls, program, regions
 
 VICTIM = program("recover_victim")
 ALL_CALLS = {"main": 1, "main/work": 100, "main/stuck": 1}
@@ -41,14 +42,6 @@ def start_waiting(job, **settings):
     victim = job.start(VICTIM, "wait", env=job.settings(**settings))
     victim.stdout.readline()
     return victim
-
-
-def hampered(job, faults, *command, status=0, **options):
-    result = job.run(program("recover_hamper"), faults, *command, status=None, **options)
-    if result.returncode == 77:
-        missing("seccomp filters")
-    assert result.returncode == status, result.stderr
-    return result
 
 
 def patch(arena, offset, data):
@@ -264,32 +257,32 @@ def test_an_unwritable_output_is_reported_from_memory(job):
     assert_recovered(job.process())
 
 
-@pytest.mark.parametrize("faults", ["full", "full,no-tmpfile"])
-def test_a_failed_write_keeps_the_arena_and_leaves_no_file(job, faults):
+@pytest.mark.parametrize("lacking", ["disk_space", "disk_space,tmpfile"])
+def test_a_failed_write_keeps_the_arena_and_leaves_no_file(job, lacking):
     arena = kill(job, "flush-kill")
     before = sorted(job.out.iterdir())
-    assert "No space left" in hampered(job, faults, PMTAP, "recover", status=1).stderr
+    assert "No space left" in job.run(*without(lacking), PMTAP, "recover", status=1).stderr
     result = job.run("sh", "-c", 'ulimit -f 1; exec "$0" recover', PMTAP, status=1)
     assert "File too large" in result.stderr
     assert arenas(job) == [arena] and sorted(job.out.iterdir()) == before
 
 
-@pytest.mark.parametrize("faults", ["no-locks", "no-tmpfile", "no-locks,no-tmpfile,no-links"])
-def test_file_systems_that_lack_features(job, faults):
-    hampered(job, faults, PMTAP, "run", "-o", job.out, VICTIM, "kill", status=137)
+@pytest.mark.parametrize("lacking", ["locks", "tmpfile", "locks,tmpfile,links"])
+def test_file_systems_that_lack_features(job, lacking):
+    job.run(*without(lacking), PMTAP, "run", "-o", job.out, VICTIM, "kill", status=-signal.SIGKILL)
     assert not arenas(job) and sorted(job.out.iterdir()) == job.recordings()
     assert_recovered(job.process())
 
 
 def test_what_a_full_disk_refused_is_recovered_later(job):
-    result = hampered(job, "full", PMTAP, "run", "-o", job.out, VICTIM)
+    result = job.run(*without("disk_space"), PMTAP, "run", "-o", job.out, VICTIM)
     assert "pmtap recover -o" in result.stderr and "nothing was recorded" not in result.stderr
     assert calls(job.process()) == ALL_CALLS and len(timeline.export(job).regions) == 102
 
 
 def test_run_gives_up_on_a_hung_output_and_returns_the_status(job):
     command = (PMTAP, "run", "-o", job.out, "-s", "io_timeout=1ms", VICTIM, "term")
-    assert "gave up on" in hampered(job, "hung", *command, status=143).stderr
+    assert "gave up on" in job.run(*without("disk_answers"), *command, status=143).stderr
     assert_recovered(job.process())
 
 
