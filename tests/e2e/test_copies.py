@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from adversity import SAMPLED, assert_accounted, assert_clean
+from adversity import SAMPLED, asan_options, assert_accounted, assert_clean, not_under_tsan
 from harness import BUILD, missing, plain_build_only
 
 HERE = BUILD / "tests/libraries"
@@ -19,6 +19,7 @@ def load(*parts, scope="local"):
 
 
 def run(job, *words, loader="loader", env=None, **settings):
+    env = {**asan_options("detect_odr_violation=0"), **(env or {})}
     result = job.run(HERE / loader, *words, env=job.settings(env, **settings), timeout=30)
     assert result.stderr == ""
     return result.stdout
@@ -71,6 +72,7 @@ def test_a_copy_that_was_closed_unused_gives_way_to_the_next(job):
     assert_one_recording(job, {"hidden": 1})
 
 
+@not_under_tsan  # which keeps the exit handlers of a library that is gone
 @pytest.mark.parametrize("where", [[], ["thread"]], ids=["main", "thread"])
 def test_a_first_event_during_dlclose_leaves_nothing_behind(job, where):
     run(job, *where, *load("hidden"), "close=0", env={"RECORD_ON_UNLOAD": "hidden"})

@@ -194,7 +194,7 @@ def test_a_file_size_limit_too_low_for_the_arena(job):
     assert assert_accounted(job, assert_clean(job, {"work": 60000})) > 0
 
 
-@pytest.mark.parametrize("lacking", ["locks", "getrandom"])
+@pytest.mark.parametrize("lacking", ["locks", "tmpfile", "getrandom"])
 def test_a_kill_loses_nothing_on_a_system_without(job, lacking):
     result = job.run(*without(lacking), SCRIPT, *WORDS, "kill", env=job.settings(), status=KILLED)
     assert result.stderr == ""

@@ -17,6 +17,14 @@ pytestmark = [plain_build_only] if "thread" in SANITIZE else []
 each_form = pytest.mark.parametrize("form", ["fork", "_Fork", "clone"])
 
 
+@pytest.fixture(autouse=True)
+def spare_the_sanitizer(monkeypatch):
+    """Its leak check looks for the parent's threads, and a thread that starts holds its locks."""
+    if SANITIZE:
+        monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
+        monkeypatch.setenv("AWAIT_THREADS", "1")
+
+
 def assert_recordings(job, *expected):
     """Returns the processes in the order in which they started."""
     assert not list(job.arenas.iterdir())
@@ -117,9 +125,9 @@ def test_the_name_by_which_children_know_a_recording_parent_is_there_at_once(job
         job.run("taskset", "-c", cpu, FORMS, "name", env=job.settings())
 
 
-def test_a_daemon_and_the_parent_that_it_left(job):
+def test_a_daemon_stays_in_the_run_of_the_parent_that_it_left(job):
     job.record("fork_forms", "daemon", output="out")
-    processes = job.report("--run", "all")["processes"]
+    processes = job.report()["processes"]
     found = {each["ended"]: calls(each) for each in processes}
     assert found == {"recovered": PARENT, "clean": CHILD}
 

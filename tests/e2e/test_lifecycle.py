@@ -1,13 +1,17 @@
 """The start and end of a process, and the application's state in between."""
 
+import fcntl
 import os
 import signal
 import subprocess
+import termios
 
 import pytest
 from adversity import (
+    COUNTED,
     E_BUSY,
     OK,
+    SAMPLED,
     SCRIPT,
     assert_accounted,
     assert_clean,
@@ -15,7 +19,7 @@ from adversity import (
     only_warning,
     without,
 )
-from harness import calls, fake, plain_build_only, program
+from harness import calls, fake, plain_build_only, program, require
 
 HOST = program("life_host")
 EVERYTHING = {"everything": 1, "everything/inner": 1}
@@ -98,6 +102,12 @@ def test_errno_signals_descriptors_and_stdout_are_untouched(job, condition):
     assert bool(result.stderr) == (condition not in ("plain", "waiting", "backends", "off"))
 
 
+@pytest.mark.parametrize("settings", [{}, SAMPLED], ids=["none", "sampled"])
+def test_floating_point_traps_are_not_set_off(job, settings):
+    job.record("life_host", "traps", **settings)
+    assert_clean(job, {"odd": 1, **EVERYTHING})
+
+
 @pytest.mark.parametrize("own_signal", ["none", "pending"])
 @pytest.mark.parametrize("failing", ["arena_dir", "output"])
 def test_a_warning_to_a_closed_pipe_raises_no_signal(job, failing, own_signal):
@@ -121,6 +131,22 @@ def test_a_warning_to_a_full_pipe_stops_nothing(job, failing):
     assert [message["warning"] for message in process["messages"]] == [True]
 
 
+def test_a_warning_does_not_stop_a_background_job(job):
+    outside, terminal = os.openpty()
+    job.run(
+        *(require("bash"), "-c", 'stty tostop; set -m; "$0" work=1 & wait $!', SCRIPT),
+        env=job.settings(arena_dir="absent"),
+        stdin=terminal,
+        stderr=terminal,
+        stdout=terminal,
+        start_new_session=True,
+        preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+    )
+    assert b"pmtap: " in os.read(outside, 4096)
+    os.close(outside)
+    os.close(terminal)
+
+
 def test_a_warning_to_a_file_at_its_size_limit_raises_no_signal(job):
     with open(job.dir / "log", "wb") as log:
         log.write(bytes(100000))
@@ -137,8 +163,9 @@ def test_the_drains_warning_reaches_stderr(job, denied):
 
 
 @each_table
-def test_an_application_may_close_and_reuse_every_descriptor(job, denied):
-    job.run(*without(*denied), HOST, "reuse", env=job.settings())
+@pytest.mark.parametrize("settings", [{}, COUNTED], ids=["none", "counted"])
+def test_an_application_may_close_and_reuse_every_descriptor(job, denied, settings):
+    job.run(*without(*denied), HOST, "reuse", env=job.settings(**settings))
     assert (job.dir / "own").read_bytes() == b"x" * 200
     assert assert_accounted(job, assert_clean(job, {"work": 3000})) == 3000
 

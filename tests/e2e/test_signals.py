@@ -14,7 +14,7 @@ interrupts_pmtap = not_under_tsan
 
 
 @interrupts_pmtap
-@pytest.mark.parametrize("settings", [{}, {"when_full": "wait"}, SAMPLED], ids=str)
+@pytest.mark.parametrize("settings", [{}, {"when_full": "wait"}, SAMPLED], ids=["", "wait", "mock"])
 def test_each_call_from_a_handler_is_recorded_or_counted(job, settings):
     small = {"buffer_size": "64K", "max_threads": 1, "max_file_size": "100K"}
     sent = int(job.record("signals_handlers", "storm", 500, **small, **settings).stdout)
@@ -44,7 +44,7 @@ def test_a_handler_that_never_returns_to_the_call_it_interrupted(job, how, setti
     for process in job.report("--run", "all")["processes"]:
         assert process["ended"] == "clean" and regions(process)["main"]["unfinished"] == 1
     slices = timeline.export(job, "--run", "all").named("main")
-    assert sum("unfinished" in each.flags for each in slices) == 4
+    assert len({each.pid for each in slices}) == 4
 
 
 @interrupts_pmtap

@@ -10,6 +10,7 @@ from harness import calls, plain_build_only, program, regions
 LIVES = program("threads_lives")
 EVERYTHING = ["everything", "everything/inner"]
 BACKENDS = {"none": {}, "counted": COUNTED, "sampled": SAMPLED}
+WAITING = {"when_full": "wait"}
 each_backend = pytest.mark.parametrize("settings", BACKENDS.values(), ids=BACKENDS)
 
 # ThreadSanitizer has a thread of its own, which keeps such a process alive.
@@ -45,10 +46,11 @@ def test_threads_that_race_to_finalize(job, settings):
     assert assert_accounted(job, assert_clean(job, {"work": 16})) == 16
 
 
-@pytest.mark.parametrize("settings", [*BACKENDS.values(), {"when_full": "wait"}], ids=str)
+@pytest.mark.parametrize("settings", [*BACKENDS.values(), WAITING], ids=[*BACKENDS, "waiting"])
 def test_exit_under_recording_threads(job, settings):
+    env = job.settings({"TSAN_OPTIONS": "atexit_sleep_ms=20"}, buffer_size="32K", **settings)
     for _ in range(5):
-        result = job.record("threads_lives", "exit", status=7, buffer_size="32K", **settings)
+        result = job.run(LIVES, "exit", env=env, status=7)
         assert result.stderr == ""
     assert not list(job.arenas.iterdir())
     processes = job.report("--run", "all")["processes"]
@@ -77,9 +79,10 @@ def test_no_call_is_a_cancellation_point(job, settings):
 
 @plain_build_only  # instrumented frames are much larger
 @pytest.mark.parametrize("backends", ["none", "auto"])
-def test_a_small_stack_is_enough_to_start_warn_and_finish(job, backends):
+@pytest.mark.parametrize("scenario", [("start-on-stack", 48 << 10), ("call-on-stack", 16 << 10)])
+def test_a_small_stack_is_enough(job, scenario, backends):
     (job.dir / "bad.ini").write_text("bufer_size = 1M\n")
-    result = job.record("threads_lives", "small-stack", 65536, config="bad.ini", backends=backends)
+    result = job.record("threads_lives", *scenario, config="bad.ini", backends=backends)
     assert "buffer_size" in result.stderr
     assert_clean(job, dict.fromkeys(EVERYTHING, 1))
 

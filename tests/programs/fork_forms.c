@@ -12,9 +12,17 @@
 static char *self;
 static int is_over;
 
+/* A flush is answered only by threads that have started. */
+static void await_threads_if_asked(void)
+{
+    if (getenv("AWAIT_THREADS"))
+        pmtap_flush();
+}
+
 /* The argument says how. */
 static pid_t make_child(void)
 {
+    await_threads_if_asked();
     if (argument_is("_Fork"))
         return _Fork();
     if (argument_is("clone"))
@@ -167,7 +175,11 @@ static void find_drain_by_name(void)
 static void become_daemon(void)
 {
     repeat("A", 3);
+    await_threads_if_asked();
+    pid_t parent = getpid();
     CHECK(daemon(false, true) == 0);
+    while (getppid() == parent)
+        sched_yield();
     be_child();
 }
 
@@ -225,7 +237,7 @@ static void fork_beside_busy_threads(void)
 /* In the child this thread is the only one, so its return ends the process. */
 static void *fork_and_return(void *unused)
 {
-    pid_t child = fork();
+    pid_t child = make_child();
     if (child == 0)
         be_child();
     else
@@ -268,6 +280,7 @@ static void fork_and_resume(int unused_number)
 static void fork_in_signal_handler(void)
 {
     repeat("A", 1);
+    await_threads_if_asked();
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = fork_and_resume}, NULL);
     raise(SIGALRM);
     while (forks_left && !is_child)

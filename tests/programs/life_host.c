@@ -1,6 +1,7 @@
 /* An application that checks that its own state is as it left it. */
 #include <fcntl.h>
 #include <locale.h>
+#include <math.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -82,6 +83,26 @@ static void keep_state(void)
     check_around(call_everything);
 }
 
+/* As -ffpe-trap does. pmtap's threads inherit it. Few Arm processors can trap. */
+static void trap_on_bad_arithmetic(void)
+{
+#ifdef __x86_64__
+    enum { INVALID = 1 << 7, DIVISION_BY_ZERO = 1 << 9, OVERFLOWED = 1 << 10 };
+    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() & ~(INVALID | DIVISION_BY_ZERO | OVERFLOWED));
+#endif
+    const double values[] = {NAN, INFINITY, -INFINITY, 0, 1e300};
+    pmtap_read("absent", "items", &(pmtap_totals){0, 0, 0});
+    PMTAP_BEGIN("odd");
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        pmtap_gauge("level", values[i]);
+        pmtap_count("items", values[i]);
+        pmtap_read("odd", "items", &(pmtap_totals){0, 0, 0});
+    }
+    PMTAP_END("odd");
+    call_everything();
+    pmtap_read("everything", "work", &(pmtap_totals){0, 0, 0});
+}
+
 static void close_from(int first)
 {
     for (int descriptor = first; descriptor < DESCRIPTORS; descriptor++)
@@ -153,6 +174,7 @@ static void stay_single_threaded(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {{"state", keep_state},
+                                                {"traps", trap_on_bad_arithmetic},
                                                 {"reuse", reuse_descriptors},
                                                 {"no-descriptors", start_without_descriptors},
                                                 {"pipe", close_pipe},

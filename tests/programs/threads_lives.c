@@ -121,7 +121,7 @@ static void *call_all(void *unused)
     return unused;
 }
 
-static void start_on_small_stack(void)
+static void call_on_small_stack(void)
 {
     pthread_attr_t attributes;
     pthread_t thread;
@@ -130,6 +130,12 @@ static void start_on_small_stack(void)
           pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN) == 0);
     CHECK(pthread_create(&thread, &attributes, call_all, NULL) == 0);
     join(thread);
+}
+
+static void start_and_call_on_small_stack(void)
+{
+    pmtap_init(NULL);
+    call_on_small_stack();
 }
 
 static pthread_key_t key;
@@ -185,12 +191,16 @@ static void end_main_thread(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {
-        {"many", in_turn_then_at_once},         {"race-to-start", race_to_start},
-        {"race-to-finalize", race_to_finalize}, {"exit", exit_under_threads},
-        {"leave-open", exit_inside_region},     {"cancel", cancel},
-        {"small-stack", start_on_small_stack},  {"destructors", record_only_in_destructors},
-        {"main-exits", end_main_thread}};
+    static const struct scenario scenarios[] = {{"many", in_turn_then_at_once},
+                                                {"race-to-start", race_to_start},
+                                                {"race-to-finalize", race_to_finalize},
+                                                {"exit", exit_under_threads},
+                                                {"leave-open", exit_inside_region},
+                                                {"cancel", cancel},
+                                                {"start-on-stack", call_on_small_stack},
+                                                {"call-on-stack", start_and_call_on_small_stack},
+                                                {"destructors", record_only_in_destructors},
+                                                {"main-exits", end_main_thread}};
     (void)argc;
     sem_init(&started, false, 0);
     return play(argv, scenarios, COUNT_OF(scenarios));
