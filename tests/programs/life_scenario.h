@@ -84,7 +84,7 @@ static inline void *join(pthread_t thread)
 
 static inline void expect_success(pid_t child)
 {
-    int status;
+    int status = -1;
     CHECK(child > 0 && waitpid(child, &status, 0) == child);
     CHECK(status == 0);
 }
