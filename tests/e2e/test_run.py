@@ -283,3 +283,10 @@ def test_a_closed_stderr_does_not_change_the_status(job):
     started.stderr.close()
     started.stdin.close()
     assert started.wait() == 6
+
+
+def test_a_piped_site_file_stays_the_weakest(job):
+    (job.dir / "my.conf").write_text("max_depth = 5\n")
+    site, env = "max_depth = 9\nmax_paths = 7\n", {"PMTAP_SITE_CONFIG": "/dev/stdin"}
+    seen = job.pmtap("run", "-q", "-c", "my.conf", "env", input=site, env=env).stdout
+    assert "PMTAP_MAX_PATHS=7" in seen and "PMTAP_MAX_DEPTH" not in seen

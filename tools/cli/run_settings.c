@@ -59,7 +59,8 @@ static void export_file(const char *name)
     }
     const struct pmtap_setting *setting;
     for (size_t i = 0; (setting = pmtap_config_at(i)); i++)
-        if (setting->line && strcmp(setting->origin, path) == 0)
+        if (setting->line && strcmp(setting->origin, path) == 0 &&
+            pmtap_config_find("", setting->key) == setting)
             export_setting(setting, false);
     unsetenv(name);
 }
