@@ -81,13 +81,14 @@ static bool is_recording(void)
 }
 
 /* A child that is forked in a signal handler may return into the call that was interrupted. That
- * call then ends on a private copy of the arena. */
+ * call then ends on a private copy of the arena. The fast path reads it before it looks busy. */
 static void before_fork(void)
 {
     int saved_errno = errno;
     lock_bars++;
     arena_for_child = NULL;
-    if (has_mapped_arena && is_recording() && pmtap_is_inside_call() && !pmtap_local.is_pmtaps_own)
+    if (has_mapped_arena && is_recording() && !pmtap_local.is_pmtaps_own &&
+        (pmtap_is_inside_call() || pmtap_seems_in_signal_handler()))
         arena_for_child = pmtap_arena_copy(&pmtap_recorder.arena);
     errno = saved_errno;
 }

@@ -211,6 +211,19 @@ bool pmtap_write_stderr(const char *text, size_t length)
     return !is_full;
 }
 
+bool pmtap_seems_in_signal_handler(void)
+{
+    sigset_t blocked;
+    struct sigaction action;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    for (int number = 1; number < NSIG; number++) {
+        if (sigismember(&blocked, number) == 1 && sigaction(number, NULL, &action) == 0 &&
+            action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN)
+            return true;
+    }
+    return false;
+}
+
 const char *pmtap_error_text(int error)
 {
 #if defined(__GLIBC__) && __GLIBC_MINOR__ >= 32

@@ -34,6 +34,9 @@ bool pmtap_unshare_descriptors(void);
 void pmtap_remember_stderr(void);
 bool pmtap_write_stderr(const char *text, size_t length);
 
+/* A guess: the thread blocks a signal that has a handler, as it does while that handler runs. */
+bool pmtap_seems_in_signal_handler(void);
+
 const char *pmtap_error_text(int error);
 uint32_t pmtap_thread_id(void);
 

@@ -6,22 +6,25 @@ from collections import Counter
 
 import pytest
 import timeline
-from adversity import COUNTED, SAMPLED, only_warning, without
+from adversity import COUNTED, SAMPLED, not_under_tsan, only_warning, without
 from harness import SANITIZE, calls, plain_build_only, program, regions
 
 FORMS = program("fork_forms")
 PARENT, CHILD, GRANDCHILD = {"A": 3}, {"B": 2}, {"C": 1}
 
-# ThreadSanitizer cannot follow the child of a process that has threads.
-pytestmark = [plain_build_only] if "thread" in SANITIZE else []
-each_form = pytest.mark.parametrize("form", ["fork", "_Fork", "clone"])
+# ThreadSanitizer does not notice these, and sees races with the parent's threads.
+UNNOTICED = [plain_build_only] if "thread" in SANITIZE else []
+each_form = pytest.mark.parametrize(
+    "form", ["fork", pytest.param("_Fork", marks=UNNOTICED), pytest.param("clone", marks=UNNOTICED)]
+)
 
 
 @pytest.fixture(autouse=True)
 def spare_the_sanitizer(monkeypatch):
-    """Its leak check looks for the parent's threads, and a thread that starts holds its locks."""
+    """Its exit checks look for the parent's threads, and a starting thread holds its locks."""
     if SANITIZE:
         monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
+        monkeypatch.setenv("TSAN_OPTIONS", "die_after_fork=0:atexit_sleep_ms=0")
         monkeypatch.setenv("AWAIT_THREADS", "1")
 
 
@@ -108,13 +111,15 @@ def test_a_failed_exec_after_vfork_leaves_the_parent_recording(job):
     assert_recordings(job, PARENT)
 
 
-@pytest.mark.parametrize(
-    "scenario",
-    [f"grandchildren {form}" for form in ("fork", "_Fork", "clone")]
-    + [f"spawn {how}" for how in SPAWNS],
-)
-def test_children_off(job, scenario):
-    assert job.record("fork_forms", *scenario.split(), children="off").stderr == ""
+@each_form
+def test_children_off_silences_forked_children(job, form):
+    assert job.record("fork_forms", "grandchildren", form, children="off").stderr == ""
+    assert_recordings(job, PARENT)
+
+
+@pytest.mark.parametrize("how", SPAWNS)
+def test_children_off_silences_spawned_programs(job, how):
+    assert job.record("fork_forms", "spawn", how, children="off").stderr == ""
     assert_recordings(job, PARENT)
 
 
@@ -150,6 +155,7 @@ def test_fork_beside_busy_threads(job, form):
     assert [(each["ended"], calls(each)) for each in children] == [("clean", CHILD)] * 20
 
 
+@not_under_tsan  # whose own thread keeps the child alive
 def test_a_child_ends_when_the_thread_that_forked_returns(job):
     job.record("fork_forms", "on-thread")
     assert_recordings(job, PARENT, CHILD)
@@ -166,6 +172,7 @@ def test_fork_handlers_may_record(job):
     assert_recordings(job, {**PARENT, "handler": 2}, CHILD)
 
 
+@not_under_tsan  # which holds signals back, and objects to fork in a handler
 def test_a_child_may_return_from_a_signal_handler_into_pmtap(job):
     job.record("fork_forms", "in-signal", timeline="off")
     assert not list(job.arenas.iterdir())

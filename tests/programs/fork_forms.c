@@ -283,8 +283,11 @@ static void fork_in_signal_handler(void)
     await_threads_if_asked();
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = fork_and_resume}, NULL);
     raise(SIGALRM);
-    while (forks_left && !is_child)
-        repeat("A", 100);
+    while (forks_left && !is_child) {
+        pmtap_begin("text");
+        repeat("A", 1);
+        pmtap_end("text");
+    }
     if (is_child)
         be_child();
 }
