@@ -110,8 +110,13 @@ def test_file(job):
         seeds += take_recordings(job)
         kill(job, scene, settings)
         job.pmtap("recover", job.out)
-        seeds += take_recordings(job)
-    reaches = ["report_text", "report_json", "report_csv", "timeline_next_value", "perfetto_write"]
+        seeds.append(b"".join(take_recordings(job)))
+    for scenes in [SCENES[:3], SCENES[2:5]]:
+        for rank, (scene, settings) in enumerate(scenes):
+            job.script(scene + f"rank {rank} 4", run_id="ranks", **{**SMALL, **settings})
+        seeds.append(b"".join(take_recordings(job)))
+    seeds.append(seeds[0] + seeds[2])  # two runs
+    reaches = ["report_text", "report_csv", "by_rank", "timeline_next_value", "perfetto_write"]
     fuzz(job, fuzzer, seeds, 1000, reaches)
 
 

@@ -17,7 +17,7 @@
 
 static const char *const reports[] = {"--format text",
                                       "--all --by thread",
-                                      "--flat",
+                                      "--flat --run all",
                                       "--root a --rank 0-3",
                                       "--stacks",
                                       "--format json --by thread",
@@ -25,11 +25,17 @@ static const char *const reports[] = {"--format text",
                                       "--format json --root a/b",
                                       "--format csv --by thread",
                                       "--format csv --stacks"};
-static const char *const exports[] = {"-o -", "-o - --max-slices 0", "-o - --max-slices 3",
-                                      "-o - --steps 1-2", "-o - --from 1us --to 9ms"};
+static const char *const exports[] = {
+    "-o -",           "-o - --max-slices 0 --run all", "-o - --max-slices 3", "-o - --steps 1-2",
+    "-o - --ranks 1", "-o - --from 1us --to 9ms"};
 
-static int input = -1;
-static char input_path[32];
+enum { FILE_LIMIT = 4 };
+
+static struct input {
+    int descriptor;
+    char path[32];
+} inputs[FILE_LIMIT];
+static size_t input_count;
 
 void refute(const char *claim)
 {
@@ -41,27 +47,46 @@ void refute(const char *claim)
 int __real_open(const char *path, int flags, ...);
 int __wrap_open(const char *path, int flags, ...)
 {
-    if (strcmp(path, input_path) == 0)
-        return __real_open(path, flags);
+    for (size_t i = 0; i < input_count; i++) {
+        if (strcmp(path, inputs[i].path) == 0)
+            return __real_open(path, flags);
+    }
     errno = ENOENT;
     return -1;
 }
 
 static void redirect(void)
 {
-    input = memfd_create("input", 0);
-    REQUIRE(input >= 0 && dup2(memfd_create("output", 0), STDOUT_FILENO) == STDOUT_FILENO);
-    snprintf(input_path, sizeof input_path, "/proc/self/fd/%d", input);
-    setenv("PMTAP_ARENA_DIR", input_path, true); /* no directory, so no arena is found */
+    for (struct input *input = inputs; input < inputs + FILE_LIMIT; input++) {
+        input->descriptor = memfd_create("input", 0);
+        snprintf(input->path, sizeof input->path, "/proc/self/fd/%d", input->descriptor);
+    }
+    REQUIRE(dup2(memfd_create("output", 0), STDOUT_FILENO) == STDOUT_FILENO);
+    setenv("PMTAP_ARENA_DIR", inputs->path, true); /* no directory, so no arena is found */
+}
+
+size_t first_file_size(const uint8_t *files, size_t size)
+{
+    const uint8_t *next =
+        size ? memmem(files + 1, size - 1, PMTAP_FILE_MAGIC, strlen(PMTAP_FILE_MAGIC)) : NULL;
+    return next ? (size_t)(next - files) : size;
+}
+
+static void add_input(const uint8_t *bytes, size_t size)
+{
+    int descriptor = inputs[input_count++].descriptor;
+    REQUIRE(ftruncate(descriptor, 0) == 0 && pwrite(descriptor, bytes, size, 0) == (ssize_t)size);
 }
 
 /* Returns whether the command succeeded. The caller frees the bytes of `printed`. */
 static bool run(int (*command)(int, char **), const char *options, struct text *printed)
 {
-    char *line = string_format("pmtap %s %s", options, input_path), *words[16] = {0};
+    char *line = string_format("pmtap %s", options), *words[16] = {0};
     int count = 0;
     for (char *rest = line; rest;)
         words[count++] = strsep(&rest, " ");
+    for (size_t i = 0; i < input_count; i++)
+        words[count++] = inputs[i].path;
     rewind(stdout);
     optind = 0;
     int status = command(count, words);
@@ -104,13 +129,18 @@ static void export(const char *options)
     free((char *)trace.bytes);
 }
 
-bool run_commands(const uint8_t *recording, size_t size)
+bool run_commands(const uint8_t *files, size_t size, bool is_one_file)
 {
-    if (input < 0)
+    if (!inputs->path[0])
         redirect();
-    REQUIRE(ftruncate(input, 0) == 0 && pwrite(input, recording, size, 0) == (ssize_t)size);
-    uint32_t choice = pmtap_checksum(recording, size);
+    input_count = 0;
+    for (size_t done = 0, length; !input_count || (done < size && input_count < FILE_LIMIT);
+         done += length) {
+        length = is_one_file ? size : first_file_size(files + done, size - done);
+        add_input(files + done, length);
+    }
+    uint32_t choice = pmtap_checksum(files, size);
     report(reports[choice % COUNT_OF(reports)]);
     export(exports[choice / COUNT_OF(reports) % COUNT_OF(exports)]);
-    return report("--format json");
+    return report("--format json --run all");
 }

@@ -14,8 +14,11 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 #define REQUIRE(claim) ((claim) ? (void)0 : refute(#claim))
 _Noreturn void refute(const char *claim);
 
-/* Gives a recording to `pmtap report` and `pmtap export`, with options that its bytes pick, and
- * checks what they print. Returns whether it could be reported. */
-bool run_commands(const uint8_t *recording, size_t size);
+/* Of files laid end to end, each starting with the magic number. */
+size_t first_file_size(const uint8_t *files, size_t size);
+
+/* Gives recordings to `pmtap report` and `pmtap export`, with options that their bytes pick, and
+ * checks what those print. Returns whether there was a report. */
+bool run_commands(const uint8_t *files, size_t size, bool is_one_file);
 
 #endif

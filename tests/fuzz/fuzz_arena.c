@@ -89,7 +89,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     fclose(output.sink);
     REQUIRE(error == 0 || error == EBADMSG);
     if (!error)
-        REQUIRE(run_commands((const uint8_t *)recording, length));
+        REQUIRE(run_commands((const uint8_t *)recording, length, true));
     free(recording);
     free(arena);
     return 0;

@@ -1,4 +1,4 @@
-/* The reader, the report and the export. An input is a recording, so `pmtap` takes it as it is. */
+/* The reader, the report and the export. An input is up to four recordings, laid end to end. */
 #include "fuzz.h"
 
 #include <string.h>
@@ -38,13 +38,16 @@ static void reseal(uint8_t *file, size_t size)
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {
     size = LLVMFuzzerMutate(data, size, max_size);
-    if (seed % 16 && size >= sizeof(struct pmtap_file_header))
-        reseal(data, size);
+    for (size_t done = 0, length; seed % 16 && done < size; done += length) {
+        length = first_file_size(data + done, size - done);
+        if (length >= sizeof(struct pmtap_file_header))
+            reseal(data + done, length);
+    }
     return size;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    run_commands(data, size);
+    run_commands(data, size, false);
     return 0;
 }
