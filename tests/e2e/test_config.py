@@ -285,6 +285,12 @@ def test_flag_beats_variable_beats_file_beats_site_file(job, way, strongest):
     assert all(process["properties"][f"config.{own_keys[source]}"] == "77" for source in given)
 
 
+def test_a_file_beats_a_site_file_that_is_a_pipe(job):
+    site, flags = "run_id = site\noutput = out", ["-c", save(job, "run_id = file")]
+    job.pmtap("run", *flags, USER, input=site, env={"PMTAP_SITE_CONFIG": "/dev/stdin"})
+    assert job.process()["run"] == "file"
+
+
 def test_the_user_s_file_beats_the_program_s_own(job):
     own = save(job, "output = out\nrun_id = own", "own.conf")
     job.run(USER, "init", own, env={"PMTAP_CONFIG": save(job, "run_id = user")})
