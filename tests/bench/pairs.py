@@ -34,7 +34,7 @@ def pair(space: Workspace) -> List[Figure]:
 def sustained(space: Workspace) -> List[Figure]:
     """The same in rounds of a million pairs, 11 times the buffer, with `when_full = wait`. Wall
     time includes any wait for the drain. CPU time is that of all threads, in user and kernel mode,
-    up to the end of a flush after the round."""
+    up to the end of a flush after the round, over the CPU time of the floor."""
     rounds = record(space, "literal", 1_000_000, when_full="wait")
     return [
         rounds.wall("A pair in an unbroken stream"),

@@ -95,31 +95,33 @@ static double time_together(void (*run)(long pairs))
     return now_ns(CLOCK_MONOTONIC) - start;
 }
 
-static double for_each_pair(const double *times)
+static double sum(const double *times)
 {
-    double sum = 0;
+    double total = 0;
     for (long thread = 0; thread < bench.threads; thread++)
-        sum += times[thread];
-    return sum / (double)(bench.threads * bench.pairs);
+        total += times[thread];
+    return total;
 }
 
 static void *take_part(void *argument)
 {
     intptr_t thread = (intptr_t)argument;
     for (long round = 0; round <= bench.rounds; round++) {
+        double before_floor = now_ns(CLOCK_PROCESS_CPUTIME_ID);
         bench.floor_ns[thread] = time_together(bench.floor);
         pthread_barrier_wait(&bench.barrier);
-        double cpu_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID);
+        double before_subject = now_ns(CLOCK_PROCESS_CPUTIME_ID);
         bench.subject_ns[thread] = time_together(bench.subject);
         pthread_barrier_wait(&bench.barrier);
         if (thread != 0)
             continue;
         if (bench.settle)
             bench.settle();
-        cpu_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns;
+        double after = now_ns(CLOCK_PROCESS_CPUTIME_ID),
+               pairs = (double)(bench.threads * bench.pairs);
         if (round > 0)
-            printf("%f %f %f\n", for_each_pair(bench.floor_ns), for_each_pair(bench.subject_ns),
-                   cpu_ns / (double)(bench.threads * bench.pairs));
+            printf("%f %f %f %f\n", sum(bench.floor_ns) / pairs, sum(bench.subject_ns) / pairs,
+                   (before_subject - before_floor) / pairs, (after - before_subject) / pairs);
     }
     return NULL;
 }

@@ -2,8 +2,8 @@
  *
  *   pair_TOOL SUBJECT ticks|reads ROUNDS PAIRS THREADS
  *
- * After one round to warm up, each round prints three times in nanoseconds a pair: the floor's,
- * the subject's, and the CPU time that the whole process spent on the subject. */
+ * After one round to warm up, each round prints four times in nanoseconds a pair: the wall time of
+ * the floor and of the subject, and then the whole process's CPU time in each. */
 #ifndef PMTAP_BENCH_ROUNDS_H
 #define PMTAP_BENCH_ROUNDS_H
 

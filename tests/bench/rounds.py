@@ -30,17 +30,17 @@ class Rounds:
     sent: int  # pairs in all, with those that warmed up
     floor_ns: List[float]
     wall_ns: List[float]
+    floor_cpu_ns: List[float]
     cpu_ns: List[float]
 
     def wall(self, what: str, at_most: Optional[float] = None) -> Figure:
-        return self._against_floor(what, self.wall_ns, at_most)
+        return ratio_figure(self._label(what), self.wall_ns, self.floor_ns, "ns", at_most)
 
     def cpu(self, what: str, at_most: Optional[float] = None) -> Figure:
-        return self._against_floor(what, self.cpu_ns, at_most)
+        return ratio_figure(self._label(what), self.cpu_ns, self.floor_cpu_ns, "ns", at_most)
 
-    def _against_floor(self, what: str, times: List[float], at_most: Optional[float]) -> Figure:
-        what = f"{what}, over {FLOORS[self.floor]}"
-        return ratio_figure(what, times, self.floor_ns, "ns", at_most)
+    def _label(self, what: str) -> str:
+        return f"{what}, over {FLOORS[self.floor]}"
 
 
 def time_pairs(
@@ -56,5 +56,5 @@ def time_pairs(
     output = space.run(program, subject, floor, rounds, pairs, threads, **options)
     rows = [[float(time) for time in line.split()] for line in output.splitlines()]
     expect("rounds", len(rows), rounds)
-    floor_ns, wall_ns, cpu_ns = ([row[column] for row in rows] for column in range(3))
-    return Rounds(floor, (rounds + 1) * pairs * threads, floor_ns, wall_ns, cpu_ns)
+    columns = [list(column) for column in zip(*rows)]
+    return Rounds(floor, (rounds + 1) * pairs * threads, *columns)
