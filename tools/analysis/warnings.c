@@ -59,6 +59,12 @@ static const struct {
                                 "totals lack them too"},
     [PMTAP_LOSS_UNTIMED] = {"untimed", "activities without a valid time",
                             "their time is missing from the totals"},
+    [PMTAP_LOSS_MISPLACED_COUNTS] = {"misplaced_counts",
+                                     "counts that were summed outside their region for lack of "
+                                     "paths",
+                                     "they are in the process's sum; raise max_paths"},
+    [PMTAP_LOSS_FOLDED_TAGS] = {"folded_tags", "tags of calls that were folded into (other)",
+                                "raise max_paths or max_depth"},
 };
 
 const char *loss_name(enum pmtap_loss kind)
