@@ -26,7 +26,9 @@ void *pmtap_memory_take(size_t size, bool touched)
     size = pmtap_round_up(size ? size : 1, ALIGNMENT);
     if (given.start) {
         given.asked += size;
-        return given.asked <= given.size ? memset(given.start + given.asked - size, 0, size) : NULL;
+        if (given.asked <= given.size)
+            return memset(given.start + given.asked - size, 0, size);
+        touched = false;
     }
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | (touched ? MAP_POPULATE : 0), -1, 0);

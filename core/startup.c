@@ -23,7 +23,8 @@
 #include "tree.h"
 #include "writer.h"
 
-enum { SMALLEST_BUFFER = 1024 };
+/* Tables are sized for blocks of the usual size, however little memory was given. */
+enum { SMALLEST_BUFFER = 1024, SIZING_BUFFER = 256 << 10, ALIGNMENT_SLACK = 64 };
 
 /* A forked child starts from these, wherever its working directory is by then. */
 static struct {
@@ -54,13 +55,12 @@ static void add_properties(void)
     }
 }
 
-/* Takes all private memory, even after a failure, so that the sum that was needed is known. */
 static bool reserve_tables(struct pmtap_sizes *sizes, bool wants_timeline)
 {
     struct pmtap_arena measured;
     bool takes_rest = plan.setup.memory && !pmtap_config_find("", "buffer_size");
     uint64_t buffer = !wants_timeline ? 0
-                      : takes_rest    ? plan.setup.memory_size
+                      : takes_rest    ? pmtap_max(plan.setup.memory_size, SIZING_BUFFER)
                                       : pmtap_settings.buffer_size;
     pmtap_sizing_cut_pool(sizes, buffer ? pmtap_max(buffer, SMALLEST_BUFFER) : 0);
     pmtap_arena_lay_out(&measured, sizes, NULL);
@@ -132,7 +132,7 @@ static int complain_of_memory(void)
         pmtap_warn(PMTAP_E_FULL,
                    "nothing is recorded: these settings need at least %zu bytes of "
                    "memory, and %zu were given",
-                   pmtap_memory_asked(), plan.setup.memory_size);
+                   pmtap_memory_asked() + ALIGNMENT_SLACK, plan.setup.memory_size);
     else
         pmtap_warn(PMTAP_E_FULL, "nothing is recorded: there is too little memory for buffer_size "
                                  "and the tables");
@@ -185,7 +185,8 @@ static int build(struct pmtap_clock_pair start, uint32_t backend_flags, bool has
     uint64_t rank = pmtap_schedule_rank(plan.launch.rank);
     pmtap_random_id(id, id_text);
     has_memory &= reserve_tables(&sizes, pmtap_rank_wants_timeline(rank));
-    if ((!has_memory && !plan.setup.memory) || !make_arena(&sizes, id_text) || !has_memory)
+    if (!has_memory || !make_arena(&sizes, id_text) ||
+        pmtap_memory_asked() > plan.setup.memory_size)
         return complain_of_memory();
 
     const struct pmtap_arena *arena = &pmtap_recorder.arena;
@@ -241,8 +242,12 @@ enum pmtap_outcome pmtap_startup(const char *config_path, const pmtap_setup *set
     pmtap_memory_use(setup->memory, setup->memory_size);
     *status = build(start, 0, !setup->write);
     if (*status) {
+        /* The names move out of the caller's memory, which another try may use again. */
+        uint32_t names = 0;
         pmtap_backends_cancel();
-        return PMTAP_FAILED;
+        pmtap_memory_use(NULL, 0);
+        pmtap_catalog_forget();
+        return pmtap_catalog_renew(&names) ? PMTAP_REFUSED : PMTAP_FAILED;
     }
     *status = pmtap_config_errors() ? PMTAP_E_CONFIG : PMTAP_OK;
     return PMTAP_STARTED;

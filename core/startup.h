@@ -8,7 +8,7 @@
 
 enum pmtap_outcome {
     PMTAP_STARTED,
-    PMTAP_REFUSED, /* before anything was taken, so that another try may follow */
+    PMTAP_REFUSED, /* another try may follow */
     PMTAP_FAILED
 };
 
