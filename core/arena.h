@@ -35,7 +35,9 @@ struct pmtap_node {
     uint8_t readers; /* a bit for each backend that read its counters at this call's begin */
 
     uint32_t detail; /* a region's context, or a tally's track */
-    uint32_t slot, up_index;
+    uint16_t slot;
+    uint16_t moves; /* how often `links` has moved to get clear of another node's */
+    uint32_t up_index;
     uint32_t older; /* the slot's previous region */
     union {
         struct {
@@ -49,7 +51,7 @@ struct pmtap_node {
             uint64_t first_time, last_time;
         } tally;
     };
-    uint64_t moves; /* how often `links` has moved to get clear of another node's */
+    uint64_t made_ticks;
     /* Then each column's sum, and each column's value at the begin. */
 };
 _Static_assert(sizeof(struct pmtap_node) == 128, "two cache lines, the first of them hot");

@@ -58,12 +58,36 @@ pmtap_span pmtap_entry_span_begin(const char *name, size_t length)
     return span;
 }
 
+/* Puts the span's part in each window that it met on the timeline, the latest first. */
+static void show_span(struct pmtap_thread *thread, pmtap_id name, uint64_t start, uint64_t now)
+{
+    enum { CLIPPED_BEGIN = 1, CLIPPED_END = 2 };
+    const uint64_t *edge_ticks = pmtap_recorder.arena.header->window_ticks;
+    uint64_t edges = thread->window_edges;
+    for (uint64_t closing = edges + edges % 2; closing && closing + PMTAP_WINDOW_EDGES >= edges + 2;
+         closing -= 2) {
+        uint64_t opened = pmtap_load(&edge_ticks[(closing - 2) % PMTAP_WINDOW_EDGES]);
+        uint64_t closed =
+            closing > edges ? now : pmtap_load(&edge_ticks[(closing - 1) % PMTAP_WINDOW_EDGES]);
+        if (closed < start)
+            return;
+        uint8_t fields[4 * PMTAP_FIELD_MAX];
+        uint8_t *end =
+            pmtap_put(pmtap_put(fields, name), pmtap_elapsed(pmtap_max(start, opened), closed));
+        unsigned flags = (start < opened ? CLIPPED_BEGIN : 0) | (closing > edges ? 0 : CLIPPED_END);
+        if (flags)
+            end = pmtap_put(pmtap_put(end, flags), pmtap_elapsed(closed, now));
+        pmtap_timeline_event(thread, PMTAP_EVENT_SPAN, now,
+                             &(struct pmtap_payload){fields, end, NULL, 0});
+    }
+}
+
 static void end_span(struct pmtap_thread *thread, pmtap_id name, uint64_t start)
 {
-    uint64_t now = pmtap_ticks(), ticks = pmtap_elapsed(start, now);
-    pmtap_tally_add(pmtap_tree_tally(thread, PMTAP_NODE_SPAN, name, 0), (double)ticks, start, now);
-    if (thread->is_showing)
-        pmtap_timeline_pair(thread, PMTAP_EVENT_SPAN, now, name, ticks);
+    uint64_t now = pmtap_max(start, pmtap_ticks());
+    pmtap_tally_add(pmtap_tree_tally(thread, PMTAP_NODE_SPAN, name, 0), (double)(now - start),
+                    start, now);
+    show_span(thread, name, start, now);
 }
 
 /* A span from before recording, or from before a fork, is not this recording's. */
@@ -102,7 +126,9 @@ static void put_tag(struct pmtap_thread *thread, pmtap_id key, enum pmtap_event 
         pmtap_count_loss(thread, PMTAP_LOSS_NAMES, 1);
     pmtap_timeline_reveal(thread);
     const struct pmtap_node *node = thread->current;
-    if ((node->up && node->showing != PMTAP_SHOWN) || thread->folded > thread->has_other)
+    if (thread->folded > thread->has_other)
+        pmtap_count_loss(thread, PMTAP_LOSS_FOLDED_TAGS, 1);
+    else if (node->up && node->showing != PMTAP_SHOWN)
         pmtap_count_loss(thread, PMTAP_LOSS_BUFFER_RECORDS, 1);
     else
         pmtap_timeline_event(thread, event, pmtap_ticks(), payload);

@@ -18,7 +18,7 @@ size_t pmtap_profile_bound(const struct pmtap_arena *arena)
 {
     size_t fields = 64 + 3 * PMTAP_LOSS_KINDS + PMTAP_STEP_SAMPLES +
                     (size_t)arena->sizes.threads * (13 + PMTAP_WINDOW_EDGES) +
-                    (size_t)arena->node_limit * (12 + arena->sizes.columns) + arena->shelf.id_limit;
+                    (size_t)arena->node_limit * (16 + arena->sizes.columns) + arena->shelf.id_limit;
     return fields * PMTAP_FIELD_MAX + arena->shelf.text_size;
 }
 
@@ -155,8 +155,11 @@ static uint8_t *put_node(uint8_t *record, const struct pmtap_arena *arena, uint3
         return reading.edges < 2
                    ? record
                    : close_record(record, PMTAP_PROFILE_TALLY, put_tally(out, node, &reading));
-    out = put_region(out, node, &reading, facts->is_live ? pmtap_ticks() : facts->end_ticks);
+    uint64_t end_ticks = facts->is_live ? pmtap_ticks() : facts->end_ticks;
+    out = put_region(out, node, &reading, end_ticks);
     out = put_all(pmtap_put(out, arena->sizes.columns), reading.columns, arena->sizes.columns);
+    out =
+        PUT(out, node->made_ticks, reading.edges % 2 ? end_ticks : reading.origin + reading.total);
     return close_record(record, PMTAP_PROFILE_REGION, out);
 }
 

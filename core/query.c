@@ -49,13 +49,13 @@ static bool is_within(const struct pmtap_node *node, pmtap_id region, bool follo
     return node->up;
 }
 
-static void add_counter(struct query *query, const struct pmtap_node_reading *reading)
+static void add_counter(struct query *query, const struct pmtap_node_reading *reading, double sign)
 {
     uint64_t calls_read = reading->columns[query->calls_column];
-    query->has_value |= calls_read > 0;
+    query->has_value |= calls_read > 0 && sign > 0;
     query->is_incomplete |= calls_read < reading->edges / 2;
-    query->value += (double)reading->columns[query->column];
-    if (query->enabled_column && query->running_column) {
+    query->value += sign * (double)reading->columns[query->column];
+    if (query->enabled_column && query->running_column && sign > 0) {
         query->enabled += (double)reading->columns[query->enabled_column];
         query->running += (double)reading->columns[query->running_column];
     }
@@ -70,7 +70,11 @@ static void add_node(struct query *query, const struct pmtap_node *node)
         query->has_value = true;
         query->value += pmtap_double_of(pmtap_acquire(&node->total));
     }
-    if (kind != PMTAP_NODE_REGION || !is_within(node, query->region, true))
+    if (kind != PMTAP_NODE_REGION)
+        return;
+    bool is_inside = is_within(node, query->region, true);
+    bool is_up_inside = is_within(node->up, query->region, true);
+    if (!is_inside && !is_up_inside)
         return;
     pmtap_node_read(&pmtap_recorder.arena, node, &reading);
     if (node->name == query->region) {
@@ -79,8 +83,17 @@ static void add_node(struct query *query, const struct pmtap_node *node)
         if (!is_within(node->up, query->region, false))
             query->ticks += pmtap_elapsed(0, reading.total);
     }
-    if (query->facts && !is_within(node->up, query->region, true))
-        add_counter(query, &reading);
+    /* A task that ran inside the region, but belongs under another path, is taken out again. */
+    if (query->facts && is_inside != is_up_inside)
+        add_counter(query, &reading, is_inside ? 1 : -1);
+}
+
+static bool has_lost(const struct pmtap_arena *arena, enum pmtap_loss kind)
+{
+    bool is_found = pmtap_load(&arena->header->losses[kind]);
+    for (uint32_t slot = 0, end = pmtap_thread_end(arena); slot < end; slot++)
+        is_found |= pmtap_load(&arena->threads[slot].losses[kind]) != 0;
+    return is_found;
 }
 
 static uint64_t to_nanoseconds(uint64_t ticks)
@@ -92,11 +105,12 @@ static uint64_t to_nanoseconds(uint64_t ticks)
 
 static int scale(const struct query *query, double *value)
 {
-    bool never_ran = query->running_column && query->running == 0 &&
-                     (query->enabled > 0 || query->value == 0);
+    bool never_ran =
+        query->running_column && query->running == 0 && (query->enabled > 0 || query->value == 0);
     if (!query->has_value || never_ran)
         return PMTAP_E_ABSENT;
-    *value = query->value * (query->facts ? query->facts->scale : 1);
+    *value = (query->facts && query->value < 0 ? 0 : query->value) *
+             (query->facts ? query->facts->scale : 1);
     if (query->running < query->enabled)
         *value *= query->enabled / query->running;
     return query->running < query->enabled || query->is_incomplete ||
@@ -115,6 +129,9 @@ static int answer(const char *region, const char *metric, pmtap_totals *totals)
         add_node(&query, pmtap_node_at(arena, index));
     if (!query.has_region)
         return PMTAP_E_ABSENT;
+    query.is_incomplete |= has_lost(arena, PMTAP_LOSS_THREAD_CALLS) ||
+                           (!query.facts && (has_lost(arena, PMTAP_LOSS_TALLIES) ||
+                                             has_lost(arena, PMTAP_LOSS_MISPLACED_COUNTS)));
     totals->calls = query.calls;
     totals->time_ns = to_nanoseconds(query.ticks);
     return metric ? scale(&query, &totals->value) : PMTAP_OK;

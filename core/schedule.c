@@ -83,10 +83,11 @@ static void follow(struct pmtap_thread *thread, uint64_t ticks)
 void pmtap_schedule_start(void)
 {
     uint64_t now = pmtap_ticks();
-    schedule = (__typeof__(schedule)){.random = now | 1};
+    schedule = (__typeof__(schedule)){.step = schedule.step, .random = now | 1};
     pmtap_recorder.arena.header->steps.last_end = now;
     /* Readers take a recording to start in the active phase, unless it says otherwise. */
-    bool starts_active = !pmtap_load(&is_paused) && pmtap_schedule_state_at(0) == PMTAP_ACTIVE;
+    bool starts_active =
+        !pmtap_load(&is_paused) && pmtap_schedule_state_at(schedule.step) == PMTAP_ACTIVE;
     follow(starts_active ? NULL : pmtap_thread_attach(), now);
 }
 
@@ -103,7 +104,7 @@ static void add_step(struct pmtap_steps *steps, uint64_t ticks)
     if (!count)
         pmtap_store(&steps->first, ticks);
     if (ticks > steps->slowest_ticks) {
-        pmtap_store(&steps->slowest, count);
+        pmtap_store(&steps->slowest, schedule.step);
         pmtap_store(&steps->slowest_ticks, ticks);
     }
     pmtap_bump(&steps->total, ticks);

@@ -12,7 +12,8 @@ uint32_t pmtap_schedule_state_at(uint64_t step);
 uint64_t pmtap_schedule_rank(uint64_t launcher_rank);
 bool pmtap_rank_wants_timeline(uint64_t rank);
 
-/* Begins step 0, and tells the backends their first phase. */
+/* Begins step 0, or in a forked child its parent's step, and tells the backends their first phase.
+ */
 void pmtap_schedule_start(void);
 
 /* Inside a call. `thread` may be null. */

@@ -74,16 +74,19 @@ void pmtap_tree_plant(struct pmtap_thread *thread)
     pmtap_release(&thread->current, root);
 }
 
-/* Part of the reserve for (other) is kept so that every thread can have one at its top. */
+/* The reserve is for (other), and for counts that have no region. Part of it is kept so that every
+ * thread can have (other) at its top. */
 static bool take_path(const struct pmtap_node *up, enum pmtap_node_kind kind, pmtap_id name)
 {
     const struct pmtap_arena *arena = &pmtap_recorder.arena;
-    uint32_t unused, others = pmtap_other_limit(&arena->sizes);
-    if (up->kind != PMTAP_NODE_ROOT)
-        others -= arena->sizes.threads;
+    bool is_other = kind == PMTAP_NODE_REGION && name == PMTAP_OTHER_ID;
+    bool is_at_top = up->kind == PMTAP_NODE_ROOT;
+    uint32_t unused, reserve = pmtap_other_limit(&arena->sizes);
+    if (!is_other || !is_at_top)
+        reserve -= arena->sizes.threads;
     return pmtap_take(&arena->header->paths_used, 1, arena->sizes.paths, &unused) ||
-           (kind == PMTAP_NODE_REGION && name == PMTAP_OTHER_ID &&
-            pmtap_take(&arena->header->others_used, 1, others, &unused));
+           ((is_other || (kind == PMTAP_NODE_COUNT && is_at_top)) &&
+            pmtap_take(&arena->header->others_used, 1, reserve, &unused));
 }
 
 static struct pmtap_node *make(struct pmtap_thread *thread, struct pmtap_node *up,
@@ -101,7 +104,8 @@ static struct pmtap_node *make(struct pmtap_thread *thread, struct pmtap_node *u
     node->name = name;
     node->detail = detail;
     node->depth = up->depth + 1;
-    node->slot = thread->index;
+    node->slot = (uint16_t)thread->index;
+    node->made_ticks = pmtap_ticks();
     if (kind == PMTAP_NODE_REGION) {
         place_links(node);
         node->older = thread->newest_region;
@@ -143,6 +147,9 @@ struct pmtap_node *pmtap_tree_tally(struct pmtap_thread *thread, enum pmtap_node
 {
     struct pmtap_node *up = kind == PMTAP_NODE_COUNT ? thread->current : &thread->root;
     struct pmtap_node *tally = pmtap_tree_child(thread, up, kind, name, track);
+    if (!tally && up != &thread->root &&
+        (tally = pmtap_tree_child(thread, &thread->root, kind, name, track)))
+        pmtap_count_loss(thread, PMTAP_LOSS_MISPLACED_COUNTS, 1);
     if (!tally)
         pmtap_count_loss(thread, PMTAP_LOSS_TALLIES, 1);
     else if (name == PMTAP_OTHER_ID)

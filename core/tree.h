@@ -17,8 +17,8 @@ void pmtap_tree_plant(struct pmtap_thread *thread);
 struct pmtap_node *pmtap_tree_child(struct pmtap_thread *thread, struct pmtap_node *up,
                                     enum pmtap_node_kind kind, pmtap_id name, uint32_t detail);
 
-/* A count's tally belongs to the open region, and any other to the thread. Null, with the loss
- * counted, if the table is full. */
+/* A count's tally belongs to the open region if it can, and any other to the thread. Null, with the
+ * loss counted, if the table is full. */
 struct pmtap_node *pmtap_tree_tally(struct pmtap_thread *thread, enum pmtap_node_kind kind,
                                     pmtap_id name, uint32_t track);
 

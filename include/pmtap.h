@@ -121,8 +121,10 @@ PMTAP_API int pmtap_init(const char *config_path) PMTAP_DISABLED(return PMTAP_OK
 PMTAP_API int pmtap_finalize(void) PMTAP_DISABLED(return PMTAP_OK;);
 
 /* Totals of the finished calls of every region of that name, over all threads, with recursion
- * counted once. `metric` names a counter or a pmtap_count for `value`, or is null.
- * PMTAP_E_ABSENT: no such region, or the metric was not measured in it. Not for hot loops. */
+ * counted once. `metric` names a counter or a pmtap_count for `value`, or is null. A count is
+ * summed as it is made, so it includes open calls. PMTAP_ESTIMATED: `value` is scaled or
+ * incomplete. PMTAP_E_ABSENT: no such region, or the metric was not measured in it. Not for hot
+ * loops. */
 typedef struct pmtap_totals {
     uint64_t calls, time_ns;
     double value;
@@ -149,7 +151,7 @@ typedef struct pmtap_setup {
     const pmtap_entry *plugins; /* linked-in backends, ending with a null */
 } pmtap_setup;
 
-/* As pmtap_init. PMTAP_E_FULL: `memory` is too small, and stderr says how much is needed. */
+/* As pmtap_init. PMTAP_E_FULL: `memory` is too small; stderr says how much another try needs. */
 PMTAP_API int pmtap_init_ex(const pmtap_setup *setup) PMTAP_DISABLED(return PMTAP_OK;);
 
 /* The fast forms ----------------------------------------------------------------------------

@@ -190,3 +190,13 @@ def test_a_file_that_is_no_plugin_is_refused(job):
     result = job.script("begin a; end a", backends="./text.so, ./absent.so")
     assert [line.count("cannot load backend") for line in result.stderr.splitlines()] == [1, 1]
     assert calls(job.process()) == {"a": 1}
+
+
+def test_a_task_counts_under_its_context_and_not_where_it_ran(job):
+    result = job.script(
+        "begin solve; context; end solve; begin wait; mock work 1; begin_in task; mock work 100;"
+        "end task; end wait; read wait work; read solve work",
+        backends=MOCK,
+    )
+    assert [line.split()[3] for line in result.stdout.splitlines()] == ["1", "100"]
+    assert (metric(job, "wait")["value"], metric(job, "solve")["value"]) == (1, 100)

@@ -109,7 +109,8 @@ def test_paths_past_the_limit_fold_into_other(job):
     job.script("begin a; begin b; end b" + nest * 3 + "; begin b; end b; end a", max_paths=2)
     process = job.process()
     assert calls(process) == {"a": 1, "a/b": 2, "a/(other)": 6}
-    assert process["losses"] == {"paths": 6, "folded_regions": 3, "tallies": 3}
+    assert process["losses"] == {"paths": 6, "folded_regions": 3, "misplaced_counts": 3}
+    assert process["counts"]["n"] == {"value": 3, "status": "measured"}
     assert len(timeline.export(job).regions) + process["dropped"] == 9
     assert "max_paths" in warnings(job)
 
@@ -199,3 +200,18 @@ def test_the_estimated_cost_is_a_share_of_the_run(job):
     job.script("pairs 1")
     cost = job.process()["cost"]
     assert 0 < cost["share"] <= 1 and cost["regions_ns"] > 0 and cost["startup_ns"] > 0
+
+
+def test_a_count_that_lost_amounts_is_an_estimate(job):
+    lines = "begin a; count n 1; begin b; count n 2; end b; end a; read a n"
+    result = job.script(lines, max_paths=3)
+    assert result.stdout.split()[::3] == ["1", "1"]
+    process = job.process()
+    assert regions(process)["a"]["metrics"]["n"]["status"] == "estimated"
+    assert process["counts"]["n"] == {"value": 3, "status": "measured"}
+
+
+def test_a_tag_of_a_folded_call_names_the_right_cure(job):
+    job.script("begin a; begin b; begin c; tag_int n 1; end c; end b; end a", max_depth=1)
+    assert job.process()["losses"] == {"depth": 2, "folded_regions": 1, "folded_tags": 1}
+    assert "buffer_size" not in warnings(job)

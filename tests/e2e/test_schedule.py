@@ -2,7 +2,7 @@
 
 import pytest
 import timeline
-from harness import calls, fake
+from harness import calls, fake, plain_build_only
 
 BOTH = {"clipped begin", "clipped end"}
 
@@ -138,3 +138,24 @@ def test_the_timeline_shows_every_phase_from_the_start(job):
     job.script(loop(4), **plan(1, 0, 1, 1, 1))
     phases = [(each.name, each.args["step"]) for each in timeline.export(job).of("phase")]
     assert phases == [("idle", 0), ("warm-up", 1), ("active", 2), ("idle", 3)]
+
+
+def test_a_span_is_clipped_to_each_window_that_it_meets(job):
+    job.script(
+        "begin a; span_begin s; pause; resume; pause; spin 1000; span_end;"
+        "span_begin unseen; span_end; span_begin late; resume; span_end"
+    )
+    trace = timeline.export(job)
+    spans, windows = trace.of("span"), trace.named("a")
+    assert [(each.name, each.flags) for each in spans] == [
+        ("s", {"clipped end"}), ("s", BOTH), ("late", {"clipped begin"})
+    ]
+    assert [spans[0].end, spans[1].begin, spans[1].end, spans[2].begin] == pytest.approx(
+        [windows[0].end, windows[1].begin, windows[1].end, windows[2].begin], abs=2
+    )
+
+
+@plain_build_only  # TSan does not let the child of a threaded process start threads
+def test_a_forked_child_is_in_its_parents_step(job):
+    job.script("step; fork_pairs 2; step; fork_pairs 3", **plan(2, 0, 0, 5, 1))
+    assert len(timeline.export(job).named("pair")) == 3

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -91,6 +92,16 @@ static void pairs(uint64_t count)
     while (count--) {
         PMTAP_SCOPE("pair");
     }
+}
+
+static void pairs_in_child(uint64_t count)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        pairs(count);
+        _exit(pmtap_finalize());
+    }
+    waitpid(child, NULL, 0);
 }
 
 static void distinct_names(uint64_t count)
@@ -220,6 +231,8 @@ static int do_test_command(void)
     } else if (is("say")) {
         puts(line.first);
         fflush(stdout);
+    } else if (is("fork_pairs")) {
+        pairs_in_child(number(line.first));
     } else if (is("kill")) {
         raise(SIGKILL);
     } else {
