@@ -21,12 +21,14 @@ def record_regions(space: Workspace, count: int, output: Path) -> Path:
 
 
 def code(space: Workspace) -> List[Figure]:
-    """The `.text` section of `libpmtap.so`, which holds all of the core."""
+    """The `.text` section of `libpmtap.so`, which holds all of the core. Constants and unwind
+    tables are not counted as code."""
     if not shutil.which("size"):
         raise Skipped("install binutils")
     lines = space.run("size", "-A", space.build / "lib/libpmtap.so").splitlines()
     sizes = {cells[0]: int(cells[1]) / KB for cells in map(str.split, lines[2:]) if cells}
-    detail = f"and {number(sizes['.rodata'])} KB of constants"
+    constants, tables = number(sizes[".rodata"]), number(sizes[".eh_frame"])
+    detail = f"and {constants} KB of constants, {tables} KB of unwind tables"
     return [Figure("Core code", sizes[".text"], "KB", detail, at_most=64)]
 
 
@@ -64,6 +66,16 @@ def memory(space: Workspace) -> List[Figure]:
     space.whole_recording(count)
     what, detail = f"Memory growth over {count:,} regions", f"{number(late / MB)} MB resident"
     return [Figure(what, (late - early) / KB, "KB", detail, at_most=64)]
+
+
+def paced(space: Workspace) -> List[Figure]:
+    """The share of 10 million regions that `when_full = drop` loses, at 2 million a second, with
+    the default buffer and with program and drain on one CPU."""
+    count = space.size(10_000_000, 10_000)
+    space.run(space.program("workload"), "paced", count, env=space.settings())
+    (process,) = space.processes()
+    expect("calls in the totals", calls(process), count)
+    return [Figure("Regions dropped on a shared CPU", 100 * process["dropped"] / count, "%")]
 
 
 def day(space: Workspace) -> List[Figure]:

@@ -2,15 +2,18 @@
  *
  *   workload regions COUNT   that many regions
  *   workload memory COUNT    the same; prints its resident bytes after a hundredth, and at the end
+ *   workload paced COUNT     the same, at 2 million a second, on one CPU with the drain
  *   workload day FLUSHES     1,000 paths, and that many flushes with new calls before each
  *   workload spin FILE       two threads that run until killed, and count their loops in FILE */
 #include <fcntl.h>
 #include <pmtap.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { PATHS = 1000, PATHS_BETWEEN_FLUSHES = 10, SPINNERS = 2 };
@@ -40,6 +43,28 @@ static void regions(long count)
         loop();
     while (count-- > 0) {
         PMTAP_SCOPE("outer");
+    }
+}
+
+static int64_t now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static void paced(long count)
+{
+    enum { LOOP_NS = 2000 };
+    cpu_set_t here;
+    CPU_ZERO(&here);
+    CPU_SET(sched_getcpu(), &here);
+    check(sched_setaffinity(0, sizeof here, &here) == 0, "keep to one CPU");
+    for (; count >= 4; count -= 4) {
+        int64_t next = now_ns() + LOOP_NS;
+        loop();
+        while (now_ns() < next)
+            continue;
     }
 }
 
@@ -113,6 +138,8 @@ int main(int argc, char **argv)
         regions(number);
     else if (strcmp(argv[1], "memory") == 0)
         memory(number);
+    else if (strcmp(argv[1], "paced") == 0)
+        paced(number);
     else if (strcmp(argv[1], "day") == 0)
         day(number);
     else if (strcmp(argv[1], "spin") == 0)

@@ -23,6 +23,7 @@ TARGETS = {
     "code": ["at most 64 KB"],
     "startup": ["at most 10 x", "at most 10 x", ""],
     "memory": ["at most 64 KB"],
+    "paced": [""],
     "day": ["at most 10 MB"],
     "report": ["at most 1.2 x"],
     "export": ["at least 5 million events/s", "at most 256 MB"] * 2,
@@ -67,7 +68,7 @@ def test_each_case_gives_its_figures_and_verdicts(job, case):
     assert [row["target"] for row in rows] == TARGETS[case]
     for row in rows:
         measured = number(row["measured"])
-        assert measured == 0 if case == "kills" else measured > 0 or case == "memory"
+        assert measured == 0 if case in ("kills", "paced") else measured > 0 or case == "memory"
         if not row["target"]:
             assert row["result"] == ""
         elif measured != number(row["target"]):  # rounding may hide which side it is on

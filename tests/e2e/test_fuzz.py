@@ -8,7 +8,6 @@ For a long run, or to keep the corpus:
 A failure names the file that holds its input; give that file to the target to repeat it.
 """
 
-import json
 import os
 import re
 import shutil
@@ -16,7 +15,9 @@ import struct
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, SANITIZE, fake, missing
+from harness import BUILD, ROOT, fake, missing
+
+pytestmark = pytest.mark.fuzz_build_only
 
 SECONDS = int(os.environ.get("FUZZ_SECONDS", 0))
 SMALL = {"max_paths": 16, "max_names": 16, "max_threads": 2, "buffer_size": "2K"}
@@ -47,12 +48,7 @@ SCENES = [
 
 def target(name):
     path = BUILD / "tests/fuzz" / name
-    if not path.exists():
-        first, *_ = json.loads((BUILD / "compile_commands.json").read_text())
-        if "clang" in first["command"].split()[0] and "address" in SANITIZE:
-            missing("clang's libFuzzer (libclang-rt-dev)")
-        pytest.skip("libFuzzer needs a build with CC=clang SANITIZE=address,undefined")
-    return path
+    return path if path.exists() else missing("clang's libFuzzer (libclang-rt-dev)")
 
 
 def fuzz(job, fuzzer, seeds, runs, reaches):
