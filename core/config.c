@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "message.h"
-#include "pmtap.h"
+#include "pmtap_plugin.h"
 
 #define PREFIX "PMTAP_"
 
@@ -152,6 +152,8 @@ void pmtap_config_suggest(const struct pmtap_setting *setting, const char *what,
 
 bool pmtap_config_check_type(struct pmtap_setting *setting, uint32_t type, uint64_t *value)
 {
+    if (type != PMTAP_TEXT)
+        *strchrnul(setting->value, '#') = '\0';
     if (pmtap_parse_value(type, setting->value, value))
         return true;
     setting->is_rejected = true;

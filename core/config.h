@@ -49,7 +49,8 @@ void pmtap_config_complain(const struct pmtap_setting *setting, const char *form
 void pmtap_config_suggest(const struct pmtap_setting *setting, const char *what,
                           const struct pmtap_nearest *nearest);
 
-/* Rejects the setting, with a complaint, unless its value is of that option type. */
+/* Rejects the setting, with a complaint, unless its value is of that option type. Unless that is
+ * text, a '#' starts a comment, which is cut off. */
 bool pmtap_config_check_type(struct pmtap_setting *setting, uint32_t type, uint64_t *value);
 
 unsigned pmtap_config_errors(void);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "config.h"
+#include "pmtap_plugin.h"
 #include "system.h"
 
 enum { LINE_SIZE = 8192 };
@@ -88,53 +89,88 @@ static bool is_comment_or_end(const char *text)
 /* Taken as text, a shell's $NAME would quietly name another directory than was meant. */
 static const char *check_for_variable(const char *text)
 {
-    while ((text = strchr(text, '$'))) {
-        char next = pmtap_lower(*++text);
-        if ((next >= 'a' && next <= 'z') || next == '{' || next == '(')
-            return "a $VARIABLE is not expanded here; to keep the $, use 'single quotes'";
-    }
+    char next = pmtap_lower(text[1]);
+    if (*text == '$' && ((next >= 'a' && next <= 'z') || next == '{' || next == '('))
+        return "a $VARIABLE is not expanded here; to keep the $, use 'single quotes'";
     return NULL;
 }
 
-/* A comment follows a blank, so that a path may hold a '#'. */
-static const char *cut_comment(char *text)
+/* Odd rows are single quotes. */
+static const char quotes[][2][4] = {{"\"", "\""},
+                                    {"'", "'"},
+                                    {"\xe2\x80\x9c", "\xe2\x80\x9d"},
+                                    {"\xe2\x80\x98", "\xe2\x80\x99"},
+                                    {"\xe2\x80\x9e", "\xe2\x80\x9c"}};
+
+/* The row of the quote that `text` starts with, or -1. */
+static int find_quote(const char *text)
 {
-    for (bool starts_word = true; *text; text += starts_word ? pmtap_blank_length(text) : 1) {
-        if (starts_word && is_comment_or_end(text))
-            break;
-        if (starts_word && (*text == '=' || strncmp(text, "// ", 3) == 0))
+    int row = sizeof quotes / sizeof *quotes;
+    while (row-- && strncmp(text, quotes[row][0], strlen(quotes[row][0])) != 0)
+        continue;
+    return row;
+}
+
+/* Whether the text before `end` is a switch, a count, a size or a time. */
+static bool is_typed(const char *text, char *end)
+{
+    uint64_t unused_value;
+    char cut = *end;
+    *end = '\0';
+    bool is_parsed = pmtap_parse_value(PMTAP_SWITCH, text, &unused_value) ||
+                     pmtap_parse_value(PMTAP_BYTES, text, &unused_value) ||
+                     pmtap_parse_value(PMTAP_DURATION, text, &unused_value);
+    *end = cut;
+    return is_parsed;
+}
+
+/* Removes a trailing comment, and the quotes around the value or around the items of a
+ * list. A comment follows a blank, so that a path may hold a '#'. In "8M#why", only the
+ * key's type tells, so the rest is left for pmtap_config_check_type. Returns what is wrong. */
+static const char *strip_value(char *value)
+{
+    bool starts_item = true, starts_word = true, follows_quote = false, may_be_comment = false;
+    const char *text = value;
+    char *out = value;
+    while (*text && !(starts_word && is_comment_or_end(text))) {
+        size_t length = pmtap_blank_length(text), closing_length = 0;
+        bool is_literal = may_be_comment;
+        int row;
+        if (length) {
+            starts_word = true;
+        } else if (*text == ',') {
+            length = 1;
+            starts_item = !may_be_comment;
+            starts_word = follows_quote;
+            follows_quote = false;
+        } else if (follows_quote) {
+            return "only a comma or a comment may follow a closing quote";
+        } else if (starts_item && (row = find_quote(text)) >= 0) {
+            text += strlen(quotes[row][0]);
+            const char *closing = strstr(text, quotes[row][1]);
+            if (!closing)
+                return "a quoted value needs its closing quote";
+            length = (size_t)(closing - text);
+            closing_length = strlen(quotes[row][1]);
+            is_literal = row % 2;
+            starts_word = follows_quote = true;
+        } else if (starts_word && !is_literal && (*text == '=' || strncmp(text, "// ", 3) == 0)) {
             return "a line holds one KEY = VALUE, and a comment starts with #";
-        starts_word = pmtap_blank_length(text);
+        } else {
+            length = 1;
+            starts_item = starts_word = false;
+            may_be_comment |= *text == '#' && is_typed(value, out);
+        }
+        for (; length; length--) {
+            const char *problem = is_literal ? NULL : check_for_variable(text);
+            if (problem)
+                return problem;
+            *out++ = *text++;
+        }
+        text += closing_length;
     }
-    *text = '\0';
+    *out = '\0';
     return NULL;
-}
-
-/* Cuts off quotes and a trailing comment. Returns what is wrong, or null. */
-static const char *bare_value(char *text, char **value)
-{
-    /* Odd rows are single quotes. */
-    static const char quotes[][2][4] = {{"\"", "\""},
-                                        {"'", "'"},
-                                        {"\xe2\x80\x9c", "\xe2\x80\x9d"},
-                                        {"\xe2\x80\x98", "\xe2\x80\x99"},
-                                        {"\xe2\x80\x9e", "\xe2\x80\x9c"}};
-    text = pmtap_trim(text);
-    for (size_t i = 0; i < sizeof quotes / sizeof *quotes; i++) {
-        size_t length = strlen(quotes[i][0]);
-        if (strncmp(text, quotes[i][0], length) != 0)
-            continue;
-        *value = text + length;
-        char *closing = strstr(*value, quotes[i][1]);
-        if (!closing || !is_comment_or_end(pmtap_trim(closing + length)))
-            return "a quoted value needs its closing quote, and only a comment after it";
-        *closing = '\0';
-        *value = pmtap_trim(*value); /* as in a variable, which is how `pmtap run` passes it on */
-        return i % 2 ? NULL : check_for_variable(*value);
-    }
-    const char *problem = cut_comment(text);
-    *value = pmtap_trim(text);
-    return problem ? problem : check_for_variable(*value);
 }
 
 static const char *parse_heading(struct source *source, char *line)
@@ -159,10 +195,11 @@ static const char *parse_line(struct source *source, char *line)
     if (*equals != '=' || equals == line)
         return "expected KEY = VALUE";
     *equals = '\0';
-    char *value;
-    const char *problem = bare_value(equals + 1, &value);
+    char *value = pmtap_trim(equals + 1);
+    const char *problem = strip_value(value);
     if (problem)
         return problem;
+    value = pmtap_trim(value); /* as in a variable, which is how `pmtap run` passes it on */
     struct pmtap_setting setting = source->place;
     setting.value = pmtap_config_keep("", value, strlen(value));
     if (source->section)

@@ -42,6 +42,9 @@ SAVED = {
     "single quotes": each_value(r"= '\1' # why"),
     "curly quotes": each_value(r"= “\1”"),
     "trailing comments": each_value(r"= \1  # it's = 3").replace("[cpu]", "[cpu] ; counters"),
+    "quoted items": CLEAN.replace("minor-faults, page-faults", '"minor-faults", "page-faults"'),
+    "some quoted items": CLEAN.replace("page-faults", "'page-faults' # why"),
+    "close comments": re.sub(r"(?m)(8M|= on|5h|= 1)$", r"\1#so, 'tis = $X", CLEAN),
     "blanks": each_value("\t=\u00a0\\1 \t").replace("\n", "\n  ").replace("[cpu]", "[ cpu ]"),
     "no blanks": CLEAN.replace(" ", ""),
     "8MB, yes": CLEAN.replace("8M", "8MB").replace("= on", "= yes"),
@@ -79,6 +82,11 @@ def assert_clean_result(job):
 def test_a_file_as_people_save_it_means_the_same(job, way, form):
     assert start(job, way, SAVED[form]).stderr == ""
     assert_clean_result(job)
+
+
+def test_a_comment_may_touch_a_backend_s_number(job, way):
+    assert start(job, way, "output=out\nbackends=system\nsystem.interval=20ms#why").stderr == ""
+    assert job.process()["properties"]["config.system.interval"] == "20ms"
 
 
 @pytest.fixture(scope="module")
@@ -136,7 +144,11 @@ MISTAKES = {
     "[system]\ninterval = often": "system.interval must be a time with its unit",
     "run_id = job-$SLURM_JOB_ID": "a $VARIABLE is not expanded here",
     "run_id = a max_depth = 1": "a line holds one KEY = VALUE",
-    'run_id = "a" b': "a quoted value needs its closing quote, and only a comment after it",
+    'run_id = "a" b': "only a comma or a comment may follow a closing quote",
+    '[cpu]\nevents = "faults" "cs"': "only a comma or a comment may follow a closing quote",
+    '[cpu]\nevents = "faults", "cs': "a quoted value needs its closing quote",
+    "buffer_size = 8X#why": "buffer_size must be a size such as 512K or 8M, not '8X'",
+    "max_depth = 1;timeline=off": "max_depth must be a whole number, not '1;timeline=off'",
     "max_depth: 1": "expected KEY = VALUE",
     "[cpu": "a section heading is a name in [brackets], alone on its line",
     "output = elsewhere": "'output' is already set on line 1",
@@ -316,6 +328,7 @@ def test_neither_a_site_file_nor_one_in_the_working_directory_turns_recording_on
     [
         ("my runs/résumé", "my runs/résumé"),
         ("run#3 # the third", "run#3"),
+        ("8M#3 # the third", "8M#3"),
         ('" a # b "', "a # b"),
         ("'$HOME'", "$HOME"),
         ("lr=0.1,n=4", "lr=0.1,n=4"),

@@ -40,6 +40,12 @@ static void values_are_cut_from_quotes_and_comments(void **state)
                                            {"k = \u2018a\u2019", "a"},
                                            {"k = \u201ea\u201c", "a"},
                                            {"k = it's", "it's"},
+                                           {"k = \"a\", 'b',\u201cc\u201d # d", "a, b,c"},
+                                           {"k = a, \"b # c\", d", "a, b # c, d"},
+                                           {"k = \"a\",# b", "a,"},
+                                           {"k = a,#b", "a,#b"},
+                                           {"k = '$A', \"b\"", "$A, b"},
+                                           {"k = 1#2 # c", "1#2"},
                                            {"k = a=b", "a=b"},
                                            {"k = 'a = b'", "a = b"},
                                            {"k = //host/a//b", "//host/a//b"},
@@ -57,8 +63,9 @@ static void a_broken_line_sets_nothing_and_spares_the_next(void **state)
 {
     (void)state;
     static const char *const lines[] = {
-        "k",       "= a",      "k # = a",   "k == a",    "k = a j = b", "k = a // why",
-        "k = \"a", "k = 'a\"", "k = 'a' b", "k = $HOME", "k = a/${b}",  "k = \"$(id)\""};
+        "k",           "= a",         "k # = a",   "k == a",    "k = a j = b", "k = a // why",
+        "k = \"a",     "k = 'a\"",    "k = 'a' b", "k = $HOME", "k = a/${b}",  "k = \"$(id)\"",
+        "k = 'a', $B", "k = 'a', 'b", "k = a#$B"};
     for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
         int length = snprintf(large, sizeof large, "%s\nnext = 1", lines[i]);
         assert_int_equal(read_bytes(large, (size_t)length), 1);
