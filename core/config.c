@@ -143,9 +143,13 @@ void pmtap_config_complain(const struct pmtap_setting *setting, const char *form
 void pmtap_config_suggest(const struct pmtap_setting *setting, const char *what,
                           const struct pmtap_nearest *nearest)
 {
-    if (nearest->best[0])
+    int listed = (int)strlen(nearest->choices);
+    if (nearest->is_plausible)
         pmtap_config_complain(setting, "%s '%.200s'; did you mean '%s'?", what, nearest->word,
                               nearest->best);
+    else if (listed && listed < (int)sizeof nearest->choices - 1)
+        pmtap_config_complain(setting, "%s '%.200s'; choose from:%.*s", what, nearest->word,
+                              listed - 1, nearest->choices);
     else
         pmtap_config_complain(setting, "%s '%.200s'", what, nearest->word);
 }

@@ -45,7 +45,7 @@ struct pmtap_setting *pmtap_config_find(const char *section, const char *key);
 void pmtap_config_complain(const struct pmtap_setting *setting, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* "WHAT 'WORD'; did you mean 'NEAREST'?" */
+/* "WHAT 'WORD'; did you mean 'NEAREST'?" If that is not plausible, lists the choices, if few. */
 void pmtap_config_suggest(const struct pmtap_setting *setting, const char *what,
                           const struct pmtap_nearest *nearest);
 

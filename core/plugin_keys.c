@@ -78,6 +78,9 @@ static void check_unknown_variable(const struct pmtap_setting *setting, bool is_
         char section[SECTION_SIZE];
         if (strchr(setting->key, '_') && nearest_section(setting, section).distance == 0)
             return;
+    } else if (!nearest.is_plausible) {
+        pmtap_config_suggest(setting, "unknown key", &nearest);
+        return;
     }
     for (char *letter = nearest.best; *letter; letter++) {
         if (*letter == '.')

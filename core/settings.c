@@ -103,6 +103,7 @@ static bool is_valid_text(const struct pmtap_key *key, const struct pmtap_settin
         pmtap_nearest_offer(&nearest, "wait", NULL);
         if (nearest.distance == 0)
             return true;
+        nearest.choices[0] = '\0';
         pmtap_config_suggest(setting, "when_full is drop or wait, not", &nearest);
     } else if (key->offset == offsetof(struct pmtap_settings, timeline_ranks) &&
                pmtap_ranks_include(text, 0) < 0) {

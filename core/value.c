@@ -1,5 +1,6 @@
 #include "value.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "clock.h"
@@ -171,32 +172,62 @@ int pmtap_ranks_include(const char *list, uint64_t rank)
     return *list ? -1 : is_included;
 }
 
+/* Counts the letters changed, added, dropped, or swapped with the next. */
+static size_t edit_distance(const char *word, const char *candidate, size_t length)
+{
+    uint8_t rows[4][PMTAP_WORD_SIZE] = {0};
+    for (size_t i = 0;; i++) {
+        uint8_t *row = rows[i % 4];
+        const uint8_t *above = rows[(i - 1) % 4], *two_above = rows[(i - 2) % 4];
+        for (size_t j = 0; j <= length; j++) {
+            size_t cost = i + j;
+            if (i && j) {
+                cost = above[j - 1] + (pmtap_lower(word[i - 1]) != pmtap_lower(candidate[j - 1]));
+                cost = pmtap_min(cost, pmtap_min(above[j], row[j - 1]) + 1);
+            }
+            if (i > 1 && j > 1 && word[i - 1] == candidate[j - 2] &&
+                word[i - 2] == candidate[j - 1])
+                cost = pmtap_min(cost, two_above[j - 2] + 1U);
+            row[j] = (uint8_t)cost;
+        }
+        if (!word[i] || i == UINT8_MAX)
+            return row[length];
+    }
+}
+
+static void add_choice(struct pmtap_nearest *search, const char *candidate)
+{
+    size_t used = strlen(search->choices);
+    char *added = search->choices + used;
+    size_t room = sizeof search->choices - used;
+    if ((size_t)snprintf(added, room, " %s,", candidate) < room &&
+        strstr(search->choices, added) != added)
+        *added = '\0';
+}
+
 void pmtap_nearest_offer(void *nearest, const char *candidate, const char *unused_help)
 {
     (void)unused_help;
     struct pmtap_nearest *search = nearest;
+    add_choice(search, candidate);
     size_t length = strlen(candidate);
     if (length >= sizeof search->best)
         return;
-    /* Edit distance, a row at a time. */
-    size_t row[sizeof search->best];
-    for (size_t j = 0; j <= length; j++)
-        row[j] = j;
-    for (size_t i = 0; search->word[i] && i < 2 * sizeof search->best; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= length; j++) {
-            size_t changed =
-                diagonal + (pmtap_lower(search->word[i]) != pmtap_lower(candidate[j - 1]));
-            diagonal = row[j];
-            row[j] = pmtap_min(changed, pmtap_min(row[j], row[j - 1]) + 1);
-        }
+    const char *word = search->word;
+    size_t distance = edit_distance(word, candidate, length);
+    /* One slip in four letters, of which a section's do not count: "gpu" does not mean cpu. */
+    const char *dot = strchr(word, '.');
+    bool is_plausible = distance <= strlen(dot ? dot : word) / 4;
+    /* A word cut short or drawn out: "buffer" means buffer_size, and "output_dir" output. */
+    if (strlen(word) > 3 && strstr(candidate, word)) {
+        distance = pmtap_min(distance, 3);
+        is_plausible = true;
     }
-    /* A word cut short is near: "buffer" means buffer_size. */
-    size_t distance = row[length];
-    if (distance > 2 && strlen(search->word) > 3 && strstr(candidate, search->word))
-        distance = 3;
-    if (!search->best[0] || distance < search->distance) {
+    is_plausible |= length > 3 && strncmp(word, candidate, length) == 0;
+    if (!search->best[0] || is_plausible > search->is_plausible ||
+        (is_plausible == search->is_plausible && distance < search->distance)) {
         search->distance = distance;
+        search->is_plausible = is_plausible;
         memcpy(search->best, candidate, length + 1);
     }
 }

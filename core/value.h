@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define PMTAP_WORD_SIZE 96
+
 static inline char pmtap_lower(char letter)
 {
     return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
@@ -28,7 +30,9 @@ int pmtap_ranks_include(const char *list, uint64_t rank);
 struct pmtap_nearest {
     const char *word;
     size_t distance;
-    char best[96];
+    bool is_plausible; /* `best` may well be what was meant */
+    char best[PMTAP_WORD_SIZE];
+    char choices[128]; /* " a, b,": each word offered; full if they are too many to list */
 };
 void pmtap_nearest_offer(void *nearest, const char *candidate, const char *unused_help);
 

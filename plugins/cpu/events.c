@@ -31,10 +31,24 @@ void pmtap_cpu_spell_event(const struct event *event, char name[MAX_EVENT_NAME])
     name[length] = '\0';
 }
 
+static int reject_preset(const pmtap_host *host, struct event *event, const char *advice)
+{
+    char name[MAX_EVENT_NAME], reason[MAX_EVENT_NAME + 128];
+    pmtap_cpu_spell_event(event, name);
+    snprintf(reason, sizeof reason, "'%s' is a PAPI preset, not an event; %s", name, advice);
+    host->reject(host, "events", reason, NULL);
+    event->reason = "a PAPI preset, not an event";
+    event->status = PMTAP_E_CONFIG;
+    return event->status;
+}
+
 static int encode(const pmtap_host *host, struct event *event)
 {
     if (pmtap_cpu_encode_generic(event))
         return PMTAP_OK;
+    const char *advice = pmtap_cpu_advise_on_preset(event);
+    if (advice)
+        return reject_preset(host, event, advice);
     char name[MAX_EVENT_NAME];
     pmtap_cpu_spell_event(event, name);
     event->reason = event->length < MAX_EVENT_NAME ? pmtap_cpu_encode_libpfm(name, &event->code)

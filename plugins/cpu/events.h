@@ -57,6 +57,9 @@ bool pmtap_cpu_encode_generic(struct event *event);
 void pmtap_cpu_list_generic(pmtap_offer offer, void *listener);
 bool pmtap_cpu_same_name(const char *a, size_t a_length, const char *b, size_t b_length);
 
+/* What to count instead, if the name is one of PAPI's presets; otherwise null. */
+const char *pmtap_cpu_advise_on_preset(const struct event *event);
+
 /* These load libpfm4. Encoding returns null, or why it failed. */
 const char *pmtap_cpu_encode_libpfm(const char *name, struct event_code *code);
 void pmtap_cpu_list_libpfm(pmtap_offer offer, void *listener);

@@ -61,6 +61,35 @@ static const struct generic generics[] = {
     {0},
 };
 
+#define PRESET(name, generic) "PAPI_" #name, "the closest generic event is '" generic "'"
+
+static const struct {
+    const char *name, *advice;
+} presets[] = {
+    {PRESET(TOT_CYC, "cycles")},
+    {PRESET(TOT_INS, "instructions")},
+    {PRESET(REF_CYC, "ref-cycles")},
+    {PRESET(BR_INS, "branches")},
+    {PRESET(BR_MSP, "branch-misses")},
+    {PRESET(LD_INS, "L1-dcache-loads")},
+    {PRESET(SR_INS, "L1-dcache-stores")},
+    {PRESET(L1_DCR, "L1-dcache-loads")},
+    {PRESET(L1_DCW, "L1-dcache-stores")},
+    {PRESET(L1_DCM, "L1-dcache-load-misses")},
+    {PRESET(L1_LDM, "L1-dcache-load-misses")},
+    {PRESET(L1_STM, "L1-dcache-store-misses")},
+    {PRESET(L1_ICR, "L1-icache-loads")},
+    {PRESET(L1_ICM, "L1-icache-load-misses")},
+    {PRESET(L3_TCA, "cache-references")},
+    {PRESET(L3_TCM, "cache-misses")},
+    {PRESET(L3_DCR, "LLC-loads")},
+    {PRESET(L3_DCW, "LLC-stores")},
+    {PRESET(L3_LDM, "LLC-load-misses")},
+    {PRESET(L3_STM, "LLC-store-misses")},
+    {PRESET(TLB_DM, "dTLB-load-misses")},
+    {PRESET(TLB_IM, "iTLB-load-misses")},
+};
+
 static int lower(char letter)
 {
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
@@ -140,4 +169,18 @@ void pmtap_cpu_list_generic(pmtap_offer offer, void *listener)
 {
     for (const struct generic *generic = generics; generic->name; generic++)
         offer(listener, generic->name, generic->help);
+}
+
+const char *pmtap_cpu_advise_on_preset(const struct event *event)
+{
+    static const char prefix[] = "PAPI_";
+    const size_t length = sizeof prefix - 1;
+    if (event->length <= length || !pmtap_cpu_same_name(event->name, length, prefix, length))
+        return NULL;
+    for (size_t i = 0; i < sizeof presets / sizeof *presets; i++) {
+        const char *name = presets[i].name;
+        if (pmtap_cpu_same_name(event->name, event->length, name, strlen(name)))
+            return presets[i].advice;
+    }
+    return "use the CPU's own event, which papi_avail -e names";
 }

@@ -181,7 +181,8 @@ static int system_check(const pmtap_host *host)
 {
     if (host->option_number(host, "interval") >= SHORTEST_INTERVAL_NS)
         return PMTAP_OK;
-    host->reject(host, "interval", "must be at least 1ms", NULL);
+    host->reject(host, "interval", "system.interval must be at least 1ms, not",
+                 host->option(host, "interval"));
     return PMTAP_E_CONFIG;
 }
 

@@ -123,7 +123,7 @@ MISTAKES = {
     "buffer = 8M": "unknown key 'buffer'; did you mean 'buffer_size'?",
     "events = cycles": "unknown key 'events'; did you mean 'cpu.events'?",
     "[cpu]\nevnts = cycles": "unknown key 'cpu.evnts'; did you mean 'cpu.events'?",
-    "[cpu]\nmax = 3": "unknown key 'cpu.max'; did you mean 'cpu.events'?",
+    "[cpu]\nmax = 3": "unknown key 'cpu.max'; choose from: cpu.events",
     "[schedule]\nactiv = 3": "unknown key 'schedule.activ'; did you mean 'schedule.active'?",
     "[shedule]\nactive = 3": "unknown section 'shedule'; did you mean 'schedule'?",
     "[cpu]\nmax_depth = 1": "'max_depth' belongs above the first section",
@@ -170,6 +170,44 @@ def test_a_mistake_is_named_with_its_file_and_line(job, way, mistake):
         process = job.process()
         assert calls(process) == CALLS
         assert any(MISTAKES[mistake] in message["text"] for message in process["messages"])
+
+
+FAR_OFF = {
+    "backends = nvidia": "has no backend 'nvidia'; choose from: auto, none, cpu, system",
+    "backends = gpu": "has no backend 'gpu'; choose from: auto, none, cpu, system",
+    "[nvidia]\nevents = a": "unknown section 'nvidia'; choose from: schedule, cpu, system",
+    "[schedule]\nrate = 1": "unknown key 'schedule.rate'",
+    "colour = red": "unknown key 'colour'",
+    "when_full = block": "when_full is drop or wait, not 'block'",
+    "[cpu]\nevents = temperature": "unknown event 'temperature'",
+    "[system]\ninterval = 0": "system.interval must be at least 1ms, not '0'",
+}
+
+
+@pytest.mark.parametrize("mistake", FAR_OFF)
+def test_no_word_is_suggested_when_none_is_near(job, way, mistake):
+    stderr = start(job, way, mistake, status=1).stderr
+    assert FAR_OFF[mistake] + "\n" in stderr
+
+
+def test_a_far_off_variable_of_a_backend_gets_its_keys(job, way):
+    stderr = start(job, way, "", {"PMTAP_SYSTEM_RATE": 1}, status=1).stderr
+    assert "PMTAP_SYSTEM_RATE: unknown key 'system_rate'; choose from: system.interval\n" in stderr
+
+
+@pytest.mark.parametrize(
+    "preset, advice",
+    [
+        ("PAPI_TOT_CYC", "the closest generic event is 'cycles'"),
+        ("papi_tot_ins", "the closest generic event is 'instructions'"),
+        ("PAPI_BR_MSP", "the closest generic event is 'branch-misses'"),
+        ("PAPI_DP_OPS", "use the CPU's own event, which papi_avail -e names"),
+    ],
+)
+def test_a_papi_preset_gets_its_generic_event(job, way, preset, advice):
+    stderr = start(job, way, f"cpu.events = {preset}", status=1).stderr
+    complaint = f"pmtap: a.conf:1: '{preset}' is a PAPI preset, not an event; {advice}"
+    assert stderr.splitlines() == [complaint] + [NOT_STARTED] * (way == "run")
 
 
 def test_every_mistake_is_named_at_once(job, way):
@@ -252,7 +290,7 @@ def test_a_bad_flag_is_refused(job, flag, complaint):
         ("CONFIG_FILE", "CONFIG"),
         ("EVENTS", "CPU_EVENTS"),
         ("CPU.EVENTS", "CPU_EVENTS"),
-        ("SYSTEM_RATE", "SYSTEM_INTERVAL"),
+        ("SYSTEM_INTERVALL", "SYSTEM_INTERVAL"),
         ("SHEDULE_WAIT", "SCHEDULE_WAIT"),
     ],
 )

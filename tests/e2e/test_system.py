@@ -45,7 +45,7 @@ def test_the_interval_sets_the_number_of_samples(job):
 def test_too_short_an_interval_is_reported_and_sampling_goes_on(job):
     result = job.record("system_work", backends="system", system_interval="0")
     (line,) = result.stderr.splitlines()
-    assert "PMTAP_SYSTEM_INTERVAL" in line and "at least 1ms" in line
+    assert line == "pmtap: PMTAP_SYSTEM_INTERVAL: system.interval must be at least 1ms, not '0'"
     assert samples(job)["cpu-time"]["total"] > 0
 
 

@@ -126,12 +126,32 @@ static void nearest_words(void **state)
         size_t distance;
     } cases[] = {{"TIMELINE", "timeline", 0}, {"ouput", "output", 1},
                  {"cycless", "cycles", 1},    {"strikt", "strict", 1},
-                 {"cycels", "cycles", 2},     {"buffer", "buffer_size", 3}};
+                 {"cycels", "cycles", 1},     {"buffer", "buffer_size", 3}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct pmtap_nearest nearest = nearest_to(cases[i].word);
         assert_string_equal(nearest.best, cases[i].best);
         assert_int_equal(nearest.distance, cases[i].distance);
+        assert_true(nearest.is_plausible);
     }
+    assert_string_equal(nearest_to("output_directory").best, "output");
+}
+
+static void a_far_word_is_not_plausible(void **state)
+{
+    (void)state;
+    const char *words[] = {"", "x", "out", "input", "strand", "PAPI_TOT_CYC"};
+    for (size_t i = 0; i < COUNT(words); i++)
+        assert_false(nearest_to(words[i]).is_plausible);
+}
+
+static void each_choice_is_listed_once(void **state)
+{
+    (void)state;
+    struct pmtap_nearest nearest = {.word = "x"};
+    const char *words[] = {"cpu2", "cpu", "pu", "cpu", "cpu2"};
+    for (size_t i = 0; i < COUNT(words); i++)
+        pmtap_nearest_offer(&nearest, words[i], NULL);
+    assert_string_equal(nearest.choices, " cpu2, cpu, pu,");
 }
 
 static void a_candidate_too_long_to_keep_is_passed_over(void **state)
@@ -158,6 +178,8 @@ int main(void)
         cmocka_unit_test(rank_lists),
         cmocka_unit_test(trimming_leaves_letters_whole),
         cmocka_unit_test(nearest_words),
+        cmocka_unit_test(a_far_word_is_not_plausible),
+        cmocka_unit_test(each_choice_is_listed_once),
         cmocka_unit_test(a_candidate_too_long_to_keep_is_passed_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
