@@ -168,7 +168,8 @@ static void load_one(const char *name, bool by_auto)
     if (problem && by_auto)
         pmtap_warn(PMTAP_OK, "backend %s was not loaded: %s", name, problem);
     else if (problem)
-        pmtap_config_complain(setting, "cannot load backend '%.300s': %s", name, problem);
+        pmtap_config_complain(setting, "cannot load backend '%.300s': %s%s", name, problem,
+                              strchr(name, ' ') ? "; is a comma missing?" : "");
 }
 
 static void load_by_auto(void *unused_listener, const char *name, const char *unused_help)
@@ -182,14 +183,11 @@ void pmtap_plugins_load(const pmtap_entry *linked)
     linked_entries = linked;
     pmtap_plugins.count = 0;
     bool wants_auto = false;
-    char item[PMTAP_PATH_SIZE];
-    for (const char *list = pmtap_settings.backends; next_item(&list, ',', item);) {
-        char *name = pmtap_trim(item);
-        for (char *letter = strpbrk(name, "/.") ? "" : name; *letter; letter++)
-            *letter = pmtap_lower(*letter);
+    char name[PMTAP_PATH_SIZE];
+    for (const char *list = pmtap_settings.backends; pmtap_next_backend(&list, name);) {
         if (strcmp(name, "auto") == 0)
             wants_auto = true;
-        else if (*name && strcmp(name, "none") != 0)
+        else if (strcmp(name, "none") != 0)
             load_one(name, false);
     }
     if (wants_auto)

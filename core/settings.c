@@ -94,6 +94,29 @@ void pmtap_settings_offer(struct pmtap_nearest *nearest)
     }
 }
 
+bool pmtap_next_backend(const char **list, char *item)
+{
+    const char *text = *list;
+    for (size_t length; (length = *text == ',' ? 1 : pmtap_blank_length(text));)
+        text += length;
+    bool is_path = strcspn(text, "/.") < strcspn(text, ",");
+    char *out = item;
+    for (; *text && *text != ',' && (is_path || !pmtap_blank_length(text)); text++)
+        *out++ = (char)(is_path ? *text : pmtap_lower(*text));
+    *out = '\0';
+    *list = text;
+    return *pmtap_trim(item);
+}
+
+static bool is_backend_list(const char *list)
+{
+    char item[PMTAP_PATH_SIZE];
+    bool has_none = false, has_other = false;
+    while (pmtap_next_backend(&list, item))
+        *(strcmp(item, "none") == 0 ? &has_none : &has_other) = true;
+    return has_none != has_other;
+}
+
 static bool is_valid_text(const struct pmtap_key *key, const struct pmtap_setting *setting)
 {
     const char *text = setting->value;
@@ -112,6 +135,9 @@ static bool is_valid_text(const struct pmtap_key *key, const struct pmtap_settin
     } else if (strlen(text) < key->least || strlen(text) > key->most) {
         pmtap_config_complain(setting, "%s %s", setting->key,
                               *text ? "is too long" : "needs a value");
+    } else if (key->offset == offsetof(struct pmtap_settings, backends) && !is_backend_list(text)) {
+        pmtap_config_complain(setting, "%s must be either none or a list of backends, not '%.200s'",
+                              setting->key, text);
     } else {
         return true;
     }

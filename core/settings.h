@@ -42,6 +42,10 @@ bool pmtap_setting_is_core(const struct pmtap_setting *setting);
 /* Offers each of the core's keys, spelt SECTION.KEY. */
 void pmtap_settings_offer(struct pmtap_nearest *nearest);
 
+/* Takes the next item of `backends`: a path, or a name in lower case. Commas part them, and blanks
+ * part names. `item` needs room for the list. False at the end. */
+bool pmtap_next_backend(const char **list, char *item);
+
 /* A variable that is set and not empty, or null. */
 const char *pmtap_variable(const char *name);
 

@@ -1,10 +1,11 @@
 """Settings as people write them, through a linked program and through `pmtap run`."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
-from harness import calls, missing, program, regions, require
+from harness import BUILD, calls, missing, program, regions, require
 
 USER = program("config_user")
 NOT_STARTED = "pmtap: the settings are wrong; the program was not started"
@@ -84,6 +85,18 @@ def test_a_file_as_people_save_it_means_the_same(job, way, form):
     assert_clean_result(job)
 
 
+@pytest.mark.parametrize("backends", ["cpu system", "CPU\u00a0system,", '"cpu", "system"'])
+def test_blanks_or_commas_part_backends(job, way, backends):
+    assert start(job, way, f"output=out\ncpu.events=faults\nbackends={backends}").stderr == ""
+    assert {"backend.cpu", "backend.system"} <= set(job.process()["properties"])
+
+
+def test_a_backend_s_path_may_hold_blanks(job, way):
+    shutil.copy(BUILD / "lib/pmtap/system.so", job.dir / "My Own.so")
+    assert start(job, way, "output=out\ncpu.events=faults\nbackends = My Own.so , cpu").stderr == ""
+    assert {"backend.cpu", "backend.system"} <= set(job.process()["properties"])
+
+
 def test_a_comment_may_touch_a_backend_s_number(job, way):
     assert start(job, way, "output=out\nbackends=system\nsystem.interval=20ms#why").stderr == ""
     assert job.process()["properties"]["config.system.interval"] == "20ms"
@@ -130,6 +143,10 @@ MISTAKES = {
     "[cpu]\nevents = cycels": "unknown event 'cycels'; did you mean 'cycles'?",
     "[cpu]\nevents = task-clock please": "unknown event 'please'",
     "backends = cpu, sytem": "has no backend 'sytem'; did you mean 'system'?",
+    "backends = none, cpu": "backends must be either none or a list of backends, not 'none, cpu'",
+    "backends = auto NONE": "backends must be either none or a list of backends, not 'auto NONE'",
+    "backends = ,": "backends must be either none or a list of backends, not ','",
+    "backends = cpu ./a.so": "; is a comma missing?",
     "when_full = wiat": "when_full is drop or wait, not 'wiat'; did you mean 'wait'?",
     "when_full = wait forever": "not 'wait forever'; did you mean 'wait'?",
     "timeline = of": "timeline must be on or off, not 'of'",
