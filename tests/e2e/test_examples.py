@@ -11,7 +11,7 @@ FRAMES, FLUSHES = 200, 4
 EMBEDDED = BUILD / "examples/embedded"
 # ThreadSanitizer cannot see the OpenMP runtime's synchronisation.
 THREADS = 1 if "thread" in SANITIZE else 3
-OPENMP = {"OMP_NUM_THREADS": THREADS, "OMP_WAIT_POLICY": "passive"}
+OPENMP = {"OMP_NUM_THREADS": THREADS, "OMP_WAIT_POLICY": "passive", "OMP_TOOL": "disabled"}
 
 
 @pytest.fixture
