@@ -5,7 +5,7 @@ import socket
 import time
 
 import pytest
-from harness import calls
+from harness import calls, program
 from recording import CHECKPOINT, RECOVERED, Recording
 
 
@@ -32,6 +32,64 @@ def test_ranks_of_one_size_and_command_are_one_run_until_a_rank_repeats(job):
     others = [Recording(0, 3), Recording(1, 2, command="other\0")]
     again = [Recording(rank, 2) for rank in (0, 1)]
     assert runs_of(job, *first, *others, *again) == [[0, 1], [2], [3], [4, 5]]
+
+
+def rank_at(second, rank, command=None, size=2, **properties):
+    """A rank that runs for one second, by default with arguments of its own."""
+    recording = Recording(rank, size, command=command or f"app\0--rank={rank}\0", **properties)
+    recording.realtime_ns += int(second * 10**9)
+    return recording
+
+
+def is_doubted(job):
+    return any("run_id" in line for line in job.report("--run", "all")["warnings"])
+
+
+@pytest.mark.parametrize(
+    "shared, spacing, doubted",
+    [
+        ({"tree": "t"}, 0, False),
+        ({"tree": "t"}, 5, False),
+        ({"ancestors": "launcher init"}, 0, False),
+        ({"ancestors": "shell init"}, 5, True),
+        ({}, 0, True),
+    ],
+)
+def test_ranks_with_different_arguments_are_joined(job, shared, spacing, doubted):
+    starts = [(first + spacing * n, rank) for first in (0, 60) for n, rank in enumerate((1, 0, 2))]
+    ranks = [rank_at(second, rank, size=3, **shared) for second, rank in starts]
+    assert runs_of(job, *ranks) == [[0, 1, 2], [3, 4, 5]]
+    assert is_doubted(job) == doubted
+
+
+def test_ranks_that_share_nothing_but_a_size_stay_apart(job):
+    ranks = [rank_at(0, 0, ancestors="a init"), rank_at(5, 1, ancestors="b init")]
+    assert runs_of(job, *ranks) == [[0], [1]]
+
+
+@pytest.mark.parametrize("key", ["tree", "ancestors", "command"])
+def test_jobs_that_run_together_are_told_apart(job, key):
+    order = [(0, "a"), (1, "b"), (1, "a"), (0, "b")]
+    ranks = [rank_at(0, rank, **{key: name}) for rank, name in order]
+    assert runs_of(job, *ranks) == [[0, 2], [1, 3]] and not is_doubted(job)
+
+
+def test_jobs_that_cannot_be_told_apart_get_a_warning(job):
+    assert len(runs_of(job, *(rank_at(0, rank, "app") for rank in (0, 0, 1, 1)))) == 2
+    assert is_doubted(job)
+
+
+def test_the_remains_of_a_failed_job_take_no_rank_from_the_next(job):
+    ranks = [rank_at(second, rank, "app", tree="t") for second, rank in [(0, 0), (5, 1), (5, 0)]]
+    assert runs_of(job, *ranks) == [[0], [1, 2]]
+
+
+def test_real_ranks_under_one_run_are_one_run(job):
+    launcher = 'for n in 0 1 2; do RANK=$n WORLD_SIZE=3 "$0" --local-rank=$n <calls & done; wait'
+    (job.dir / "calls").write_text("pairs 1\n")
+    job.pmtap("run", "-o", job.out, "--", "sh", "-c", launcher, program("script"))
+    (run,) = job.report("--run", "all")["runs"]
+    assert run["ranks"] == 3 and not is_doubted(job)
 
 
 def test_then_the_tree_then_an_ancestor_then_the_process_itself(job):

@@ -178,6 +178,9 @@ static void warn_of_missing_ranks(struct survey *survey)
 void survey_add_warnings(struct survey *survey)
 {
     warn_of_missing_ranks(survey);
+    if (survey->run->is_guessed)
+        lines_add(&survey->warnings, "these ranks have no run id, and may belong to different runs "
+                                     "(give each run its own run_id)");
     if (survey->repeated_ranks)
         lines_add(&survey->warnings,
                   "processes that repeat a rank of this run, and are added to that rank: %u "

@@ -15,8 +15,9 @@ struct run {
     bool is_narrowed; /* by tree or rank */
 
     /* Of the whole run, whatever is selected later. */
-    uint32_t size;  /* ranks that there should be; 0: unknown */
-    uint32_t ranks; /* distinct ranks that were found */
+    uint32_t size;   /* ranks that there should be; 0: unknown */
+    uint32_t ranks;  /* distinct ranks that were found */
+    bool is_guessed; /* its ranks might as well belong to several runs */
 };
 
 struct catalog {

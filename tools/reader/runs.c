@@ -1,5 +1,6 @@
 #include "reader/runs.h"
 
+#include "reader/jobs.h"
 #include "reader/memory.h"
 
 #include <stdlib.h>
@@ -14,11 +15,13 @@ struct directory {
 
 struct grouping {
     struct catalog *catalog;
-    struct directory by_identity;                /* recordings, from 1 */
-    struct directory by_run_id, by_job, by_tree; /* runs, from 1 */
-    struct map ranks_seen;                       /* by run and rank */
-    uint32_t *run_of;                            /* for each recording; 0: not yet */
-    size_t *parent_of;                           /* its nearest recorded ancestor, or NONE */
+    struct directory by_identity;        /* recordings, from 1 */
+    struct directory by_run_id, by_tree; /* runs, from 1 */
+    struct map by_job;                   /* runs, from 1 */
+    struct job_place *jobs;              /* for each recording */
+    struct map ranks_seen;               /* by run and rank */
+    uint32_t *run_of;                    /* for each recording; 0: not yet */
+    size_t *parent_of;                   /* its nearest recorded ancestor, or NONE */
 };
 
 static uint32_t directory_get(const struct directory *directory, struct text key)
@@ -79,18 +82,14 @@ static uint32_t run_named(struct grouping *grouping, struct directory *directory
     return directory_get(directory, id);
 }
 
-/* For ranks whose launcher gave no id: the latest run of that size and command that lacks one. */
-static uint32_t run_of_job(struct grouping *grouping, const struct recording *recording)
+static uint32_t run_of_job(struct grouping *grouping, struct job_place place)
 {
-    char *command = text_printable(recording->command);
-    char *job = string_format("%u %s", recording->process.size, command);
-    uint32_t run = directory_get(&grouping->by_job, text_of(job));
-    if (!run || map_get(&grouping->ranks_seen, map_pair(run, (uint32_t)recording->rank))) {
+    uint32_t run = map_get(&grouping->by_job, place.job + 1);
+    if (!run) {
         run = new_run(grouping->catalog, text_of(""));
-        directory_set(&grouping->by_job, text_of(job), run);
+        grouping->catalog->runs[run - 1].is_guessed = place.is_guessed;
+        map_set(&grouping->by_job, place.job + 1, run);
     }
-    free(job);
-    free(command);
     return run;
 }
 
@@ -102,21 +101,25 @@ static bool helps(const struct recording *child, const struct recording *parent)
             text_equal(child->run_id, parent->run_id));
 }
 
+/* Its parent has been given a rank already, or has none yet. */
+static void give_rank(struct grouping *grouping, size_t index)
+{
+    struct recording *recordings = grouping->catalog->recordings, *recording = &recordings[index];
+    size_t parent = grouping->parent_of[index];
+    recording->is_helper = parent != NONE && helps(recording, &recordings[parent]);
+    recording->rank = recording->is_helper ? recordings[parent].rank : recording->process.rank;
+}
+
 static void place(struct grouping *grouping, size_t index)
 {
     struct catalog *catalog = grouping->catalog;
     struct recording *recording = &catalog->recordings[index];
     size_t parent = grouping->parent_of[index];
-    uint32_t parent_run = parent == NONE ? 0 : grouping->run_of[parent];
-    recording->is_helper = parent_run && helps(recording, &catalog->recordings[parent]);
-    recording->rank =
-        recording->is_helper ? catalog->recordings[parent].rank : recording->process.rank;
-
-    uint32_t run = parent_run;
+    uint32_t run = parent == NONE ? 0 : grouping->run_of[parent];
     if (recording->run_id.length && !recording->is_helper)
         run = run_named(grouping, &grouping->by_run_id, recording->run_id);
-    else if (recording->rank != NO_RANK && recording->process.size > 1 && !recording->is_helper)
-        run = run_of_job(grouping, recording);
+    else if (needs_job(recording))
+        run = run_of_job(grouping, grouping->jobs[index]);
     else if (recording->tree.length && !recording->is_helper)
         run = run_named(grouping, &grouping->by_tree, recording->tree);
     else if (!run)
@@ -135,8 +138,8 @@ static void place(struct grouping *grouping, size_t index)
     joined->size = (uint32_t)larger(joined->size, recording->process.size);
 }
 
-/* Places each recording after its ancestors. Forged ancestors may form a circle. */
-static void place_all(struct grouping *grouping)
+/* Visits each recording after its ancestors. Forged ancestors may form a circle. */
+static void visit_all(struct grouping *grouping, void (*visit)(struct grouping *, size_t))
 {
     size_t count = grouping->catalog->count;
     size_t *line = allocate(count, sizeof *line);
@@ -148,7 +151,7 @@ static void place_all(struct grouping *grouping)
             line[length++] = at;
         }
         while (length)
-            place(grouping, line[--length]);
+            visit(grouping, line[--length]);
     }
     free(is_queued);
     free(line);
@@ -199,7 +202,11 @@ void group_runs(struct catalog *catalog)
         .parent_of = allocate(catalog->count, sizeof *grouping.parent_of),
     };
     find_parents(&grouping);
-    place_all(&grouping);
+    for (size_t i = 0; i < catalog->count; i++)
+        catalog->recordings[i].rank = NO_RANK;
+    visit_all(&grouping, give_rank);
+    grouping.jobs = find_jobs(catalog->recordings, catalog->count);
+    visit_all(&grouping, place);
 
     struct names taken = {0};
     for (size_t i = 0; i < catalog->run_count; i++)
@@ -209,7 +216,8 @@ void group_runs(struct catalog *catalog)
     names_free(&taken);
     directory_free(&grouping.by_identity);
     directory_free(&grouping.by_run_id);
-    directory_free(&grouping.by_job);
+    map_free(&grouping.by_job);
+    free(grouping.jobs);
     directory_free(&grouping.by_tree);
     map_free(&grouping.ranks_seen);
     free(grouping.run_of);
