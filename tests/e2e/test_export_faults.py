@@ -48,6 +48,13 @@ def repeating(job, blocks, pairs=20_000):
     process.write(job.out)
 
 
+def test_a_recording_that_lost_its_start_keeps_its_timeline(job):
+    path = in_blocks().write(job.out)
+    path.write_bytes(bytes(128) + path.read_bytes()[128:])
+    trace = timeline.export(job)
+    assert work_in(trace) == WORK and "damaged" in trace.stderr
+
+
 def test_a_file_cut_at_any_byte_of_its_timeline(job):
     process = in_blocks()
     path = process.write(job.out)

@@ -6,6 +6,7 @@ import json
 import os
 import random
 import re
+import tarfile
 
 import pytest
 from harness import PMTAP, calls
@@ -16,6 +17,7 @@ from recording import (
     COUNT,
     GAUGE,
     HEADER_SIZE,
+    PADDING,
     PROFILE,
     SAMPLE,
     SPAN,
@@ -112,6 +114,48 @@ def test_damage_to_any_byte_never_changes_a_total(job):
     assert [calls(found[at]) for at in range(size)] == [{"main": 7}] * size
     profile = range(HEADER_SIZE, HEADER_SIZE + len(small().profile(2, size)))
     assert warned >= {*range(36), *profile}
+
+
+def without_its_start(job, name, zeros):
+    recording = small()
+    job.out.mkdir(exist_ok=True)
+    (job.out / name).write_bytes(bytes(zeros) + recording.profile() + chunk(PADDING, b""))
+    return job.out / name
+
+
+@pytest.mark.parametrize("name, zeros", [("a.pmtap", 512), ("a.pmtap", 1 << 20), ("moved", 4096)])
+def test_a_recording_that_lost_its_start_is_found_beside_others(job, name, zeros):
+    path = without_its_start(job, name, zeros)
+    small().write(job.out)
+    report = job.report("--run", "all")
+    assert [calls(one) for one in report["processes"]] == [{"main": 7}] * 2
+    (warning,) = report["warnings"]
+    assert f"{name} is damaged" in warning
+    assert "will not be overwritten" in complaint(job, "-o", path, job.out)
+
+
+def test_another_file_is_searched_to_its_end_only_if_it_is_named(job):
+    path = without_its_start(job, "data", 1 << 20)
+    assert "no pmtap recordings" in complaint(job, job.out)
+    assert "main" in job.pmtap("report", path).stdout
+
+
+def test_an_archive_of_recordings_is_not_a_damaged_one(job):
+    with tarfile.open(job.dir / "all.tar", "w") as archive:
+        for _ in range(2):
+            archive.add(small().write(job.out))
+    assert complaint(job, "all.tar") == "pmtap: all.tar is not a pmtap recording"
+
+
+def test_whatever_is_named_like_a_recording_and_gives_nothing_gets_a_warning(job):
+    small().write(job.out)
+    (job.out / "empty.pmtap").touch()
+    (job.out / "link.pmtap").symlink_to("nowhere")
+    os.mkfifo(job.out / "pipe.pmtap")
+    (job.out / "zeros.pmtap").write_bytes(bytes(9000))
+    (job.out / "zeros.dat").write_bytes(bytes(9000))
+    named = [re.search(r"(\w+)\.pmtap:", line)[1] for line in job.report()["warnings"]]
+    assert named == ["empty", "link", "pipe", "zeros"]
 
 
 def test_a_damaged_profile_falls_back_to_the_checkpoint_before_it(job):

@@ -77,8 +77,10 @@ static bool is_recording(const char *path)
 {
     struct source source;
     struct pmtap_file_header header;
-    bool found =
-        source_open(&source, path) == 0 && source_header(&source, &header) != HEADER_FOREIGN;
+    if (source_open(&source, path) != 0)
+        return false;
+    source.is_unlikely = !has_recording_name(path);
+    bool found = source_header(&source, &header) != HEADER_FOREIGN;
     source_close(&source);
     return found;
 }

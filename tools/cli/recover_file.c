@@ -13,8 +13,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define EXTENSION ".pmtap"
-
 enum { NAME_ATTEMPTS = 100, NO_ENDING = -1 };
 
 /* How the file says that recording ended, if it is intact. */
@@ -36,11 +34,10 @@ static int ending_in(const char *path, const uint8_t *recording)
 /* Later attempts are for when something else has the name. */
 static char *recovered_name(const char *own_file, unsigned attempt)
 {
-    const char *dot = strrchr(own_file, '.');
     int length =
-        (int)(dot && strcmp(dot, EXTENSION) == 0 ? (size_t)(dot - own_file) : strlen(own_file));
-    return string_format("%.*s%s%.0u-recovered" EXTENSION, length, own_file, attempt ? "-" : "",
-                         attempt);
+        (int)(strlen(own_file) - (has_recording_name(own_file) ? strlen(RECORDING_EXTENSION) : 0));
+    return string_format("%.*s%s%.0u-recovered" RECORDING_EXTENSION, length, own_file,
+                         attempt ? "-" : "", attempt);
 }
 
 char *find_recovered(const char *own_file, const uint8_t *recording)

@@ -69,7 +69,7 @@ static const char *why_unusable(struct file_state state)
                             : "the recording has no totals yet";
 }
 
-static void visit_file(struct search *search, const char *path)
+static void visit_file(struct search *search, const char *path, bool is_named)
 {
     struct source source;
     int error = source_open(&source, path);
@@ -77,6 +77,7 @@ static void visit_file(struct search *search, const char *path)
         note_failure(search, path, strerror(error));
         return;
     }
+    source.is_unlikely = !is_named && !has_recording_name(path);
     struct profile profile;
     struct file_state state = profile_load(&source, &profile);
     source_close(&source);
@@ -84,6 +85,8 @@ static void visit_file(struct search *search, const char *path)
         add_file(search, path, state, &profile);
     else if (state.header != HEADER_FOREIGN)
         note_failure(search, path, why_unusable(state));
+    else if (!is_named && has_recording_name(path))
+        note_failure(search, path, source.size ? "no part of a recording is in it" : "it is empty");
     profile_free(&profile);
 }
 
@@ -137,13 +140,19 @@ static void walk(struct search *search, const char *root)
     while (search->pending.count) {
         char *path = search->pending.items[--search->pending.count];
         struct stat status;
+        bool is_named = strcmp(path, root) == 0;
+        bool is_expected = !is_named && has_recording_name(path);
         if (stat(path, &status) != 0) {
-            if (errno != ENOENT && errno != ELOOP)
+            if ((errno != ENOENT && errno != ELOOP) || is_expected)
                 note_failure(search, path, strerror(errno));
-        } else if (S_ISDIR(status.st_mode) && is_first_visit(search, &status)) {
-            visit_directory(search, path);
-        } else if (S_ISREG(status.st_mode) && is_first_visit(search, &status)) {
-            visit_file(search, path);
+        } else if (S_ISDIR(status.st_mode)) {
+            if (is_first_visit(search, &status))
+                visit_directory(search, path);
+        } else if (S_ISREG(status.st_mode)) {
+            if (is_first_visit(search, &status))
+                visit_file(search, path, is_named);
+        } else if (is_expected) {
+            note_failure(search, path, "it is not a regular file");
         }
         free(path);
     }

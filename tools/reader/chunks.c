@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define SEARCH_WINDOW 16384
+#define BRIEF_SEARCH (256u << 10)
 
 struct source source_in_memory(const void *bytes, size_t size)
 {
@@ -38,6 +39,12 @@ void source_close(struct source *source)
     source->descriptor = -1;
 }
 
+bool has_recording_name(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcmp(dot, RECORDING_EXTENSION) == 0;
+}
+
 static bool holds(const struct source *source, uint64_t offset, uint64_t length)
 {
     return offset <= source->size && length <= source->size - offset;
@@ -60,24 +67,6 @@ bool source_read(const struct source *source, uint64_t offset, void *bytes, size
             return false;
     }
     return true;
-}
-
-enum header_state source_header(const struct source *source, struct pmtap_file_header *header)
-{
-    memset(header, 0, sizeof *header);
-    size_t length = source->size < sizeof *header ? source->size : sizeof *header;
-    size_t magic_length = length < sizeof header->magic ? length : sizeof header->magic;
-    bool has_magic = length && source_read(source, 0, header, length) &&
-                     memcmp(header->magic, PMTAP_FILE_MAGIC, magic_length) == 0;
-    if (has_magic && length == sizeof *header && header->header_size >= sizeof *header &&
-        header->checksum == pmtap_checksum(header, offsetof(struct pmtap_file_header, checksum)))
-        return header->version > PMTAP_FILE_VERSION ? HEADER_TOO_NEW : HEADER_VALID;
-
-    *header = (struct pmtap_file_header){.header_size = sizeof *header};
-    struct chunk first;
-    if (has_magic || chunk_at(source, sizeof *header, &first) == CHUNK_WHOLE)
-        return HEADER_DAMAGED;
-    return HEADER_FOREIGN;
 }
 
 static bool is_valid(const struct pmtap_chunk_header *header)
@@ -108,13 +97,6 @@ bool chunk_read(const struct source *source, const struct chunk *chunk, void *pa
            pmtap_checksum(payload, header->length) == header->payload_checksum;
 }
 
-struct chunk_scan chunk_scan_start(const struct source *source)
-{
-    struct pmtap_file_header header;
-    source_header(source, &header);
-    return (struct chunk_scan){.source = source, .offset = header.header_size};
-}
-
 /* The offset of the first valid chunk header from `offset` on, or the size of the file. */
 static uint64_t find_header(const struct source *source, uint64_t offset)
 {
@@ -136,6 +118,47 @@ static uint64_t find_header(const struct source *source, uint64_t offset)
         offset += starts;
     }
     return source->size;
+}
+
+static bool is_intact(const struct pmtap_file_header *header)
+{
+    return memcmp(header->magic, PMTAP_FILE_MAGIC, sizeof header->magic) == 0 &&
+           header->header_size >= sizeof *header &&
+           header->checksum == pmtap_checksum(header, offsetof(struct pmtap_file_header, checksum));
+}
+
+/* An archive holds chunks too, but of several processes, and has a file header before the first. */
+static bool has_lost_its_start(const struct source *source)
+{
+    struct source start = *source;
+    if (source->is_unlikely && start.size > BRIEF_SEARCH)
+        start.size = BRIEF_SEARCH;
+    struct pmtap_file_header header;
+    uint64_t first = find_header(&start, sizeof header);
+    return first < start.size &&
+           !(source_read(source, first - sizeof header, &header, sizeof header) &&
+             is_intact(&header));
+}
+
+enum header_state source_header(const struct source *source, struct pmtap_file_header *header)
+{
+    memset(header, 0, sizeof *header);
+    size_t length = source->size < sizeof *header ? source->size : sizeof *header;
+    size_t magic_length = length < sizeof header->magic ? length : sizeof header->magic;
+    bool has_magic = length && source_read(source, 0, header, length) &&
+                     memcmp(header->magic, PMTAP_FILE_MAGIC, magic_length) == 0;
+    if (has_magic && length == sizeof *header && is_intact(header))
+        return header->version > PMTAP_FILE_VERSION ? HEADER_TOO_NEW : HEADER_VALID;
+
+    *header = (struct pmtap_file_header){.header_size = sizeof *header};
+    return has_magic || has_lost_its_start(source) ? HEADER_DAMAGED : HEADER_FOREIGN;
+}
+
+struct chunk_scan chunk_scan_start(const struct source *source)
+{
+    struct pmtap_file_header header;
+    source_header(source, &header);
+    return (struct chunk_scan){.source = source, .offset = header.header_size};
 }
 
 bool chunk_scan_next(struct chunk_scan *scan, struct chunk *chunk)

@@ -6,11 +6,16 @@
 
 #include <stdbool.h>
 
+#define RECORDING_EXTENSION ".pmtap"
+
 struct source {
     const uint8_t *memory; /* null: read the descriptor */
     int descriptor;
     uint64_t size;
+    bool is_unlikely; /* to be a recording: without a header, only its start is searched */
 };
+
+bool has_recording_name(const char *path);
 
 struct source source_in_memory(const void *bytes, size_t size);
 
