@@ -60,12 +60,17 @@ def fields(*values):
     return encoded
 
 
+def chunk_header(kind, length, sequence=0, stream=0, time_base=0, flags=0, payload_checksum=0):
+    header = SYNC + struct.pack(
+        "<HHIIQQI", kind, flags, length, stream, sequence, time_base, payload_checksum
+    )
+    return header + struct.pack("<I", checksum(header))
+
+
 def chunk(kind, payload, sequence=0, stream=0, time_base=0, flags=0):
     payload_checksum = 0 if kind == PADDING else checksum(payload)
-    header = SYNC + struct.pack(
-        "<HHIIQQI", kind, flags, len(payload), stream, sequence, time_base, payload_checksum
-    )
-    return header + struct.pack("<I", checksum(header)) + payload
+    place = (sequence, stream, time_base, flags)
+    return chunk_header(kind, len(payload), *place, payload_checksum) + payload
 
 
 def file_header(recording_id, offsets=(0, 0), version=1):
@@ -127,7 +132,7 @@ class Recording:
         self.add(8, slot, tid, name, users, 0, [], 0, 0)
 
     def region(self, name, ticks=1000, calls=1, up=0, slot=0, values=(), read=None, **more):
-        """Returns the node. `more` takes context, unfinished, threads, longest and opened_at."""
+        """Returns the node. `more`: context, unfinished, threads, longest, opened_at, within."""
         node = next(self._nodes)
         self._slots[node] = slot = self._slots.get(up, slot)
         place = (node, slot, up, self.string(name), more.pop("context", 0))
@@ -136,8 +141,9 @@ class Recording:
         threads = (more.pop("threads", 1), more.pop("longest", ticks))
         open_start = 0 if opened_at is None else START_TICKS + opened_at
         columns = [calls if read is None else read, *values] if values else []
+        bounds = [START_TICKS + bound for bound in more.pop("within", ())]
         assert not more, more
-        self.add(9, *place, *counts, *threads, open_start, 1, columns)
+        self.add(9, *place, *counts, *threads, open_start, 1, columns, *bounds)
         return node
 
     def tally(self, kind, name, values=(0,), up=0, slot=0, track=0, times=(0, 0)):

@@ -74,6 +74,7 @@ def test_a_process_has_the_promised_fields(job):
         "time_ns": 250,
         "self_ns": 250,
         "max_thread_ns": 250,
+        "elapsed_ns": 250,
         "metrics": {},
     }
 
@@ -97,6 +98,36 @@ def test_self_time_is_never_negative(job):
     recording = Recording()
     recording.region("inner", 120, up=recording.region("outer", 100))
     assert regions(reported(job, recording))["outer"]["self_ns"] == 0
+
+
+@pytest.mark.parametrize(
+    "stays, elapsed",
+    [
+        ([(10, (0, 10)), (20, (10, 40)), (5, (50, 60))], 35),
+        ([(10, (0, 20)), (20, (10, 40))], 20),
+        ([(25, (0, 90)), (10, (0, 20)), (20, (30, 50)), (1, (40, 60))], 30),
+        ([(10, (0, 10)), (20, ())], 20),
+    ],
+    ids=["in turn", "together", "heaviest set", "unknown bounds"],
+)
+def test_threads_add_up_only_where_they_cannot_have_overlapped(job, stays, elapsed):
+    recording = Recording()
+    for slot, (ticks, within) in enumerate(stays):
+        recording.region("work", ticks, slot=slot, within=within)
+    for process in (reported(job, recording), job.process("--flat")):
+        (work,) = process["regions"]
+        assert (work["elapsed_ns"], work["max_thread_ns"]) == (elapsed, max(stays)[0])
+    assert sheet(job)[0]["elapsed_ns"] == str(elapsed)
+
+
+def test_real_threads_add_up_in_turn_and_not_together(job):
+    turn = "on {0}; begin turn; spin 500; end turn; join {0}; "
+    together = "on 1; begin both; on 2; begin both; spin 500; end both; on 1; end both; "
+    job.script(turn.format(3) * 5 + together + turn.format(4) + "join 1; join 2")
+    turns, both = (regions(job.process())[name] for name in ("turn", "both"))
+    assert turns["threads"] == 6
+    assert turns["elapsed_ns"] == turns["time_ns"] > turns["max_thread_ns"]
+    assert both["elapsed_ns"] == both["max_thread_ns"] < both["time_ns"]
 
 
 def test_by_thread_keeps_threads_apart(job):
@@ -146,6 +177,27 @@ def test_counts_include_children_and_stay_where_they_were_made(job):
     assert metric(process, "main", "flops") == measured(13.5)
     assert regions(process)["main/io"]["metrics"] == {}
     assert process["counts"] == {"flops": measured(113.5)}
+
+
+@pytest.mark.parametrize(
+    "kind, key, whole",
+    [
+        (10, "max_paths", "estimated"),
+        (12, "max_threads", "estimated"),
+        (20, "max_paths", "measured"),
+    ],
+)
+def test_counts_are_estimates_once_amounts_are_lost(job, kind, key, whole):
+    recording = Recording()
+    recording.counter("faults")
+    recording.tally(COUNT, "flops", [3], up=recording.region("main", values=[1]))
+    recording.loss(kind, 1)
+    for process in (reported(job, recording), job.process("--flat")):
+        flops = metric(process, "main", "flops")
+        assert (flops["value"], flops["status"], flops["coverage"]) == (3, "estimated", None)
+        assert key in flops["reason"] and process["counts"]["flops"]["status"] == whole
+        assert metric(process, "main", "faults") == measured(1)
+    assert sheet(job, "--by", "thread")[0]["status:flops"] == "estimated"
 
 
 def test_a_large_count_is_exact(job):
@@ -259,9 +311,9 @@ def test_tallies_of_threads_are_merged(job):
 CURES = {
     "buffer_size": (0, 1, 15),
     "max_file_size": (2, 3),
-    "max_paths": (4, 6, 10),
+    "max_paths": (4, 6, 10, 20, 21),
     "timeline_min_duration": (5,),
-    "max_depth": (7,),
+    "max_depth": (7, 21),
     "max_names": (8,),
     "max_threads": (11, 12),
 }

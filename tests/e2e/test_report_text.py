@@ -46,8 +46,8 @@ def write_two_ranks(job):
         recording.metric("energy", status=-2, reason="no device found")
         recording.message("cannot count energy: no device found")
         recording.message("the arena is small")
-        loop = recording.region("loop", 1950 * MS, values=[3900 * MS, 8000, 5000])
-        counters = [2 * force_ms * MS, 6000, 3000]
+        loop = recording.region("loop", 1950 * MS, values=[1900 * MS, 8000, 5000])
+        counters = [force_ms * MS // 2, 6000, 3000]
         force = recording.region("force", force_ms * MS, 40, up=loop, values=counters)
         recording.region("wait", wait_ms * MS, 40, up=loop, values=[MS, 10, 20], read=30)
         if rank == 1:
@@ -84,7 +84,7 @@ def test_a_row_has_times_spread_counters_and_rates(job, width):
         "max@rank": "1.800@1",
         "stdev": "0.400",
         "per call": "35.0 ms",
-        "CPUs": "2.00",
+        "CPUs": "0.50",
         "IPC": "2.00",
         "flops/s": "5.00 G",
         "instructions": "6000",
@@ -129,6 +129,45 @@ def test_imbalance_between_threads_and_a_high_cost_are_pointed_out(job):
     assert (row(text, "rows")["total"], row(text, "rows")["threads"]) == ("0.900", "2")
     master, worker = text_of(job, "--by", "thread").split("thread 1 (tid 77, helper)")
     assert (row(master, "rows")["total"], row(worker, "rows")["total"]) == ("0.900", "0.100")
+
+
+def test_threads_in_turn_give_the_rate_of_one_thread(job):
+    recording = Recording(ticks=250 * MS)
+    recording.counter("task-clock", unit="ns")
+    in_turn = {"threads": 20, "longest": 10 * MS}
+    kernel = recording.region("kernel", 200 * MS, 20, values=[100 * MS], **in_turn)
+    recording.tally(COUNT, "flops", [2e7], up=kernel)
+    recording.write(job.out)
+    text = text_of(job)
+    cells = [row(text, "kernel")[key] for key in ("total", "%run", "self", "CPUs", "flops/s")]
+    assert cells == ["200.000", "80.0", "200.000", "0.50", "100 M"]
+    assert row(text, "total")["self"] == "50.000" and "than their mean" not in text
+
+
+def test_cpus_never_exceed_the_threads_and_show_the_cost_of_reading(job):
+    recording = Recording()
+    recording.counter("task-clock", unit="ns")
+    recording.cost(pair_ticks=0, read_ticks=400)
+    for name, ticks, clock in [("empty", 20, 420), ("short", 1000, 1400), ("idle", 4000, 2000)]:
+        recording.region(name, 1000 * ticks, 1000, values=[1000 * clock])
+    recording.region("long", 100 * MS, values=[101 * MS])
+    master = recording.region("master", 100 * MS, values=[100 * MS])
+    recording.region("worker", 90 * MS, slot=1, context=master, values=[90 * MS])
+    recording.write(job.out)
+    text = text_of(job, width=300)
+    expected = dict(empty="-", short="~1.00", idle="~0.50", long="1.00", master="1.90")
+    assert {name: row(text, name)["CPUs"] for name in expected} == expected
+    assert "shorter than a counter read" in text and "spent reading counters" in text
+
+
+def test_a_rank_that_lost_all_of_a_count_makes_the_rate_an_estimate(job):
+    whole, lossy = Recording(0, 2), Recording(1, 2)
+    whole.tally(COUNT, "flops", [5], up=whole.region("main", 10**9))
+    lossy.region("main", 10**9)
+    lossy.loss(10, 1)
+    for recording in (whole, lossy):
+        recording.write(job.out)
+    assert row(text_of(job, width=300), "main")["flops/s"] == "~5"
 
 
 def test_a_long_tail_is_folded_and_still_adds_up(job):

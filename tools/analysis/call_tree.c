@@ -195,6 +195,30 @@ static uint64_t time_of(const struct profile *profile, size_t index)
     return ticks_duration_ns(&profile->scale, profile->regions[index].ticks);
 }
 
+/* An unknown bound is taken as widely as can be. */
+static struct presence presence_of(const struct profile_region *region)
+{
+    bool has_end = region->last_end && region->last_end >= region->first_begin;
+    return (struct presence){region->first_begin, has_end ? region->last_end : UINT64_MAX};
+}
+
+uint64_t calls_with_counters(const struct profile *profile, const struct profile_region *region)
+{
+    uint64_t columns[PMTAP_COLUMN_LIMIT], calls = 0;
+    region_columns(region, columns);
+    for (size_t i = 0; i < profile->column_count; i++)
+        calls = larger(calls, columns[profile->columns[i].calls_column]);
+    return calls;
+}
+
+/* A call's counters take in the end of one read and the start of the next; its time does not. */
+static uint64_t read_cost_ns(const struct profile *profile, const struct profile_region *region)
+{
+    __uint128_t ticks = (__uint128_t)calls_with_counters(profile, region) *
+                        profile->cost.ticks_per_1000_reads / 1000;
+    return ticks_duration_ns(&profile->scale, ticks < UINT64_MAX ? (uint64_t)ticks : UINT64_MAX);
+}
+
 static void add_counters(const struct call_tree *tree, size_t index, const struct row *children,
                          struct row *own, struct row *siblings)
 {
@@ -236,8 +260,14 @@ static void add_node(const struct call_tree *tree, size_t index, bool is_flat, s
         .self_ns = capped_difference(time_ns, children ? children->time_ns : 0),
         .is_recursive = is_nested(tree, node, is_flat),
     };
-    own.time_ns = own.is_recursive ? 0 : time_ns;
-    own.longest_ns = own.is_recursive ? 0 : longest_ns;
+    struct presence presence = presence_of(region);
+    if (!own.is_recursive) {
+        own.time_ns = own.elapsed_ns = time_ns;
+        own.longest_ns = longest_ns;
+        own.read_ns = read_cost_ns(tree->profile, region);
+        own.presence = presence;
+    }
+    presence_add(&siblings->presence, presence);
     siblings->time_ns = capped_sum(siblings->time_ns, time_ns);
     siblings->longest_ns = capped_sum(siblings->longest_ns, longest_ns);
     add_counters(tree, index, children, &own, siblings);
@@ -305,6 +335,14 @@ static struct totals select_rows(const struct totals *rows, struct dictionary *d
     return selected;
 }
 
+unsigned count_doubts_of(const struct profile *profile)
+{
+    const uint64_t *losses = profile->losses;
+    return (losses[PMTAP_LOSS_TALLIES] ? COUNTS_LACK_PATHS : 0) |
+           (losses[PMTAP_LOSS_THREAD_CALLS] ? COUNTS_LACK_THREADS : 0) |
+           (losses[PMTAP_LOSS_MISPLACED_COUNTS] ? COUNTS_MISPLACED : 0);
+}
+
 struct totals call_tree_thread(const struct call_tree *tree, const struct thread_part *thread,
                                bool is_flat)
 {
@@ -315,11 +353,16 @@ struct totals call_tree_thread(const struct call_tree *tree, const struct thread
         add_count(tree, &tree->profile->tallies[thread->counts[i]], &rows);
     const struct row *top = totals_row(&nested, 0);
     struct row *whole = totals_row(&rows, WHOLE_PROCESS);
-    whole->time_ns = top->time_ns;
+    whole->time_ns = whole->elapsed_ns = top->time_ns;
+    whole->presence = top->presence;
     whole->longest_ns = top->longest_ns;
     include_children(&rows, tree->dictionary);
 
     struct totals selected = select_rows(&rows, tree->dictionary, is_flat);
+    for (size_t i = 0; i < selected.count; i++) {
+        selected.rows[i].slots = 1;
+        selected.rows[i].count_doubts = count_doubts_of(tree->profile);
+    }
     totals_free(&nested);
     totals_free(&rows);
     return selected;

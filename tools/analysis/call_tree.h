@@ -35,6 +35,9 @@ void call_tree_init(struct call_tree *tree, struct dictionary *dictionary,
                     const struct profile *profile);
 void call_tree_free(struct call_tree *tree);
 
+uint64_t calls_with_counters(const struct profile *profile, const struct profile_region *region);
+unsigned count_doubts_of(const struct profile *profile);
+
 /* The selected rows of one thread slot, which the caller frees. A row without calls stands for an
  * ancestor that ran on another thread. The row of WHOLE_PROCESS has the thread's counts, and its
  * time in regions. With `is_flat`, rows are by name, and recursion counts once. */

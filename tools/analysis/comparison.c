@@ -17,28 +17,31 @@ static void widen(struct extremes *extremes, uint64_t ns, struct member member, 
     }
 }
 
-/* The longest thread is taken to divide its time as all threads do. */
-static uint64_t longest_self_ns(const struct row *row)
+/* Any part of a row's time is taken to be divided as all of it is. */
+static uint64_t self_part_of(const struct row *row, uint64_t ns)
 {
-    if (row->self_ns >= row->time_ns)
-        return row->longest_ns;
-    return (uint64_t)((__uint128_t)row->self_ns * row->longest_ns / row->time_ns);
+    return row->self_ns >= row->time_ns ? ns
+                                        : (uint64_t)((__uint128_t)row->self_ns * ns / row->time_ns);
 }
 
 static void add_to_spread(struct spread *spread, const struct row *row, struct member member,
                           uint64_t wall_ns)
 {
-    uint64_t self_ns = longest_self_ns(row);
-    widen(&spread->time, row->longest_ns, member, !spread->members);
+    uint64_t self_ns = self_part_of(row, row->elapsed_ns);
+    widen(&spread->time, row->elapsed_ns, member, !spread->members);
     widen(&spread->self, self_ns, member, !spread->members);
     spread->members++;
     spread->ranks += member.rank != NO_RANK;
     spread->most_threads = larger(spread->most_threads, row->threads);
-    double deviation = (double)row->longest_ns - spread->mean_ns;
+    spread->most_slots = larger(spread->most_slots, row->slots);
+    double deviation = (double)row->elapsed_ns - spread->mean_ns;
     spread->mean_ns += deviation / spread->members;
-    spread->squared_deviations += deviation * ((double)row->longest_ns - spread->mean_ns);
+    spread->squared_deviations += deviation * ((double)row->elapsed_ns - spread->mean_ns);
     spread->mean_wall_ns += ((double)wall_ns - spread->mean_wall_ns) / spread->members;
     spread->mean_self_ns += ((double)self_ns - spread->mean_self_ns) / spread->members;
+    spread->mean_longest_self_ns +=
+        ((double)self_part_of(row, row->longest_ns) - spread->mean_longest_self_ns) /
+        spread->members;
 }
 
 static void count_sources(struct row *sum, const struct row *row,
@@ -67,7 +70,7 @@ void comparison_add(struct comparison *comparison, const struct totals *totals,
         count_sources(sum, row, dictionary);
         if (row->calls)
             add_to_spread(&comparison->spreads[sum - comparison->sums.rows], row, member,
-                          whole->longest_ns);
+                          whole->elapsed_ns);
     }
 }
 

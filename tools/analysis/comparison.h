@@ -1,5 +1,5 @@
 /* How the time in each call path is spread over the members of a run. A member's time in a path is
- * that of its longest thread, so that it can be set against the wall time. */
+ * its elapsed time, so that it can be set against the wall time. */
 #ifndef PMTAP_ANALYSIS_COMPARISON_H
 #define PMTAP_ANALYSIS_COMPARISON_H
 
@@ -14,9 +14,10 @@ struct extremes {
 /* Over the members that entered the path. */
 struct spread {
     uint32_t members, ranks;
-    uint64_t most_threads;
+    uint64_t most_threads, most_slots;
     double mean_ns, squared_deviations, mean_self_ns;
-    double mean_wall_ns; /* of those members */
+    double mean_longest_self_ns; /* of one thread */
+    double mean_wall_ns;         /* of those members */
     struct extremes time, self;
 };
 

@@ -1,5 +1,6 @@
 #include "analysis/process.h"
 
+#include "analysis/elapsed.h"
 #include "reader/memory.h"
 
 #include <stdlib.h>
@@ -35,16 +36,6 @@ static struct step_times step_times_of(const struct profile *profile)
         .slowest_ns = ticks_duration_ns(scale, steps->slowest_ticks),
         .is_median_estimated = steps->sample.count < steps->count,
     };
-}
-
-static uint64_t calls_with_counters(const struct profile *profile,
-                                    const struct profile_region *region)
-{
-    uint64_t columns[PMTAP_COLUMN_LIMIT], calls = 0;
-    region_columns(region, columns);
-    for (size_t i = 0; i < profile->column_count; i++)
-        calls = larger(calls, columns[profile->columns[i].calls_column]);
-    return calls;
 }
 
 static uint64_t cost_of_thread_ns(const struct profile *profile, const struct thread_part *thread)
@@ -104,16 +95,20 @@ static void find_open_stack(struct process *process, const struct thread_part *t
 static struct totals sum_threads(const struct process *process, bool is_flat)
 {
     struct totals totals = {0};
+    struct stays stays = {0};
     for (size_t i = 0; i < process->calls.thread_count; i++) {
         struct totals thread =
             call_tree_thread(&process->calls, &process->calls.threads[i], is_flat);
         totals_merge(&totals, &thread);
+        stays_add(&stays, &thread);
         totals_free(&thread);
     }
+    stays_settle(&stays, &totals);
     struct row *whole = totals_row(&totals, WHOLE_PROCESS);
     whole->calls = whole->threads = 1;
-    whole->self_ns = capped_difference(process->wall_ns, whole->longest_ns);
-    whole->time_ns = whole->longest_ns = process->wall_ns;
+    whole->self_ns = capped_difference(process->wall_ns, whole->elapsed_ns);
+    whole->count_doubts = count_doubts_of(process->profile);
+    whole->time_ns = whole->longest_ns = whole->elapsed_ns = process->wall_ns;
     return totals;
 }
 

@@ -59,6 +59,7 @@ static void add_to_member(struct totals *member, const struct totals *process)
     struct row longest = earlier && earlier->time_ns >= added->time_ns ? *earlier : *added;
     totals_merge(member, process);
     struct row *whole = totals_row(member, WHOLE_PROCESS);
+    longest.count_doubts = whole->count_doubts;
     longest.amounts = whole->amounts;
     longest.amount_count = whole->amount_count;
     *whole = longest;

@@ -70,6 +70,15 @@ void coverage_add(struct coverage *into, struct coverage more)
     into->weight += more.weight;
 }
 
+void presence_add(struct presence *into, struct presence more)
+{
+    if (!more.end)
+        return;
+    if (!into->end || more.begin < into->begin)
+        into->begin = more.begin;
+    into->end = larger(into->end, more.end);
+}
+
 static void merge_calls(struct row *into, const struct row *from, bool is_same_thread)
 {
     into->calls = capped_sum(into->calls, from->calls);
@@ -78,6 +87,12 @@ static void merge_calls(struct row *into, const struct row *from, bool is_same_t
     into->self_ns = capped_sum(into->self_ns, from->self_ns);
     into->threads = (is_same_thread ? larger : capped_sum)(into->threads, from->threads);
     into->longest_ns = (is_same_thread ? capped_sum : larger)(into->longest_ns, from->longest_ns);
+    into->elapsed_ns = (is_same_thread ? capped_sum : larger)(into->elapsed_ns, from->elapsed_ns);
+    into->read_ns = capped_sum(into->read_ns, from->read_ns);
+    into->slots = capped_sum(into->slots, from->slots);
+    if (is_same_thread)
+        presence_add(&into->presence, from->presence);
+    into->count_doubts |= from->count_doubts;
     into->is_recursive |= from->is_recursive;
 }
 
@@ -137,7 +152,7 @@ size_t *totals_order(const struct totals *totals, const struct dictionary *dicti
         siblings[i] = (struct sibling){
             .row = i,
             .above = path == WHOLE_PROCESS ? 0 : map_get(&totals->by_path, parent),
-            .time = times ? times[i] : (double)totals->rows[i].longest_ns,
+            .time = times ? times[i] : (double)totals->rows[i].elapsed_ns,
             .name = path_name(dictionary, path),
             .path = path,
         };
@@ -193,6 +208,23 @@ static struct reading counter_reading(const struct row *row, const struct amount
     return reading;
 }
 
+static struct reading count_reading(const struct row *row, long double value)
+{
+    static const char *const reasons[] = {
+        [COUNTS_LACK_PATHS] = "some amounts may be missing for lack of paths; raise max_paths",
+        [COUNTS_LACK_THREADS] = "threads without a slot were not counted; raise max_threads",
+        [COUNTS_LACK_PATHS | COUNTS_LACK_THREADS] =
+            "some amounts may be missing or misplaced; raise max_paths and max_threads",
+    };
+    unsigned lacks = row->count_doubts & (COUNTS_LACK_PATHS | COUNTS_LACK_THREADS);
+    bool is_misplaced = row->count_doubts & COUNTS_MISPLACED && row->path != WHOLE_PROCESS;
+    if (!lacks && !is_misplaced)
+        return (struct reading){MEASURED, value, 1, text_of("")};
+    const char *reason = lacks ? reasons[lacks | (is_misplaced ? COUNTS_LACK_PATHS : 0)]
+                               : "some amounts were summed outside their region; raise max_paths";
+    return (struct reading){ESTIMATED, value, NAN, text_of(reason)};
+}
+
 struct reading row_reading(const struct row *row, const struct dictionary *dictionary,
                            uint32_t metric, struct text reason)
 {
@@ -202,7 +234,7 @@ struct reading row_reading(const struct row *row, const struct dictionary *dicti
     if (!(fabsl(amount->value) <= DBL_MAX))
         return absent(text_of(""), "the sum is too large to hold");
     if (dictionary->metrics[metric].is_count)
-        return (struct reading){MEASURED, amount->value, 1, text_of("")};
+        return count_reading(row, amount->value);
     if (amount->own.read)
         return counter_reading(row, amount, reason);
     return absent(text_of(""), amount->was_unscheduled

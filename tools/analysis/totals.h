@@ -21,11 +21,24 @@ struct amount {
     bool is_scaled, is_estimate, was_unscheduled;
 };
 
+/* The ticks between which a thread slot spent its time in a row. Zero in a row without time. */
+struct presence {
+    uint64_t begin, end;
+};
+
+/* Why a row's counts may be too low. */
+enum { COUNTS_LACK_PATHS = 1, COUNTS_LACK_THREADS = 2, COUNTS_MISPLACED = 4 };
+
 struct row {
     uint32_t path;
     uint64_t calls, unfinished, threads, joined_calls;
     uint64_t time_ns, self_ns; /* summed over threads */
     uint64_t longest_ns;       /* on one thread */
+    uint64_t elapsed_ns;       /* a lower bound of the wall time */
+    uint64_t read_ns;          /* the calibrated cost of reading counters, once for each call */
+    uint64_t slots; /* the thread slots that add to its values, so the most that ran at once */
+    struct presence presence; /* only in the rows of one slot */
+    unsigned count_doubts;
     bool is_recursive;
     struct amount *amounts; /* by metric */
     size_t amount_count;
@@ -50,6 +63,7 @@ static inline bool row_is_region(const struct row *row)
 
 struct amount *row_amount(struct row *row, uint32_t metric);
 const struct amount *row_find(const struct row *row, uint32_t metric);
+void presence_add(struct presence *into, struct presence more);
 void coverage_add(struct coverage *into, struct coverage more);
 
 /* The parts of a row that a merge takes. */
@@ -64,7 +78,7 @@ void row_merge(struct row *into, const struct row *from, unsigned parts);
 void totals_merge(struct totals *into, const struct totals *from);
 
 /* Row numbers with each parent before its children, and the longest sibling first. `times` has one
- * for each row, or is null for longest_ns. The caller frees the result. */
+ * for each row, or is null for elapsed_ns. The caller frees the result. */
 size_t *totals_order(const struct totals *totals, const struct dictionary *dictionary,
                      const double *times);
 
@@ -73,7 +87,7 @@ enum standing { MEASURED, ESTIMATED, ABSENT };
 struct reading {
     enum standing standing;
     long double value;
-    double coverage;    /* 0 to 1 */
+    double coverage;    /* 0 to 1, or NaN if unknown */
     struct text reason; /* empty if measured */
 };
 

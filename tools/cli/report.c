@@ -140,8 +140,9 @@ int command_report(int argc, char **argv)
         return STATUS_OK;
     }
     struct catalog catalog;
-    bool has_runs = catalog_open_recovered(&catalog, request.options.paths, request.options.path_count) &&
-                    catalog_select(&catalog, &request.selection);
+    bool has_runs =
+        catalog_open_recovered(&catalog, request.options.paths, request.options.path_count) &&
+        catalog_select(&catalog, &request.selection);
     int status = has_runs ? write_report(&request, &catalog) : cli_fail("%s", catalog.error);
     catalog_free(&catalog);
     return status;

@@ -52,8 +52,9 @@ static void write_header(const struct sheet *sheet)
     if (options->by_thread || options->shows_stacks)
         fputs(",thread,tid", sheet->out);
     fputs(",path,name,depth", sheet->out);
-    fputs(options->shows_stacks ? ",open_ns"
-                                : ",calls,unfinished,threads,time_ns,self_ns,max_thread_ns",
+    fputs(options->shows_stacks
+              ? ",open_ns"
+              : ",calls,unfinished,threads,time_ns,self_ns,max_thread_ns,elapsed_ns",
           sheet->out);
     for (size_t i = 0; i < sheet->metrics.count; i++) {
         write_metric_heading(sheet->out, "value", sheet->metrics.texts[i]);
@@ -105,8 +106,8 @@ static void write_rows(const struct sheet *sheet, const struct survey *survey, c
         if (!row_is_region(row))
             continue;
         start_row(sheet->out, survey, slot, row->path);
-        const uint64_t numbers[] = {row->calls,   row->unfinished, row->threads,
-                                    row->time_ns, row->self_ns,    row->longest_ns};
+        const uint64_t numbers[] = {row->calls,   row->unfinished, row->threads,   row->time_ns,
+                                    row->self_ns, row->longest_ns, row->elapsed_ns};
         for (size_t n = 0; n < COUNT_OF(numbers); n++)
             fprintf(sheet->out, ",%" PRIu64, numbers[n]);
         for (size_t m = 0; m < sheet->metrics.count; m++)

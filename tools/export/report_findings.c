@@ -52,7 +52,7 @@ static double thread_gap(const struct row *row, const struct spread *spread,
     (void)earlier;
     if (spread->most_threads < 2)
         return 0;
-    return spread->mean_self_ns - (double)row->self_ns / (double)row->threads;
+    return spread->mean_longest_self_ns - (double)row->self_ns / (double)row->threads;
 }
 
 static double self_time(const struct row *row, const struct spread *spread,

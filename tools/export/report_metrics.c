@@ -3,9 +3,11 @@
 #include "export/report_figures.h"
 #include "reader/memory.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { SHOWN_COUNTS = 8 };
+#define NOTABLE_ERROR 0.05
 
 /* Each event may go by either name. Without a divisor, it is divided by the region's time. */
 static const struct formula {
@@ -106,6 +108,25 @@ static struct reading divided(struct reading dividend, struct reading divisor)
     return quotient;
 }
 
+/* task-clock runs while counters are being read, and a region's time does not. */
+static struct reading as_cpus(struct reading cpus, const struct row *row,
+                              const struct spread *spread)
+{
+    if (cpus.standing == ABSENT)
+        return cpus;
+    if (row->read_ns > row->time_ns)
+        return (struct reading){ABSENT,
+                                .reason = text_of("its calls are shorter than a counter read")};
+    long double most = spread->most_slots;
+    if (cpus.standing == MEASURED && ((double)row->read_ns > NOTABLE_ERROR * (double)row->time_ns ||
+                                      cpus.value > (1 + NOTABLE_ERROR) * most)) {
+        cpus.standing = ESTIMATED;
+        cpus.reason = text_of("task-clock includes time spent reading counters");
+    }
+    cpus.value = fminl(cpus.value, most);
+    return cpus;
+}
+
 static struct reading reading_in(const struct metric_column *column, const struct row *row,
                                  const struct spread *spread, const struct dictionary *dictionary)
 {
@@ -115,7 +136,8 @@ static struct reading reading_in(const struct metric_column *column, const struc
     if (column->form == AS_RATIO)
         return divided(reading, comparison_reading(row, dictionary, column->divisor));
     double time = column->form == AS_RATE ? spread->mean_ns / 1e9 : spread->mean_ns;
-    return divided(reading, (struct reading){MEASURED, .value = time});
+    reading = divided(reading, (struct reading){MEASURED, .value = time});
+    return column->form == AS_CPUS ? as_cpus(reading, row, spread) : reading;
 }
 
 static struct figure figure_in(const struct metric_column *column, struct reading reading,

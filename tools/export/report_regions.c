@@ -72,8 +72,7 @@ void write_region_legend(const struct page *page, const struct region_view *view
 {
     page_say(page, 0, "%s%s%s.%s", units[view->unit].name, view->members > 1 ? ", mean over " : "",
              view->members > 1 ? members_word(view) : "",
-             has_threads(view) ? " Times are the longest thread's; the rest sums all threads."
-                               : "");
+             has_threads(view) ? " Times count overlapping threads once; the rest sums all." : "");
 }
 
 static struct figure time_figure(const struct region_view *view, double ns)

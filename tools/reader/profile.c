@@ -183,6 +183,8 @@ static void read_region(struct profile *profile, struct cursor *in)
     region->open_start = cursor_number(in);
     region->showing = read_small(in);
     region->columns = read_list(in, PMTAP_COLUMN_LIMIT, false);
+    region->first_begin = cursor_number(in);
+    region->last_end = cursor_number(in);
     if (region->up >= region->node || region->context >= region->node ||
         profile->region_count > PMTAP_NODE_LIMIT)
         cursor_fail(in);

@@ -69,8 +69,9 @@ struct profile_region {
     uint32_t node, slot, up, name, context;
     uint32_t depth; /* along `up`; 1 at the top */
     uint64_t calls, unfinished, ticks, threads, longest_ticks, open_start;
-    uint32_t showing;            /* enum pmtap_showing */
-    struct profile_list columns; /* numbers, at most PMTAP_COLUMN_LIMIT */
+    uint32_t showing;               /* enum pmtap_showing */
+    struct profile_list columns;    /* numbers, at most PMTAP_COLUMN_LIMIT */
+    uint64_t first_begin, last_end; /* bounds of its calls; 0: unknown */
 };
 
 struct profile_tally {
