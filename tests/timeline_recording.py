@@ -137,8 +137,8 @@ class Thread:
     def gauge(self, time, name, value):
         return self.event(time, 7, self.process.string(name), float(value))
 
-    def span(self, begin, end, name):
-        return self.event(end, 8, self.process.string(name), end - begin)
+    def span(self, begin, end, name, flags=0, delay=0):
+        return self.event(end + delay, 8, self.process.string(name), end - begin, flags, delay)
 
     def step(self, begin, end, step):
         return self.event(end, 9, step, end - begin)

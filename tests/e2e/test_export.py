@@ -93,6 +93,34 @@ def test_marks_steps_stalls_and_losses(job):
     assert loss.track == f"main {process.pid} (notes)"
 
 
+def test_a_span_that_a_window_cut_has_its_own_times_and_flags(job):
+    process = Process()
+    thread = process.thread().span(10, 20, "io", flags=2, delay=70)
+    thread.span(30, 40, "io", flags=3, delay=50).span(50, 90, "io", flags=1).span(91, 95, "io")
+    assert flagged(export(job, process).of("span")) == [
+        ("io", 10, 20, "clipped end"),
+        ("io", 30, 40, "clipped begin", "clipped end"),
+        ("io", 50, 90, "clipped begin"),
+        ("io", 91, 95),
+    ]
+
+
+@pytest.mark.parametrize("selection", [("--steps", "0"), ("--to", "50ns")])
+def test_a_loss_that_a_selection_cuts_says_that_its_count_covers_more(job, selection):
+    process = Process(ticks=100)
+    process.loss(5, 9)
+    thread = process.thread().loss(10, 20, 3).step(0, 50, 0).loss(40, 70, 12)
+    thread.emit(LOSS, times=(45, 60), count=7)
+    trace = export(job, process, *selection)
+    wider = " (in more than the selection)"
+    assert [(s.name, "(count exceeds selection)" in s.args) for s in trace.of("loss")] == [
+        ("dropped regions: 3", False),
+        ("dropped regions: 12" + wider, True),
+        ("lost records: 7" + wider, True),
+    ]
+    assert "regions below timeline_min_duration: 9" + wider in trace.notes
+
+
 def test_phases_from_several_threads(job):
     process = Process(ticks=100)
     process.thread().phase(30, ACTIVE, 2)

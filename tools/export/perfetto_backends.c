@@ -1,7 +1,6 @@
 /* Converts the records of backends, and names their tracks. */
 #include "export/perfetto_process.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <pmtap_plugin.h>
 
@@ -84,10 +83,10 @@ void convert_record(struct conversion *conversion, const struct timeline_thread 
                           .category = CATEGORY_ACTIVITY,
                           .name_id = record->name};
     struct details *details = details_clear(&conversion->details);
-    char name[64] = "lost records: an unknown number";
+    char name[LOSS_NAME_SIZE] = "lost records: an unknown number";
     if (record->kind == PMTAP_LOSS) {
         if (record->count)
-            snprintf(name, sizeof name, "lost records: %" PRIu64, record->count);
+            name_loss(conversion, name, "lost records", record->count, part);
         first.category = CATEGORY_LOSS;
         first.name = text_of(name);
     } else {

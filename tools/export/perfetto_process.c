@@ -49,10 +49,20 @@ uint32_t row_of(struct conversion *conversion, const struct row_key *key)
     return row;
 }
 
-void offer_to_row(struct conversion *conversion, const struct row_key *key, struct event event,
-                  struct interval part)
+void name_loss(struct conversion *conversion, char name[LOSS_NAME_SIZE], const char *what,
+               uint64_t count, struct interval part)
 {
     uint32_t flags = 0;
+    clip(conversion, &part, &flags);
+    snprintf(name, LOSS_NAME_SIZE, "%s: %" PRIu64 "%s", what, count,
+             flags ? " (in more than the selection)" : "");
+    if (flags)
+        details_flag(&conversion->details, "(count exceeds selection)");
+}
+
+static void offer_flagged(struct conversion *conversion, const struct row_key *key,
+                          struct event event, struct interval part, uint32_t flags)
+{
     if (!clip(conversion, &part, &flags))
         return;
     add_flags(&conversion->details, flags);
@@ -61,6 +71,12 @@ void offer_to_row(struct conversion *conversion, const struct row_key *key, stru
     event.time = part.begin;
     event.details = details_encoded(&conversion->details);
     rows_put(&conversion->rows, row_of(conversion, key), &event, part.end);
+}
+
+void offer_to_row(struct conversion *conversion, const struct row_key *key, struct event event,
+                  struct interval part)
+{
+    offer_flagged(conversion, key, event, part, 0);
 }
 
 static struct text fixed_name(const struct conversion *conversion, const struct row_key *key)
@@ -122,7 +138,9 @@ static void finish_phases(struct conversion *conversion, uint64_t end)
 static void convert_interval(struct conversion *conversion, const struct timeline_thread *thread,
                              const struct timeline_event *event)
 {
-    char name[64];
+    char name[LOSS_NAME_SIZE];
+    struct interval part = {time_of(conversion, event->begin_ns),
+                            time_of(conversion, event->end_ns)};
     struct row_key row = thread_row(conversion, thread);
     struct event first = slice_named(CATEGORY_LOSS, "missing from the file");
     struct details *details = details_clear(&conversion->details);
@@ -137,13 +155,11 @@ static void convert_interval(struct conversion *conversion, const struct timelin
     } else if (event->kind == TIMELINE_STALL) {
         first = slice_named(CATEGORY_STALL, "waiting for buffer space");
     } else if (event->kind == TIMELINE_LOSS) {
-        snprintf(name, sizeof name, "dropped regions: %" PRIu64, event->number);
+        name_loss(conversion, name, "dropped regions", event->number, part);
         first = slice_named(CATEGORY_LOSS, name);
         details_unsigned(details, text_of("regions"), event->number);
     }
-    offer_to_row(conversion, &row, first,
-                 (struct interval){time_of(conversion, event->begin_ns),
-                                   time_of(conversion, event->end_ns)});
+    offer_flagged(conversion, &row, first, part, event->flags);
 }
 
 static void convert_event(void *self, struct timeline_thread *thread,
@@ -208,20 +224,22 @@ static void note_losses(struct conversion *conversion, struct interval life)
         {PMTAP_LOSS_OUTPUT_REGIONS, "regions that could not be written"},
         {PMTAP_LOSS_OUTPUT_RECORDS, "records that could not be written"},
         {PMTAP_LOSS_FOLDED_REGIONS, "regions hidden inside (other)"},
+        {PMTAP_LOSS_FOLDED_TAGS, "tags of calls folded into (other)"},
         {PMTAP_LOSS_SHORT_REGIONS, "regions below timeline_min_duration"},
         {PMTAP_LOSS_THREADS, "threads that were not recorded"},
     };
     uint32_t flags = 0;
-    if (!clip(conversion, &life, &flags))
+    struct interval shown = life;
+    if (!clip(conversion, &shown, &flags))
         return;
     for (size_t i = 0; i < COUNT_OF(unplaced); i++) {
         uint64_t count = conversion->profile->losses[unplaced[i].kind];
         if (!count)
             continue;
-        char *text = string_format("%s: %" PRIu64, unplaced[i].what, count);
+        char name[LOSS_NAME_SIZE];
         details_clear(&conversion->details);
-        note(conversion, life.end - (life.end == conversion->window.end), text);
-        free(text);
+        name_loss(conversion, name, unplaced[i].what, count, life);
+        note(conversion, shown.end - (shown.end == conversion->window.end), name);
     }
 }
 

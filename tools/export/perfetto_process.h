@@ -108,6 +108,11 @@ uint32_t row_of(struct conversion *conversion, const struct row_key *key);
 /* Offers an event, with the conversion's details, for a row. An instant has an empty `part`. */
 void offer_to_row(struct conversion *conversion, const struct row_key *key, struct event event,
                   struct interval part);
+
+/* A count cannot be divided, so its name and the details say so if the selection cuts `part`. */
+enum { LOSS_NAME_SIZE = 128 };
+void name_loss(struct conversion *conversion, char name[LOSS_NAME_SIZE], const char *what,
+               uint64_t count, struct interval part);
 void add_flags(struct details *details, uint32_t flags);
 
 /* perfetto_threads.c: these are callbacks of a timeline visitor, or take its events. */

@@ -39,7 +39,7 @@ enum timeline_kind {
     TIMELINE_TAG_TEXT, /* name, text */
     TIMELINE_MARK,     /* text */
     TIMELINE_GAUGE,    /* name, level */
-    TIMELINE_SPAN,     /* name */
+    TIMELINE_SPAN,     /* name, flags */
     TIMELINE_STEP,     /* number */
     TIMELINE_PHASE,    /* state; number is the step */
     TIMELINE_STALL,
@@ -67,6 +67,7 @@ bool timeline_next_value(struct profile_list *values, struct timeline_value *val
 struct timeline_event {
     enum timeline_kind kind;
     uint32_t name, state;
+    uint32_t flags;            /* TIMELINE_CLIPPED_BEGIN and TIMELINE_CLIPPED_END */
     uint64_t begin_ns, end_ns; /* equal for an instant */
     union {
         uint64_t number;

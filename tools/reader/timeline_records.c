@@ -34,9 +34,14 @@ static void read_record(struct cursor *fields, struct timeline_record *record)
     record->values.items = *fields;
 }
 
+/* In ticks: how long an event took, and how long before its record it ended. */
+struct extent {
+    uint64_t duration, delay;
+};
+
 /* Returns false for a kind that this reader does not know. */
 static bool read_event(uint64_t kind, struct cursor *fields, struct timeline_event *event,
-                       struct timeline_record *record, uint64_t *duration)
+                       struct timeline_record *record, struct extent *extent)
 {
     switch (kind) {
     case PMTAP_EVENT_TAG_INT:
@@ -65,7 +70,11 @@ static bool read_event(uint64_t kind, struct cursor *fields, struct timeline_eve
         return true;
     case PMTAP_EVENT_SPAN:
         *event = (struct timeline_event){.kind = TIMELINE_SPAN, .name = read_id(fields)};
-        break;
+        extent->duration = cursor_number(fields);
+        /* The format's flags have the same values. */
+        event->flags = cursor_number(fields) & (TIMELINE_CLIPPED_BEGIN | TIMELINE_CLIPPED_END);
+        extent->delay = cursor_number(fields);
+        return true;
     case PMTAP_EVENT_STEP:
         *event = (struct timeline_event){.kind = TIMELINE_STEP, .number = cursor_number(fields)};
         break;
@@ -78,7 +87,7 @@ static bool read_event(uint64_t kind, struct cursor *fields, struct timeline_eve
     default:
         return false;
     }
-    *duration = cursor_number(fields);
+    extent->duration = cursor_number(fields);
     return true;
 }
 
@@ -102,11 +111,13 @@ static bool apply_event(struct decoder *decoder, struct stream *stream, uint64_t
     stream->ticks = larger(stream->ticks, ticks);
     struct timeline_event event;
     struct timeline_record record;
-    uint64_t duration = 0;
-    if (kind == PMTAP_EVENT_CALL)
+    struct extent extent = {0};
+    if (kind == PMTAP_EVENT_CALL) {
         stream_number_call(decoder, stream, cursor_number(&fields));
-    else if (read_event(kind, &fields, &event, &record, &duration) && !fields.failed)
-        stream_event(decoder, stream, &event, capped_difference(ticks, duration), ticks);
+    } else if (read_event(kind, &fields, &event, &record, &extent) && !fields.failed) {
+        uint64_t end = capped_difference(ticks, extent.delay);
+        stream_event(decoder, stream, &event, capped_difference(end, extent.duration), end);
+    }
     return !fields.failed;
 }
 
