@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,9 +13,16 @@
 #include "system.h"
 
 #define SUFFIX ".so"
+#define LOST "the [%s] settings have no effect: that backend could not be loaded from %.400s: %s"
 
 struct pmtap_plugins pmtap_plugins;
 static const pmtap_entry *linked_entries;
+static const char not_installed[] = "it is not there";
+
+static struct {
+    bool is_wanted, has_found;
+    char cause[PMTAP_MESSAGE_SIZE / 2]; /* of the last failure */
+} automatic;
 
 static bool is_backend_name(const char *name)
 {
@@ -99,6 +107,11 @@ static bool find_installed(const char *name, char path[PMTAP_PATH_SIZE])
     return false;
 }
 
+static void keep_cause(const char *cause)
+{
+    snprintf(automatic.cause, sizeof automatic.cause, "%s", cause);
+}
+
 /* Not alphasort, whose order depends on the locale. */
 static int by_name(const struct dirent **a, const struct dirent **b)
 {
@@ -120,6 +133,8 @@ static void offer_directory(const char *path, pmtap_offer offer, void *listener)
     }
     if (count >= 0)
         free(files);
+    else if (!automatic.cause[0])
+        keep_cause(pmtap_error_text(errno));
 }
 
 void pmtap_plugins_offer(pmtap_offer offer, void *listener)
@@ -138,6 +153,11 @@ void pmtap_plugins_offer(pmtap_offer offer, void *listener)
         offer_directory(directory, offer, listener);
 }
 
+static const char *where_backends_are(void)
+{
+    return linked_entries ? "this program" : pmtap_settings.plugin_path;
+}
+
 static void complain_of_unknown(const struct pmtap_setting *setting, const char *name)
 {
     struct pmtap_nearest nearest = {.word = name};
@@ -145,28 +165,31 @@ static void complain_of_unknown(const struct pmtap_setting *setting, const char 
     pmtap_nearest_offer(&nearest, "none", NULL);
     pmtap_plugins_offer(pmtap_nearest_offer, &nearest);
     char what[PMTAP_MESSAGE_SIZE / 2];
-    snprintf(what, sizeof what, "%.400s has no backend",
-             linked_entries ? "this program" : pmtap_settings.plugin_path);
+    snprintf(what, sizeof what, "%.400s has no backend", where_backends_are());
     pmtap_config_suggest(setting, what, &nearest);
 }
 
-static void load_one(const char *name, bool by_auto)
+/* Returns what is wrong. */
+static const char *load(const char *name, bool by_auto)
+{
+    char path[PMTAP_PATH_SIZE];
+    if (linked_entries) {
+        pmtap_entry entry = find_linked(name);
+        return entry ? admit(entry, by_auto) : not_installed;
+    }
+    if (strpbrk(name, "/."))
+        return pmtap_absolute_path(name, path) ? load_file(path, false) : "its path is too long";
+    return is_backend_name(name) && find_installed(name, path) ? load_file(path, by_auto)
+                                                               : not_installed;
+}
+
+static void load_named(const char *name)
 {
     const struct pmtap_setting *setting = pmtap_config_find("", "backends");
-    char path[PMTAP_PATH_SIZE];
-    const char *problem = NULL;
-    pmtap_entry entry = linked_entries ? find_linked(name) : NULL;
-    if (entry)
-        problem = admit(entry, by_auto);
-    else if (!linked_entries && strpbrk(name, "/."))
-        problem = pmtap_absolute_path(name, path) ? load_file(path, false) : "its path is too long";
-    else if (!linked_entries && is_backend_name(name) && find_installed(name, path))
-        problem = load_file(path, by_auto);
-    else
+    const char *problem = load(name, false);
+    pmtap_plugins.has_failure |= problem != NULL;
+    if (problem == not_installed)
         complain_of_unknown(setting, name);
-
-    if (problem && by_auto)
-        pmtap_warn(PMTAP_OK, "backend %s was not loaded: %s", name, problem);
     else if (problem)
         pmtap_config_complain(setting, "cannot load backend '%.300s': %s%s", name, problem,
                               strchr(name, ' ') ? "; is a comma missing?" : "");
@@ -175,28 +198,47 @@ static void load_one(const char *name, bool by_auto)
 static void load_by_auto(void *unused_listener, const char *name, const char *unused_help)
 {
     (void)unused_listener, (void)unused_help;
-    load_one(name, true);
+    const char *problem = load(name, true);
+    if (problem) {
+        keep_cause(problem);
+        pmtap_warn(PMTAP_OK, "backend %s was not loaded: %s", name, problem);
+    } else if (pmtap_plugins.count) {
+        automatic.has_found = true;
+    }
+}
+
+void pmtap_plugins_warn_if_lost(const char *name)
+{
+    const char *problem = automatic.is_wanted ? load(name, true) : NULL;
+    if (problem && pmtap_settings.strict)
+        pmtap_config_complain(NULL, LOST, name, where_backends_are(), problem);
+    else if (problem && automatic.has_found)
+        pmtap_warn(PMTAP_E_ABSENT, LOST, name, where_backends_are(), problem);
 }
 
 void pmtap_plugins_load(const pmtap_entry *linked)
 {
     linked_entries = linked;
     pmtap_plugins.count = 0;
-    bool wants_auto = false;
+    pmtap_plugins.has_failure = automatic.is_wanted = false;
+    automatic.has_found = linked; /* a program may link none on purpose */
+    automatic.cause[0] = '\0';
     char name[PMTAP_PATH_SIZE];
     for (const char *list = pmtap_settings.backends; pmtap_next_backend(&list, name);) {
         if (strcmp(name, "auto") == 0)
-            wants_auto = true;
+            automatic.is_wanted = true;
         else if (strcmp(name, "none") != 0)
-            load_one(name, false);
+            load_named(name);
     }
-    if (wants_auto)
+    if (automatic.is_wanted)
         pmtap_plugins_offer(load_by_auto, NULL);
-    if (wants_auto && !linked && !pmtap_plugins.count)
-        pmtap_warn(PMTAP_OK,
-                   "no backend could be loaded from %.500s, so there are no counters; "
-                   "set plugin_path",
-                   pmtap_settings.plugin_path);
+    if (automatic.is_wanted && !automatic.has_found) {
+        pmtap_plugins.has_failure = true;
+        pmtap_warn(PMTAP_E_ABSENT,
+                   "counters are missing: no backend could be loaded from plugin_path %.400s: %s",
+                   pmtap_settings.plugin_path,
+                   automatic.cause[0] ? automatic.cause : "it holds none that auto takes");
+    }
     pmtap_plugins_check_keys();
 }
 

@@ -26,6 +26,7 @@ struct pmtap_plugin {
 
 struct pmtap_plugins {
     uint32_t count, column_count;
+    bool has_failure; /* a named backend could not be loaded, or auto found none */
     struct pmtap_plugin all[PMTAP_PLUGIN_LIMIT];
     pmtap_id column_metrics[PMTAP_COLUMN_LIMIT]; /* 0 for a column that counts calls */
 
@@ -53,6 +54,9 @@ void pmtap_host_init(pmtap_host *host, uint32_t flags);
 
 /* Offers the name of each backend that could be loaded. */
 void pmtap_plugins_offer(pmtap_offer offer, void *listener);
+
+/* For a backend that has settings but is not loaded: says why, if auto would have tried it. */
+void pmtap_plugins_warn_if_lost(const char *name);
 
 /* The second half of pmtap_plugins_load. */
 void pmtap_plugins_check_keys(void);

@@ -41,18 +41,36 @@ static struct pmtap_nearest nearest_key(const struct pmtap_setting *setting)
     return nearest;
 }
 
-/* A backend that is installed but not chosen may have settings, which are then not checked. */
-static struct pmtap_nearest nearest_section(const struct pmtap_setting *setting,
-                                            char section[SECTION_SIZE])
+/* Those that come with pmtap are known even if their files are missing. */
+static struct pmtap_nearest nearest_section(const char *section)
 {
-    int length = (int)strcspn(setting->key, setting->is_variable ? "_" : ".");
-    snprintf(section, SECTION_SIZE, "%.*s", length, setting->key);
     struct pmtap_nearest nearest = {.word = section};
     pmtap_nearest_offer(&nearest, "schedule", NULL);
+    pmtap_nearest_offer(&nearest, "cpu", NULL);
+    pmtap_nearest_offer(&nearest, "system", NULL);
     PMTAP_EACH_PLUGIN (plugin)
         pmtap_nearest_offer(&nearest, plugin->table.name, NULL);
     pmtap_plugins_offer(pmtap_nearest_offer, &nearest);
     return nearest;
+}
+
+/* Deals with a setting in a section that is not loaded, whose keys cannot be checked. After a
+ * failure, an unknown section may be the lost backend's. True if the setting is in no section. */
+static bool check_absent_section(const struct pmtap_setting *setting)
+{
+    char section[SECTION_SIZE];
+    int length = (int)strcspn(setting->key, setting->is_variable ? "_" : ".");
+    if (!setting->key[length])
+        return true;
+    snprintf(section, sizeof section, "%.*s", length, setting->key);
+    struct pmtap_nearest nearest = nearest_section(section);
+    if (nearest.distance == 0)
+        pmtap_plugins_warn_if_lost(section);
+    else if (setting->is_variable)
+        return true;
+    else if (nearest.is_plausible || !pmtap_plugins.has_failure)
+        pmtap_config_suggest(setting, "unknown section", &nearest);
+    return false;
 }
 
 /* A slip, a name cut short or drawn out (OUT, OUTPUT_DIR), or a long part of one (EVENTS). A short
@@ -73,10 +91,7 @@ static void check_unknown_variable(const struct pmtap_setting *setting, bool is_
         pmtap_nearest_offer(&nearest, "config", NULL);
         pmtap_nearest_offer(&nearest, "site_config", NULL);
         bool names_a_file = nearest.distance == 0 && !strchr(setting->key, '.');
-        if (names_a_file || !is_near_miss(&nearest))
-            return;
-        char section[SECTION_SIZE];
-        if (strchr(setting->key, '_') && nearest_section(setting, section).distance == 0)
+        if (names_a_file || !check_absent_section(setting) || !is_near_miss(&nearest))
             return;
     } else if (!nearest.is_plausible) {
         pmtap_config_suggest(setting, "unknown key", &nearest);
@@ -98,12 +113,7 @@ static void check_unknown_key(const struct pmtap_setting *setting, bool is_in_se
     pmtap_settings_offer(&nearest);
     if (nearest.distance == 0 && setting->line) {
         pmtap_config_complain(setting, "'%s' belongs above the first section", nearest.best);
-    } else if (dot && !is_in_section) {
-        char section[SECTION_SIZE];
-        nearest = nearest_section(setting, section);
-        if (nearest.distance != 0)
-            pmtap_config_suggest(setting, "unknown section", &nearest);
-    } else {
+    } else if (is_in_section || check_absent_section(setting)) {
         nearest = nearest_key(setting);
         pmtap_config_suggest(setting, "unknown key", &nearest);
     }

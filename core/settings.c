@@ -1,8 +1,11 @@
 #include "settings.h"
 
+#include <limits.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "clock.h"
 #include "format.h"
@@ -171,10 +174,24 @@ static void assign(const struct pmtap_key *key, const char *text)
         pmtap_parse_value(key->option.type, text, field);
 }
 
+/* The library may have moved since it was built. Unlike dladdr, this waits for no constructor. */
+static int prefer_plugins_beside(struct dl_phdr_info *object, size_t unused_size, void *unused)
+{
+    (void)unused_size, (void)unused;
+    static char path[PATH_MAX + sizeof "/pmtap"];
+    if (!strstr(object->dlpi_name, "/libpmtap.so") || !realpath(object->dlpi_name, path))
+        return 0;
+    memcpy(strrchr(path, '/'), "/pmtap", sizeof "/pmtap");
+    if (!strchr(path, ':') && access(path, X_OK) == 0)
+        pmtap_settings.plugin_path = path;
+    return 1;
+}
+
 void pmtap_settings_apply(void)
 {
     for (const struct pmtap_key *key = pmtap_keys; key->section; key++)
         assign(key, key->option.fallback);
+    dl_iterate_phdr(prefer_plugins_beside, NULL);
     struct pmtap_setting *setting;
     for (size_t i = 0; (setting = pmtap_config_at(i)); i++) {
         const struct pmtap_key *key = key_of(setting);
