@@ -26,7 +26,7 @@ void pmtap_config_reset(void)
     config.count = config.text_used = config.errors = 0;
 }
 
-char *pmtap_config_keep(const char *prefix, const char *text, size_t length)
+static char *keep(const char *prefix, const char *text, size_t length)
 {
     char *kept = config.text + config.text_used;
     size_t size = strlen(prefix) + 1 + length + 1;
@@ -39,43 +39,45 @@ char *pmtap_config_keep(const char *prefix, const char *text, size_t length)
     return kept;
 }
 
-struct pmtap_setting *pmtap_config_add(const char *section, const char *key,
-                                       struct pmtap_setting setting)
+char *pmtap_config_keep(const char *text)
 {
-    char *whole_key = pmtap_config_keep(section, key, strlen(key));
-    if (!whole_key || !setting.value || !setting.origin)
-        return NULL;
+    return keep("", text, strlen(text));
+}
+
+void pmtap_config_add(const char *section, const char *key, const char *value,
+                      struct pmtap_setting *setting)
+{
+    char *whole_key = keep(section, key, strlen(key));
+    setting->key = whole_key;
+    setting->value = pmtap_config_keep(value);
+    if (!whole_key || !setting->value)
+        return;
     for (char *letter = whole_key; *letter; letter++)
         *letter = (char)(*letter == '-' ? '_' : pmtap_lower(*letter));
-    setting.key = whole_key;
-    for (size_t i = 0; setting.line && i < config.count; i++) {
-        const struct pmtap_setting *earlier = &config.settings[i];
-        if (earlier->origin == setting.origin && strcmp(earlier->key, whole_key) == 0) {
-            pmtap_config_complain(&setting, "'%s' is already set on line %u", whole_key,
-                                  earlier->line);
-            return NULL;
+    struct pmtap_setting *slot = config.settings;
+    for (; slot < config.settings + config.count; slot++) {
+        if (setting->line && slot->origin == setting->origin && strcmp(slot->key, whole_key) == 0) {
+            pmtap_config_complain(setting, "'%s' is already set on line %u", whole_key, slot->line);
+            return;
         }
     }
     if (config.count == SETTING_LIMIT) {
-        pmtap_config_complain(&setting, "more than %d settings", SETTING_LIMIT);
-        return NULL;
+        pmtap_config_complain(setting, "more than %d settings", SETTING_LIMIT);
+        return;
     }
-    config.settings[config.count] = setting;
-    return &config.settings[config.count++];
+    *slot = *setting;
+    config.count++;
 }
 
-/* Takes NAME=VALUE, where the key is the name after `skip` bytes. */
-static void add_assignment(const char *assignment, size_t skip, bool is_variable)
+/* Takes NAME=VALUE, where the key is the name after `skip` bytes: a variable's prefix. */
+static void add_assignment(const char *assignment, size_t skip)
 {
-    size_t length = strcspn(assignment, "=");
-    char *key = pmtap_config_keep("", assignment + skip, length - skip);
-    char *value = pmtap_config_keep("", assignment + length + 1, strlen(assignment + length + 1));
-    if (!key || !value)
+    char *name = pmtap_config_keep(assignment), *value = name;
+    if (!name)
         return;
-    const char *origin = is_variable ? pmtap_config_keep("", assignment, length) : "-s";
-    pmtap_config_add(
-        "", pmtap_trim(key),
-        (struct pmtap_setting){NULL, pmtap_trim(value), origin, 0, is_variable, false});
+    strsep(&value, "=");
+    struct pmtap_setting setting = {.origin = skip ? name : "-s", .is_variable = skip};
+    pmtap_config_add("", pmtap_trim(name + skip), pmtap_trim(value), &setting);
 }
 
 void pmtap_config_read_variables(void)
@@ -85,14 +87,14 @@ void pmtap_config_read_variables(void)
          variable++) {
         const char *equals = strchr(*variable, '=');
         if (strncmp(*variable, PREFIX, strlen(PREFIX)) == 0 && equals && equals[1])
-            add_assignment(*variable, strlen(PREFIX), true);
+            add_assignment(*variable, strlen(PREFIX));
     }
 }
 
 void pmtap_config_read_flag(const char *assignment)
 {
     if (strchr(assignment, '=') && *assignment != '=')
-        add_assignment(assignment, 0, false);
+        add_assignment(assignment, 0);
     else
         pmtap_config_complain(NULL, "-s needs KEY=VALUE, not '%.200s'", assignment);
 }
@@ -143,15 +145,17 @@ void pmtap_config_complain(const struct pmtap_setting *setting, const char *form
 void pmtap_config_suggest(const struct pmtap_setting *setting, const char *what,
                           const struct pmtap_nearest *nearest)
 {
-    int listed = (int)strlen(nearest->choices);
-    if (nearest->is_plausible)
-        pmtap_config_complain(setting, "%s '%.200s'; did you mean '%s'?", what, nearest->word,
-                              nearest->best);
-    else if (listed && listed < (int)sizeof nearest->choices - 1)
-        pmtap_config_complain(setting, "%s '%.200s'; choose from:%.*s", what, nearest->word,
-                              listed - 1, nearest->choices);
-    else
-        pmtap_config_complain(setting, "%s '%.200s'", what, nearest->word);
+    const char *lead = "", *words = "", *end = "";
+    size_t length = 0;
+    if (nearest->is_plausible) {
+        lead = "; did you mean '", words = nearest->best, end = "'?";
+        length = sizeof nearest->best;
+    } else if (nearest->choices[0] && !nearest->has_many) {
+        lead = "; choose from:", words = nearest->choices;
+        length = strlen(words) - strlen(",");
+    }
+    pmtap_config_complain(setting, "%s '%.200s'%s%.*s%s", what, nearest->word, lead, (int)length,
+                          words, end);
 }
 
 bool pmtap_config_check_type(struct pmtap_setting *setting, uint32_t type, uint64_t *value)

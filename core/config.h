@@ -27,10 +27,11 @@ void pmtap_config_read_bytes(const char *bytes, size_t length, const char *origi
 void pmtap_config_read_variables(void);
 void pmtap_config_read_flag(const char *assignment);
 
-/* For the readers above. Strings must come from pmtap_config_keep, which is null when full. */
-char *pmtap_config_keep(const char *prefix, const char *text, size_t length);
-struct pmtap_setting *pmtap_config_add(const char *section, const char *key,
-                                       struct pmtap_setting setting);
+/* For the readers above. A setting comes with its place, whose origin must have been kept. Keeping
+ * gives null when there is no room. */
+char *pmtap_config_keep(const char *text);
+void pmtap_config_add(const char *section, const char *key, const char *value,
+                      struct pmtap_setting *setting);
 
 /* Null past the last one. */
 struct pmtap_setting *pmtap_config_at(size_t index);

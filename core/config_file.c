@@ -117,9 +117,9 @@ static bool is_typed(const char *text, char *end)
     uint64_t unused_value;
     char cut = *end;
     *end = '\0';
-    bool is_parsed = pmtap_parse_value(PMTAP_SWITCH, text, &unused_value) ||
-                     pmtap_parse_value(PMTAP_BYTES, text, &unused_value) ||
-                     pmtap_parse_value(PMTAP_DURATION, text, &unused_value);
+    bool is_parsed = false;
+    for (uint32_t type = PMTAP_SWITCH; type <= PMTAP_DURATION; type++)
+        is_parsed |= pmtap_parse_value(type, text, &unused_value);
     *end = cut;
     return is_parsed;
 }
@@ -180,8 +180,7 @@ static const char *parse_heading(struct source *source, char *line)
     if (!closing || !is_comment_or_end(pmtap_trim(closing + 1)))
         return "a section heading is a name in [brackets], alone on its line";
     *closing = '\0';
-    const char *name = pmtap_trim(line + 1);
-    source->section = pmtap_config_keep("", name, strlen(name));
+    source->section = pmtap_config_keep(pmtap_trim(line + 1));
     return NULL;
 }
 
@@ -197,21 +196,17 @@ static const char *parse_line(struct source *source, char *line)
     *equals = '\0';
     char *value = pmtap_trim(equals + 1);
     const char *problem = strip_value(value);
-    if (problem)
-        return problem;
-    value = pmtap_trim(value); /* as in a variable, which is how `pmtap run` passes it on */
-    struct pmtap_setting setting = source->place;
-    setting.value = pmtap_config_keep("", value, strlen(value));
-    if (source->section)
-        pmtap_config_add(source->section, pmtap_trim(line), setting);
-    return NULL;
+    /* Trimmed even in quotes, as in a variable, which is how `pmtap run` passes it on. */
+    if (!problem && source->section)
+        pmtap_config_add(source->section, pmtap_trim(line), pmtap_trim(value), &source->place);
+    return problem;
 }
 
 void pmtap_config_read_bytes(const char *bytes, size_t length, const char *origin)
 {
     const uint8_t *start = (const uint8_t *)bytes;
     struct source source = {start, start + length, detect_encoding(start, length), {0}, ""};
-    source.place.origin = pmtap_config_keep("", origin, strlen(origin));
+    source.place.origin = pmtap_config_keep(origin);
     if (!source.place.origin)
         return;
     if (length > PMTAP_CONFIG_FILE_MAX) {
@@ -220,7 +215,7 @@ void pmtap_config_read_bytes(const char *bytes, size_t length, const char *origi
         return;
     }
     while (source.next != source.end) {
-        char line[LINE_SIZE];
+        static char line[LINE_SIZE];
         source.place.line++;
         const char *problem = read_line(&source, line);
         if (!problem)

@@ -13,7 +13,6 @@
 #include "system.h"
 
 #define SUFFIX ".so"
-#define LOST "the [%s] settings have no effect: that backend could not be loaded from %.400s: %s"
 
 struct pmtap_plugins pmtap_plugins;
 static const pmtap_entry *linked_entries;
@@ -75,15 +74,15 @@ static const char *load_file(const char *path, bool by_auto)
     return entry ? admit(entry, by_auto) : "it has no pmtap_plugin_entry";
 }
 
-/* Copies the item before `separator`, and moves `list` past it. False at the end. */
-static bool next_item(const char **list, char separator, char item[PMTAP_PATH_SIZE])
+/* Copies the next of the directories in `list`, and moves `list` past it. False at the end. */
+static bool next_directory(const char **list, char item[PMTAP_PATH_SIZE])
 {
-    if (!**list)
-        return false;
-    const char *end = strchrnul(*list, separator);
-    snprintf(item, PMTAP_PATH_SIZE, "%.*s", (int)(end - *list), *list);
-    *list = *end ? end + 1 : end;
-    return true;
+    *list += strspn(*list, ":");
+    size_t length = pmtap_min(strcspn(*list, ":"), PMTAP_PATH_SIZE - 1);
+    memcpy(item, *list, length);
+    item[length] = '\0';
+    *list += length;
+    return length;
 }
 
 static pmtap_entry find_linked(const char *name)
@@ -98,10 +97,10 @@ static pmtap_entry find_linked(const char *name)
 
 static bool find_installed(const char *name, char path[PMTAP_PATH_SIZE])
 {
-    for (const char *list = pmtap_settings.plugin_path; next_item(&list, ':', path);) {
+    for (const char *list = pmtap_settings.plugin_path; next_directory(&list, path);) {
         size_t length = strlen(path);
         snprintf(path + length, PMTAP_PATH_SIZE - length, "/%.32s" SUFFIX, name);
-        if (length && access(path, F_OK) == 0)
+        if (access(path, F_OK) == 0)
             return true;
     }
     return false;
@@ -149,7 +148,7 @@ void pmtap_plugins_offer(pmtap_offer offer, void *listener)
             offer(listener, table.name, NULL);
     }
     const char *list = linked_entries ? "" : pmtap_settings.plugin_path;
-    while (next_item(&list, ':', directory))
+    while (next_directory(&list, directory))
         offer_directory(directory, offer, listener);
 }
 
@@ -177,20 +176,25 @@ static const char *load(const char *name, bool by_auto)
         pmtap_entry entry = find_linked(name);
         return entry ? admit(entry, by_auto) : not_installed;
     }
-    if (strpbrk(name, "/."))
-        return pmtap_absolute_path(name, path) ? load_file(path, false) : "its path is too long";
-    return is_backend_name(name) && find_installed(name, path) ? load_file(path, by_auto)
-                                                               : not_installed;
+    if (strpbrk(name, "/.")) {
+        if (!pmtap_absolute_path(name, path))
+            return "its path is too long";
+    } else if (!is_backend_name(name) || !find_installed(name, path)) {
+        return not_installed;
+    }
+    return load_file(path, by_auto);
 }
 
 static void load_named(const char *name)
 {
     const struct pmtap_setting *setting = pmtap_config_find("", "backends");
     const char *problem = load(name, false);
-    pmtap_plugins.has_failure |= problem != NULL;
+    if (!problem)
+        return;
+    pmtap_plugins.has_failure = true;
     if (problem == not_installed)
         complain_of_unknown(setting, name);
-    else if (problem)
+    else
         pmtap_config_complain(setting, "cannot load backend '%.300s': %s%s", name, problem,
                               strchr(name, ' ') ? "; is a comma missing?" : "");
 }
@@ -207,13 +211,15 @@ static void load_by_auto(void *unused_listener, const char *name, const char *un
     }
 }
 
-void pmtap_plugins_warn_if_lost(const char *name)
+bool pmtap_plugins_warn_if_lost(const char *name)
 {
     const char *problem = automatic.is_wanted ? load(name, true) : NULL;
-    if (problem && pmtap_settings.strict)
-        pmtap_config_complain(NULL, LOST, name, where_backends_are(), problem);
-    else if (problem && automatic.has_found)
-        pmtap_warn(PMTAP_E_ABSENT, LOST, name, where_backends_are(), problem);
+    if (problem && automatic.has_found)
+        pmtap_warn(PMTAP_E_ABSENT,
+                   "the [%s] settings have no effect: that backend could not be loaded "
+                   "from %.400s: %s",
+                   name, where_backends_are(), problem);
+    return problem;
 }
 
 void pmtap_plugins_load(const pmtap_entry *linked)

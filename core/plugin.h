@@ -55,8 +55,8 @@ void pmtap_host_init(pmtap_host *host, uint32_t flags);
 /* Offers the name of each backend that could be loaded. */
 void pmtap_plugins_offer(pmtap_offer offer, void *listener);
 
-/* For a backend that has settings but is not loaded: says why, if auto would have tried it. */
-void pmtap_plugins_warn_if_lost(const char *name);
+/* For a backend that has settings but is not loaded: true if auto cannot load it, which is said. */
+bool pmtap_plugins_warn_if_lost(const char *name);
 
 /* The second half of pmtap_plugins_load. */
 void pmtap_plugins_check_keys(void);

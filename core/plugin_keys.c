@@ -18,27 +18,19 @@ const pmtap_option *pmtap_plugin_option(const struct pmtap_plugin *plugin, const
 
 static void offer_options(struct pmtap_nearest *nearest, const struct pmtap_plugin *plugin)
 {
-    for (const pmtap_option *option = plugin->table.options; option && option->key; option++) {
-        char name[sizeof nearest->best];
-        snprintf(name, sizeof name, "%s.%s", plugin->table.name, option->key);
-        pmtap_nearest_offer(nearest, name, NULL);
-    }
+    for (const pmtap_option *option = plugin->table.options; option && option->key; option++)
+        pmtap_settings_offer_key(nearest, plugin->table.name, option->key);
 }
 
 /* In a backend's section, its own keys are the nearest. */
-static struct pmtap_nearest nearest_key(const struct pmtap_setting *setting)
+static void offer_keys(struct pmtap_nearest *nearest, const struct pmtap_plugin *owner)
 {
-    struct pmtap_nearest nearest = {.word = setting->key};
+    if (!owner)
+        pmtap_settings_offer(nearest);
     PMTAP_EACH_PLUGIN (plugin) {
-        if (pmtap_setting_key_in(setting, plugin->table.name))
-            offer_options(&nearest, plugin);
+        if (!owner || plugin == owner)
+            offer_options(nearest, plugin);
     }
-    if (nearest.best[0])
-        return nearest;
-    pmtap_settings_offer(&nearest);
-    PMTAP_EACH_PLUGIN (plugin)
-        offer_options(&nearest, plugin);
-    return nearest;
 }
 
 /* Those that come with pmtap are known even if their files are missing. */
@@ -64,12 +56,14 @@ static bool check_absent_section(const struct pmtap_setting *setting)
         return true;
     snprintf(section, sizeof section, "%.*s", length, setting->key);
     struct pmtap_nearest nearest = nearest_section(section);
-    if (nearest.distance == 0)
-        pmtap_plugins_warn_if_lost(section);
-    else if (setting->is_variable)
+    if (nearest.distance == 0) {
+        if (pmtap_plugins_warn_if_lost(section) && pmtap_settings.strict)
+            pmtap_config_complain(setting, "its backend is missing");
+    } else if (setting->is_variable) {
         return true;
-    else if (nearest.is_plausible || !pmtap_plugins.has_failure)
+    } else if (nearest.is_plausible || !pmtap_plugins.has_failure) {
         pmtap_config_suggest(setting, "unknown section", &nearest);
+    }
     return false;
 }
 
@@ -84,44 +78,41 @@ static bool is_near_miss(const struct pmtap_nearest *nearest)
 }
 
 /* Variables that are not settings may share the prefix, so only a near miss is an error. */
-static void check_unknown_variable(const struct pmtap_setting *setting, bool is_in_section)
+static void check_unknown_variable(const struct pmtap_setting *setting,
+                                   struct pmtap_nearest *nearest, bool is_in_section)
 {
-    struct pmtap_nearest nearest = nearest_key(setting);
     if (!is_in_section) {
-        pmtap_nearest_offer(&nearest, "config", NULL);
-        pmtap_nearest_offer(&nearest, "site_config", NULL);
-        bool names_a_file = nearest.distance == 0 && !strchr(setting->key, '.');
-        if (names_a_file || !check_absent_section(setting) || !is_near_miss(&nearest))
+        pmtap_nearest_offer(nearest, "config", NULL);
+        pmtap_nearest_offer(nearest, "site_config", NULL);
+        bool names_a_file = nearest->distance == 0 && !strchr(setting->key, '.');
+        if (names_a_file || !is_near_miss(nearest))
             return;
-    } else if (!nearest.is_plausible) {
-        pmtap_config_suggest(setting, "unknown key", &nearest);
-        return;
     }
-    for (char *letter = nearest.best; *letter; letter++) {
+    for (char *letter = nearest->best; *letter; letter++) {
         if (*letter == '.')
             *letter = '_';
         else if (*letter >= 'a' && *letter <= 'z')
             *letter = (char)(*letter - 'a' + 'A');
     }
-    pmtap_config_complain(setting, "unknown variable; did you mean PMTAP_%s?", nearest.best);
+    pmtap_config_complain(setting, "unknown variable; did you mean PMTAP_%s?", nearest->best);
 }
 
-static void check_unknown_key(const struct pmtap_setting *setting, bool is_in_section)
+/* False, with a complaint, for one of the core's keys below a heading. */
+static bool check_placement(const struct pmtap_setting *setting)
 {
     const char *dot = strchr(setting->key, '.');
-    struct pmtap_nearest nearest = {.word = dot ? dot + 1 : ""};
-    pmtap_settings_offer(&nearest);
-    if (nearest.distance == 0 && setting->line) {
-        pmtap_config_complain(setting, "'%s' belongs above the first section", nearest.best);
-    } else if (is_in_section || check_absent_section(setting)) {
-        nearest = nearest_key(setting);
-        pmtap_config_suggest(setting, "unknown key", &nearest);
-    }
+    if (!dot || !setting->line)
+        return true;
+    struct pmtap_setting bare = {.key = dot + 1};
+    if (!pmtap_setting_is_core(&bare))
+        return true;
+    pmtap_config_complain(setting, "'%s' belongs above the first section", bare.key);
+    return false;
 }
 
 static void check_key(struct pmtap_setting *setting)
 {
-    bool is_in_section = pmtap_setting_key_in(setting, "schedule") != NULL;
+    const struct pmtap_plugin *owner = NULL;
     PMTAP_EACH_PLUGIN (plugin) {
         const char *key = pmtap_setting_key_in(setting, plugin->table.name);
         const pmtap_option *option = key ? pmtap_plugin_option(plugin, key) : NULL;
@@ -130,13 +121,18 @@ static void check_key(struct pmtap_setting *setting)
             pmtap_config_check_type(setting, option->type, &unused_value);
             return;
         }
-        is_in_section |= key != NULL;
+        owner = key ? plugin : owner;
     }
     setting->is_rejected = true;
-    if (setting->is_variable)
-        check_unknown_variable(setting, is_in_section);
+    bool is_in_section = owner || pmtap_setting_key_in(setting, "schedule");
+    if (!check_placement(setting) || (!is_in_section && !check_absent_section(setting)))
+        return;
+    struct pmtap_nearest nearest = {.word = setting->key};
+    offer_keys(&nearest, owner);
+    if (setting->is_variable && (nearest.is_plausible || !is_in_section))
+        check_unknown_variable(setting, &nearest, is_in_section);
     else
-        check_unknown_key(setting, is_in_section);
+        pmtap_config_suggest(setting, "unknown key", &nearest);
 }
 
 void pmtap_plugins_check_keys(void)

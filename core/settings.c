@@ -60,15 +60,18 @@ const char *pmtap_variable(const char *name)
     return value && *value ? value : NULL;
 }
 
+static void read_if_named(const char *path)
+{
+    if (path)
+        pmtap_config_read_file(path);
+}
+
 void pmtap_settings_gather(const char *path)
 {
-    const char *files[] = {pmtap_variable("PMTAP_SITE_CONFIG"), path,
-                           pmtap_variable("PMTAP_CONFIG")};
     pmtap_config_reset();
-    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
-        if (files[i])
-            pmtap_config_read_file(files[i]);
-    }
+    read_if_named(pmtap_variable("PMTAP_SITE_CONFIG"));
+    read_if_named(path);
+    read_if_named(pmtap_variable("PMTAP_CONFIG"));
     pmtap_config_read_variables();
 }
 
@@ -87,14 +90,17 @@ bool pmtap_setting_is_core(const struct pmtap_setting *setting)
     return key_of(setting) != NULL;
 }
 
+void pmtap_settings_offer_key(struct pmtap_nearest *nearest, const char *section, const char *key)
+{
+    char name[PMTAP_WORD_SIZE];
+    snprintf(name, sizeof name, "%s.%s", section, key);
+    pmtap_nearest_offer(nearest, name + !*section, NULL);
+}
+
 void pmtap_settings_offer(struct pmtap_nearest *nearest)
 {
-    for (const struct pmtap_key *key = pmtap_keys; key->section; key++) {
-        char name[sizeof nearest->best];
-        snprintf(name, sizeof name, "%s%s%s", key->section, *key->section ? "." : "",
-                 key->option.key);
-        pmtap_nearest_offer(nearest, name, NULL);
-    }
+    for (const struct pmtap_key *key = pmtap_keys; key->section; key++)
+        pmtap_settings_offer_key(nearest, key->section, key->option.key);
 }
 
 bool pmtap_next_backend(const char **list, char *item)
@@ -124,26 +130,30 @@ static bool is_valid_text(const struct pmtap_key *key, const struct pmtap_settin
 {
     const char *text = setting->value;
     if (key->offset == offsetof(struct pmtap_settings, when_full)) {
-        struct pmtap_nearest nearest = {.word = text};
+        /* The message itself names the choices. */
+        struct pmtap_nearest nearest = {.word = text, .has_many = true};
         pmtap_nearest_offer(&nearest, "drop", NULL);
         pmtap_nearest_offer(&nearest, "wait", NULL);
         if (nearest.distance == 0)
             return true;
-        nearest.choices[0] = '\0';
         pmtap_config_suggest(setting, "when_full is drop or wait, not", &nearest);
-    } else if (key->offset == offsetof(struct pmtap_settings, timeline_ranks) &&
-               pmtap_ranks_include(text, 0) < 0) {
-        pmtap_config_complain(setting, "%s must be all or a list such as 0,4-7, not '%.200s'",
-                              setting->key, text);
-    } else if (strlen(text) < key->least || strlen(text) > key->most) {
-        pmtap_config_complain(setting, "%s %s", setting->key,
-                              *text ? "is too long" : "needs a value");
-    } else if (key->offset == offsetof(struct pmtap_settings, backends) && !is_backend_list(text)) {
-        pmtap_config_complain(setting, "%s must be either none or a list of backends, not '%.200s'",
-                              setting->key, text);
-    } else {
-        return true;
+        return false;
     }
+    size_t length = strlen(text);
+    if (length < key->least || length > key->most) {
+        pmtap_config_complain(setting, "%s %s", setting->key,
+                              length ? "is too long" : "needs a value");
+        return false;
+    }
+    const char *form;
+    if (key->offset == offsetof(struct pmtap_settings, timeline_ranks) &&
+        pmtap_ranks_include(text, 0) < 0)
+        form = "all or a list such as 0,4-7";
+    else if (key->offset == offsetof(struct pmtap_settings, backends) && !is_backend_list(text))
+        form = "either none or a list of backends";
+    else
+        return true;
+    pmtap_config_complain(setting, "%s must be %s, not '%.200s'", setting->key, form, text);
     return false;
 }
 

@@ -39,7 +39,8 @@ void pmtap_settings_apply(void);
 /* Whether one of the core's keys has taken the setting, or would have if its value were good. */
 bool pmtap_setting_is_core(const struct pmtap_setting *setting);
 
-/* Offers each of the core's keys, spelt SECTION.KEY. */
+/* Offer one key, or each of the core's, spelt SECTION.KEY. */
+void pmtap_settings_offer_key(struct pmtap_nearest *nearest, const char *section, const char *key);
 void pmtap_settings_offer(struct pmtap_nearest *nearest);
 
 /* Takes the next item of `backends`: a path, or a name in lower case. Commas part them, and blanks

@@ -8,15 +8,15 @@
 
 struct unit {
     char names[32]; /* each between bars */
-    uint64_t worth;
+    int64_t worth;
 };
 
 static const struct unit switches[] = {
     {"|on|yes|true|1|y|enabled|", 1}, {"|off|no|false|0|n|disabled|", 0}, {"", 0}};
 static const struct unit counts[] = {{"||", 1}, {"", 0}};
 static const struct unit sizes[] = {
-    {"||b|bytes|", 1},          {"|k|kb|ki|kib|", 1 << 10},           {"|m|mb|mi|mib|", 1 << 20},
-    {"|g|gb|gi|gib|", 1 << 30}, {"|t|tb|ti|tib|", UINT64_C(1) << 40}, {"", 0}};
+    {"||b|bytes|", 1},          {"|k|kb|ki|kib|", 1 << 10},          {"|m|mb|mi|mib|", 1 << 20},
+    {"|g|gb|gi|gib|", 1 << 30}, {"|t|tb|ti|tib|", INT64_C(1) << 40}, {"", 0}};
 static const struct unit durations[] = {{"|ns|", 1},
                                         {"|us|\xc2\xb5s|\xce\xbcs|usec|", 1000},
                                         {"|ms|msec|", PMTAP_MILLISECOND},
@@ -112,45 +112,41 @@ static bool parse_quantity(const struct unit *units, const char *text, uint64_t 
             fraction += (*text - '0') * (place /= 10);
     }
     text = skip_blanks(text);
-    *value = 0;
     if (!*text && whole == 0 && fraction == 0)
         return true;
     const struct unit *unit = find_unit(units, text);
     /* In much of the world, 10.000 is ten thousand. */
     if (!unit || (unit->worth == 1 && has_point))
         return false;
-    uint64_t part = (uint64_t)(fraction * (double)unit->worth * 2 + 1) / 2;
+    uint64_t part = (uint64_t)(int64_t)(fraction * (double)unit->worth * 2 + 1) / 2;
     /* Nothing is rounded to 0, which often means "no limit". */
     return !__builtin_mul_overflow(whole, unit->worth, value) &&
            !__builtin_add_overflow(*value, part, value) && (*value || fraction == 0);
 }
 
+static const struct {
+    const struct unit *units;
+    const char *example;
+} types[] = {[PMTAP_SWITCH] = {switches, "on or off"},
+             [PMTAP_COUNT] = {counts, "a whole number"},
+             [PMTAP_BYTES] = {sizes, "a size such as 512K or 8M"},
+             [PMTAP_DURATION] = {durations, "a time with its unit, such as 10ms or 0.5s"}};
+
 bool pmtap_parse_value(uint32_t type, const char *text, uint64_t *value)
 {
-    const struct unit *position;
     *value = 0;
-    switch (type) {
-    case PMTAP_SWITCH:
-        position = find_unit(switches, text);
-        *value = position && position->worth;
-        return position != NULL;
-    case PMTAP_COUNT:
-        return parse_quantity(counts, text, value);
-    case PMTAP_BYTES:
-        return parse_quantity(sizes, text, value);
-    case PMTAP_DURATION:
-        return parse_quantity(durations, text, value);
-    default:
+    if (type == PMTAP_TEXT || type > PMTAP_DURATION)
         return true;
-    }
+    if (type != PMTAP_SWITCH)
+        return parse_quantity(types[type].units, text, value);
+    const struct unit *position = find_unit(switches, text);
+    *value = position && position->worth;
+    return position != NULL;
 }
 
 const char *pmtap_value_example(uint32_t type)
 {
-    return type == PMTAP_SWITCH  ? "on or off"
-           : type == PMTAP_COUNT ? "a whole number"
-           : type == PMTAP_BYTES ? "a size such as 512K or 8M"
-                                 : "a time with its unit, such as 10ms or 0.5s";
+    return types[type].example;
 }
 
 int pmtap_ranks_include(const char *list, uint64_t rank)
@@ -175,33 +171,32 @@ int pmtap_ranks_include(const char *list, uint64_t rank)
 /* Counts the letters changed, added, dropped, or swapped with the next. */
 static size_t edit_distance(const char *word, const char *candidate, size_t length)
 {
-    uint8_t rows[4][PMTAP_WORD_SIZE] = {0};
-    for (size_t i = 0;; i++) {
-        uint8_t *row = rows[i % 4];
-        const uint8_t *above = rows[(i - 1) % 4], *two_above = rows[(i - 2) % 4];
-        for (size_t j = 0; j <= length; j++) {
-            size_t cost = i + j;
-            if (i && j) {
-                cost = above[j - 1] + (pmtap_lower(word[i - 1]) != pmtap_lower(candidate[j - 1]));
-                cost = pmtap_min(cost, pmtap_min(above[j], row[j - 1]) + 1);
-            }
-            if (i > 1 && j > 1 && word[i - 1] == candidate[j - 2] &&
-                word[i - 2] == candidate[j - 1])
-                cost = pmtap_min(cost, two_above[j - 2] + 1U);
-            row[j] = (uint8_t)cost;
+    struct {
+        uint8_t now[PMTAP_WORD_SIZE], above[PMTAP_WORD_SIZE], two_above[PMTAP_WORD_SIZE];
+    } rows;
+    for (size_t j = 0; j <= length; j++)
+        rows.now[j] = (uint8_t)j;
+    for (size_t i = 0; word[i] && i < UINT8_MAX; i++) {
+        memmove((uint8_t *)&rows + PMTAP_WORD_SIZE, &rows, sizeof rows - PMTAP_WORD_SIZE);
+        rows.now[0]++;
+        for (size_t j = 0; j < length; j++) {
+            size_t cost = rows.above[j] + (pmtap_lower(word[i]) != pmtap_lower(candidate[j]));
+            cost = pmtap_min(cost, pmtap_min(rows.above[j + 1], rows.now[j]) + 1);
+            if (i && j && word[i] == candidate[j - 1] && word[i - 1] == candidate[j])
+                cost = pmtap_min(cost, rows.two_above[j - 1] + 1U);
+            rows.now[j + 1] = (uint8_t)cost;
         }
-        if (!word[i] || i == UINT8_MAX)
-            return row[length];
     }
+    return rows.now[length];
 }
 
 static void add_choice(struct pmtap_nearest *search, const char *candidate)
 {
-    size_t used = strlen(search->choices);
+    size_t used = strlen(search->choices), room = sizeof search->choices - used;
     char *added = search->choices + used;
-    size_t room = sizeof search->choices - used;
-    if ((size_t)snprintf(added, room, " %s,", candidate) < room &&
-        strstr(search->choices, added) != added)
+    if ((size_t)snprintf(added, room, " %s,", candidate) >= room)
+        search->has_many = true;
+    else if (strstr(search->choices, added) != added)
         *added = '\0';
 }
 

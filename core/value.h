@@ -21,7 +21,7 @@ char *pmtap_trim(char *text);
 
 /* `type` is an option type of pmtap_plugin.h. Sizes are binary: 8M, 8MB and 8 MiB are equal. */
 bool pmtap_parse_value(uint32_t type, const char *text, uint64_t *value);
-const char *pmtap_value_example(uint32_t type);
+const char *pmtap_value_example(uint32_t type); /* for a type that has refused a value */
 
 /* For "all" or a list such as "0, 4-7": 1 if it has the rank, 0 if not, -1 if it is malformed. */
 int pmtap_ranks_include(const char *list, uint64_t rank);
@@ -31,8 +31,9 @@ struct pmtap_nearest {
     const char *word;
     size_t distance;
     bool is_plausible; /* `best` may well be what was meant */
+    bool has_many;     /* too many choices to list */
     char best[PMTAP_WORD_SIZE];
-    char choices[128]; /* " a, b,": each word offered; full if they are too many to list */
+    char choices[128]; /* " a, b,": each word offered */
 };
 void pmtap_nearest_offer(void *nearest, const char *candidate, const char *unused_help);
 

@@ -89,7 +89,8 @@ def test_none_needs_no_backend_whatever_the_settings(job, plugins):
 
 
 def test_strict_records_nothing_without_the_counters_asked_for(job, plugins):
-    assert CPU_LOST in record(job, "nope", ASKED["variable"], strict="on")
+    stderr = record(job, "nope", ASKED["variable"], strict="on")
+    assert NONE_LOADED in stderr and "PMTAP_CPU_EVENTS: its backend is missing" in stderr
     assert job.recordings() == []
 
 

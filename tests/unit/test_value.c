@@ -148,7 +148,7 @@ static void each_choice_is_listed_once(void **state)
 {
     (void)state;
     struct pmtap_nearest nearest = {.word = "x"};
-    const char *words[] = {"cpu2", "cpu", "pu", "cpu", "cpu2"};
+    const char *words[] = {"cpu2", "cpu", "pu", "pu", "cpu", "cpu2"};
     for (size_t i = 0; i < COUNT(words); i++)
         pmtap_nearest_offer(&nearest, words[i], NULL);
     assert_string_equal(nearest.choices, " cpu2, cpu, pu,");
