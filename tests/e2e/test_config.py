@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import BUILD, calls, missing, program, regions, require
+from harness import BUILD, calls, missing, plain_build_only, program, regions, require
 
 USER = program("config_user")
 NOT_STARTED = "pmtap: the settings are wrong; the program was not started"
@@ -250,6 +250,7 @@ def test_an_unknown_event_is_not_swapped_for_the_default(job):
     assert [name for name in metrics if metrics[name]["status"] != "absent"] == ["minor-faults"]
 
 
+@plain_build_only  # TSan does not let the child of a threaded process start threads
 def test_forked_children_and_other_ranks_do_not_repeat_a_warning(job):
     env = job.settings({"PMTAP_CONFIG": save(job, "bufer_size = 8M")})
     assert job.run(USER, "fork", env=env).stderr.count("bufer_size") == 1
