@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from adversity import SAMPLED, asan_options, assert_accounted, assert_clean, not_under_tsan
-from harness import BUILD, missing, plain_build_only
+from harness import BUILD, calls, missing, plain_build_only
 
 HERE = BUILD / "tests/libraries"
 WHOLE = pytest.param("whole", marks=plain_build_only)  # built only without a sanitizer
@@ -119,5 +119,6 @@ def test_a_constructor_may_wait_for_a_thread_that_records(job, records):
 @pytest.mark.parametrize("ending", [[], ["pthread_exit"]], ids=str)
 def test_a_static_program(job, ending):
     result = job.run(built("script_static"), "work=5", *ending, env=job.settings(backends="auto"))
-    assert result.stderr == ""
-    assert_one_recording(job, {"work": 5})
+    (warning,) = result.stderr.splitlines()
+    assert "static program cannot load plugins" in warning
+    assert calls(job.process()) == {"work": 5}

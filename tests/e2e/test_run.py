@@ -72,9 +72,10 @@ def test_an_empty_flag_beats_the_file(job):
 
 
 def test_paths_are_exported_absolute(job):
-    (job.dir / "a.conf").write_text("arena_dir = arenas\nbackends = none, ./mine.so\n")
+    (job.dir / "a.conf").write_text("arena_dir = arenas\nbackends = cpu, ./mine.so\n")
     (job.dir / "site.conf").touch()
     shutil.copy(BUILD / "lib/pmtap/system.so", job.dir / "mine.so")
+    (job.dir / "p").symlink_to(BUILD / "lib/pmtap")
     flags = ["-c", "a.conf", "-s", "Schedule.Skip-First=3", "-s", "plugin_path=p:/q"]
     found = exported(job, *flags, env={"PMTAP_ARENA_DIR": None, "PMTAP_SITE_CONFIG": "site.conf"})
     assert len(found.pop("PMTAP_TREE")) == 32
@@ -84,7 +85,7 @@ def test_paths_are_exported_absolute(job):
         "PMTAP_OUTPUT": f"{job.dir}/pmtap-out",
         "PMTAP_ARENA_DIR": f"{job.dir}/arenas",
         "PMTAP_PLUGIN_PATH": f"{job.dir}/p:/q",
-        "PMTAP_BACKENDS": f"none,{job.dir}/./mine.so",
+        "PMTAP_BACKENDS": f"cpu,{job.dir}/./mine.so",
         "PMTAP_SCHEDULE_SKIP_FIRST": "3",
     }
 
