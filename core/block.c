@@ -91,6 +91,8 @@ bool pmtap_block_switch(struct pmtap_thread *thread, size_t bytes)
 
     struct pmtap_block *block = &arena->blocks[next - 1];
     uint64_t *cursor = pmtap_block_data(arena, next - 1) + 2 * (size_t)depth;
+    for (size_t offset = 0; offset <= PMTAP_PREFETCH_BYTES; offset += 64)
+        pmtap_block_prefetch(cursor, offset);
     list_open_regions(thread, cursor);
     block->number = thread->blocks_begun;
     block->slot = thread->index;

@@ -6,6 +6,7 @@
 #ifndef PMTAP_FAST_PATH_H
 #define PMTAP_FAST_PATH_H
 
+#include "block.h"
 #include "tree.h"
 
 PMTAP_INLINE void pmtap_open_call(struct pmtap_thread *thread, struct pmtap_node *node,
@@ -13,6 +14,7 @@ PMTAP_INLINE void pmtap_open_call(struct pmtap_thread *thread, struct pmtap_node
 {
     uint64_t *record = thread->cursor;
     if (is_shown) {
+        pmtap_block_prefetch(record, PMTAP_PREFETCH_BYTES);
         record[0] = node->begin_word;
         record[1] = ticks;
         thread->room -= PMTAP_PAIR_BYTES;
