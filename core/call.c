@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "counters.h"
 #include "lifecycle.h"
 #include "thread.h"
 #include "timeline.h"
@@ -51,17 +52,24 @@ bool pmtap_call_enter(struct pmtap_call *call, unsigned flags)
 
 static bool suits_fast_path(const struct pmtap_thread *thread)
 {
-    return thread->has_opened_backends && !thread->readers && !thread->folded &&
-           !(thread->is_showing && pmtap_recorder.min_ticks) && pmtap_clock_is_counter;
+    return thread->has_opened_backends && !pmtap_counters_have_listeners(thread) &&
+           !thread->folded && !(thread->is_showing && pmtap_recorder.min_ticks) &&
+           pmtap_clock_is_counter;
 }
 
 void pmtap_call_leave(const struct pmtap_call *call)
 {
     uint64_t epoch = call->is_nested ? PMTAP_EPOCH_CALLBACK : PMTAP_EPOCH_GENERAL;
+    pmtap_store(&pmtap_local.counted_epoch, PMTAP_EPOCH_GENERAL);
     if (call->thread && !call->is_nested) {
         pmtap_timeline_note(call->thread);
-        if (call->epoch && suits_fast_path(call->thread))
+        bool is_fast = call->epoch && suits_fast_path(call->thread);
+        if (is_fast && call->thread->readers) {
+            pmtap_local.errno_address = &errno;
+            pmtap_store(&pmtap_local.counted_epoch, call->epoch);
+        } else if (is_fast) {
             epoch = call->epoch;
+        }
     }
     errno = call->saved_errno;
     pmtap_set_epoch(epoch);

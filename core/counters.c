@@ -5,19 +5,16 @@
 #include "memory.h"
 #include "schedule.h"
 
-/* Bits of the backends that want to hear of edges or steps. */
-static uint8_t listeners;
-
 bool pmtap_counters_reserve(uint32_t slots)
 {
     bool has_all = true;
-    listeners = 0;
+    pmtap_plugins.listeners = 0;
     for (uint32_t bit = 0; bit < pmtap_plugins.reader_count; bit++) {
         struct pmtap_plugin *plugin = pmtap_plugins.readers[bit];
         plugin->thread_states = pmtap_memory_take(slots * pmtap_state_size(plugin), false);
         has_all &= plugin->thread_states != NULL;
         if (plugin->table.region_edge || plugin->table.thread_step)
-            listeners |= 1u << bit;
+            pmtap_plugins.listeners |= 1u << bit;
     }
     return has_all;
 }
@@ -70,12 +67,12 @@ void pmtap_counters_close(struct pmtap_thread *thread)
 void pmtap_counters_announce(struct pmtap_thread *thread, bool is_begin, uint64_t token,
                              pmtap_id name)
 {
-    if (!(thread->readers & listeners))
+    if (!pmtap_counters_have_listeners(thread))
         return;
     pmtap_phase phase = pmtap_schedule_phase();
     const char *text = (const char *)pmtap_catalog_entry(name, PMTAP_PROFILE_STRING)->bytes;
     pmtap_set_epoch(PMTAP_EPOCH_CALLBACK);
-    PMTAP_EACH_READER (bit, thread->readers & listeners) {
+    PMTAP_EACH_READER (bit, thread->readers & pmtap_plugins.listeners) {
         const struct pmtap_plugin *plugin = pmtap_plugins.readers[bit];
         void *state = pmtap_state_of(plugin, thread);
         if (plugin->table.thread_step && thread->step != phase.step)
@@ -85,17 +82,4 @@ void pmtap_counters_announce(struct pmtap_thread *thread, bool is_begin, uint64_
     }
     pmtap_set_epoch(PMTAP_EPOCH_BUSY);
     thread->step = phase.step;
-}
-
-void pmtap_counters_add(struct pmtap_node *node, const uint64_t *columns, uint8_t readers)
-{
-    uint64_t *sums = pmtap_node_columns(node);
-    const uint64_t *at_begin = pmtap_node_begin_columns(node);
-    PMTAP_EACH_READER (bit, readers & node->readers) {
-        const struct pmtap_plugin *plugin = pmtap_plugins.readers[bit];
-        uint32_t first = plugin->first_column;
-        for (uint32_t column = first + 1; column <= first + plugin->slot_count; column++)
-            pmtap_bump(&sums[column], columns[column] - at_begin[column]);
-        pmtap_bump(&sums[first], 1);
-    }
 }

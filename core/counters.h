@@ -20,8 +20,10 @@ void pmtap_counters_close(struct pmtap_thread *thread);
 void pmtap_counters_announce(struct pmtap_thread *thread, bool is_begin, uint64_t token,
                              pmtap_id name);
 
-/* Adds what was counted since the node's begin. */
-void pmtap_counters_add(struct pmtap_node *node, const uint64_t *columns, uint8_t readers);
+static inline bool pmtap_counters_have_listeners(const struct pmtap_thread *thread)
+{
+    return thread->readers & pmtap_plugins.listeners;
+}
 
 static inline uint64_t *pmtap_node_begin_columns(const struct pmtap_node *node)
 {
@@ -52,6 +54,21 @@ PMTAP_INLINE uint8_t pmtap_counters_read(const struct pmtap_thread *thread, uint
             readers |= 1u << bit;
     }
     return readers;
+}
+
+/* Adds what was counted since the node's begin. */
+static inline void pmtap_counters_add(struct pmtap_node *node, const uint64_t *columns,
+                                      uint8_t readers)
+{
+    uint64_t *sums = pmtap_node_columns(node);
+    const uint64_t *at_begin = pmtap_node_begin_columns(node);
+    PMTAP_EACH_READER (bit, readers & node->readers) {
+        const struct pmtap_plugin *plugin = pmtap_plugins.readers[bit];
+        uint32_t first = plugin->first_column;
+        for (uint32_t column = first + 1; column <= first + plugin->slot_count; column++)
+            pmtap_bump(&sums[column], columns[column] - at_begin[column]);
+        pmtap_bump(&sums[first], 1);
+    }
 }
 
 #endif

@@ -40,21 +40,27 @@ PMTAP_INLINE void pmtap_close_call(struct pmtap_thread *thread, struct pmtap_nod
     pmtap_release(&thread->current, node->up);
 }
 
-/* These two do nothing and return false if the general path is needed. */
-PMTAP_INLINE bool pmtap_fast_begin_on(struct pmtap_thread *thread, pmtap_id name)
+/* Null if the general path is needed. Otherwise the node shows as its last call did. */
+PMTAP_INLINE struct pmtap_node *pmtap_fast_child(const struct pmtap_thread *thread, pmtap_id name)
 {
     struct pmtap_node *node = pmtap_tree_guess(thread->current, name);
     if (pmtap_unlikely(!node))
+        return NULL;
+    if (pmtap_likely(node->showing == PMTAP_SHOWN))
+        return pmtap_likely(thread->is_showing && thread->room >= PMTAP_PAIR_BYTES) ? node : NULL;
+    return pmtap_likely(!thread->is_showing && node->showing == PMTAP_HIDDEN) ? node : NULL;
+}
+
+/* These two do nothing and return false if the general path is needed. */
+PMTAP_INLINE bool pmtap_fast_begin_on(struct pmtap_thread *thread, pmtap_id name)
+{
+    struct pmtap_node *node = pmtap_fast_child(thread, name);
+    if (pmtap_unlikely(!node))
         return false;
-    if (pmtap_likely(node->showing == PMTAP_SHOWN)) {
-        if (pmtap_unlikely(!thread->is_showing || thread->room < PMTAP_PAIR_BYTES))
-            return false;
+    if (pmtap_likely(node->showing == PMTAP_SHOWN))
         pmtap_open_call(thread, node, pmtap_counter_ticks(), true);
-    } else {
-        if (pmtap_unlikely(thread->is_showing || node->showing != PMTAP_HIDDEN))
-            return false;
+    else
         pmtap_open_call(thread, node, pmtap_counter_ticks(), false);
-    }
     return true;
 }
 

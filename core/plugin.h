@@ -33,6 +33,7 @@ struct pmtap_plugins {
     /* The open backends that have callbacks on measured threads. */
     uint32_t reader_count;
     struct pmtap_plugin *readers[PMTAP_READER_LIMIT];
+    uint8_t listeners; /* a bit for each of them that wants to hear of edges or steps */
 };
 
 PMTAP_HIDDEN_DATA struct pmtap_plugins pmtap_plugins;

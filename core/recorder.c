@@ -8,7 +8,8 @@
 
 struct pmtap_gate pmtap_gate;
 struct pmtap_recorder pmtap_recorder;
-PMTAP_THREAD_LOCAL struct pmtap_local pmtap_local = {.epoch = PMTAP_EPOCH_GENERAL};
+PMTAP_THREAD_LOCAL struct pmtap_local pmtap_local = {.epoch = PMTAP_EPOCH_GENERAL,
+                                                     .counted_epoch = PMTAP_EPOCH_GENERAL};
 
 /* Outside the gate, so that a child never repeats an epoch that its first thread remembers. */
 static uint64_t last_epoch;

@@ -42,6 +42,8 @@ enum {
 struct pmtap_local {
     uint64_t epoch; /* while it equals the gate's, the fast path is open */
     struct pmtap_thread *thread;
+    uint64_t counted_epoch; /* the same for the path with counters, if `epoch` is the general one */
+    int *errno_address;
     uint32_t generation; /* to which `thread` and `was_refused` belong */
     uint8_t exit_rounds;
     bool was_refused, has_exited, is_pmtaps_own, has_inherited_regions;

@@ -200,3 +200,11 @@ def test_a_task_counts_under_its_context_and_not_where_it_ran(job):
     )
     assert [line.split()[3] for line in result.stdout.splitlines()] == ["1", "100"]
     assert (metric(job, "wait")["value"], metric(job, "solve")["value"]) == (1, 100)
+
+
+@pytest.mark.parametrize("env", [{}, {"MOCK_IS_DEAF": 1}], ids=["general", "fast"])
+def test_counted_regions_leave_errno_alone_and_reach_the_timeline(job, env):
+    job.script("pairs 5000", env=env, backends=MOCK, buffer_size="32K")
+    process = job.process()
+    assert calls(process) == {"pair": 5000} and metric(job, "pair")["status"] == "measured"
+    assert len(timeline.export(job).regions) + process["dropped"] == 5000

@@ -86,9 +86,10 @@ def test_totals_and_timeline_match_the_model(job, seed, ending):
 
 
 @pytest.mark.parametrize("seed", range(5, 8))
-def test_counters_match_the_model(job, seed):
-    lines, model = generate(seed, ["mock work 1"])
-    job.script(["init", *lines, "on 0", "join 1", "join 2"], backends=fake("mock"))
+@pytest.mark.parametrize("env", [{}, {"MOCK_IS_DEAF": 1}], ids=["general", "fast"])
+def test_counters_match_the_model(job, seed, env):
+    lines, model = generate(seed, ["mock work 1"] * 10 + ["pause", "resume"])
+    job.script(["init", *lines, "on 0", "join 1", "join 2"], env=env, backends=fake("mock"))
     process = job.process()
     check_totals(process, model)
     work = {path: r["metrics"]["work"]["value"] for path, r in regions(process).items()}

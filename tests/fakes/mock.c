@@ -1,7 +1,9 @@
 /* A scripted backend with all three kinds of data. Test programs drive it through mock_command. */
+#include <errno.h>
 #include <inttypes.h>
 #include <pmtap_plugin.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { HELD_MAX = 64, WORK = 0, ENABLED, RUNNING, WIDE_VALUES = 300 };
@@ -168,6 +170,7 @@ static int thread_read(void *self, void *thread, uint64_t *slots)
     own.counters[ENABLED] += 100;
     own.counters[RUNNING] += 100 - own.percent_off;
     memcpy(slots, own.counters, sizeof own.counters);
+    errno = EDOM;
     return own.fails_to_read ? PMTAP_E_FAILED : PMTAP_OK;
 }
 
@@ -266,24 +269,29 @@ int64_t mock_command(const char *command, uint64_t number)
 
 const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
-    static const pmtap_backend backend = {.size = sizeof backend,
-                                          .abi_major = PMTAP_ABI_MAJOR,
-                                          .flags = PMTAP_FORK_REOPEN,
-                                          .thread_bytes = sizeof(uint32_t),
-                                          .name = "mock",
-                                          .version = "1",
-                                          .options = options,
-                                          .check = check,
-                                          .list = list,
-                                          .open = open_mock,
-                                          .phase = phase,
-                                          .poll = poll_mock,
-                                          .flush = flush,
-                                          .close = close_mock,
-                                          .thread_open = thread_open,
-                                          .thread_step = thread_step,
-                                          .thread_read = thread_read,
-                                          .region_edge = region_edge,
-                                          .thread_close = thread_close};
+    static pmtap_backend backend = {.size = sizeof backend,
+                                    .abi_major = PMTAP_ABI_MAJOR,
+                                    .flags = PMTAP_FORK_REOPEN,
+                                    .thread_bytes = sizeof(uint32_t),
+                                    .name = "mock",
+                                    .version = "1",
+                                    .options = options,
+                                    .check = check,
+                                    .list = list,
+                                    .open = open_mock,
+                                    .phase = phase,
+                                    .poll = poll_mock,
+                                    .flush = flush,
+                                    .close = close_mock,
+                                    .thread_open = thread_open,
+                                    .thread_step = thread_step,
+                                    .thread_read = thread_read,
+                                    .region_edge = region_edge,
+                                    .thread_close = thread_close};
+    /* Without these two, its threads take the core's fast path for counters. */
+    if (getenv("MOCK_IS_DEAF")) {
+        backend.thread_step = NULL;
+        backend.region_edge = NULL;
+    }
     return host_abi_major == PMTAP_ABI_MAJOR ? &backend : NULL;
 }

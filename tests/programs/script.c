@@ -2,6 +2,7 @@
  * stands for a byte. "on N" hands the following lines to thread N, and "join N" ends that thread.
  * Only one thread runs at a time. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <pmtap.h>
 #include <pthread.h>
@@ -89,9 +90,12 @@ static void at_site(int is_begin)
 
 static void pairs(uint64_t count)
 {
+    errno = EILSEQ;
     while (count--) {
         PMTAP_SCOPE("pair");
     }
+    if (errno != EILSEQ)
+        abort();
 }
 
 static void pairs_in_child(uint64_t count)
