@@ -54,13 +54,15 @@ static int reserve(int descriptor, uint64_t size, uint64_t left_free)
         if (space.f_bavail * unit < size + pmtap_max(left_free, space.f_blocks * unit / 2))
             return ENOSPC;
     }
+    if (is_memory)
+        write_zeros(descriptor, size);
     /* A sparse file would raise SIGBUS once the file system is full. */
     int error;
     for (int attempt = 0;
          (error = posix_fallocate(descriptor, 0, (off_t)size)) == EINTR && attempt < 100;)
         attempt++;
-    if (!error && is_memory)
-        write_zeros(descriptor, size);
+    if (error && ftruncate(descriptor, 0) == 0)
+        lseek(descriptor, 0, SEEK_SET);
     return error;
 }
 
