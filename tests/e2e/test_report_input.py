@@ -9,7 +9,7 @@ import re
 import tarfile
 
 import pytest
-from harness import PMTAP, calls
+from harness import PMTAP, calls, plain_build_only
 from recording import (
     CHECKPOINT,
     CHUNK_HEADER_SIZE,
@@ -286,6 +286,7 @@ def test_a_full_disk_fails_the_command(job, form):
     assert result.stderr == "pmtap: cannot write standard output: No space left on device\n"
 
 
+@plain_build_only  # TSan writes a file of its own at the start
 def test_a_failed_write_leaves_the_earlier_file_even_behind_a_link(job):
     small().write(job.out)
     (job.dir / "kept").write_text("earlier")

@@ -29,6 +29,12 @@ static uint64_t fake_now(void)
     return 1;
 }
 
+static const char *option(const pmtap_host *host, const char *key)
+{
+    (void)host, (void)key;
+    return "as scripted";
+}
+
 static uint64_t option_number(const pmtap_host *host, const char *key)
 {
     (void)host, (void)key;
@@ -85,6 +91,7 @@ static uint64_t own_bytes_read(const pmtap_host *host)
 
 static const pmtap_host scripted_host = {.size = sizeof scripted_host,
                                          .now_ns = fake_now,
+                                         .option = option,
                                          .option_number = option_number,
                                          .reject = count_rejection,
                                          .log = count_log,
