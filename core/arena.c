@@ -61,3 +61,11 @@ uint32_t pmtap_block_words(const struct pmtap_arena *arena, uint32_t index, bool
     /* The last word stays empty, so that the end of one block is not the start of the next. */
     return bytes < arena->sizes.block_size ? (uint32_t)(bytes / sizeof(uint64_t)) : 0;
 }
+
+uint64_t pmtap_loss_total(const struct pmtap_arena *arena, enum pmtap_loss kind)
+{
+    uint64_t count = pmtap_load(&arena->header->losses[kind]);
+    for (uint32_t slot = 0, end = pmtap_thread_end(arena); slot < end; slot++)
+        count += pmtap_load(&arena->threads[slot].losses[kind]);
+    return count;
+}

@@ -95,6 +95,16 @@ struct pmtap_thread {
 enum { PMTAP_RAW_END = 1, PMTAP_RAW_CLIPPED_END = 3, PMTAP_RAW_UNFINISHED_END = 5 };
 enum { PMTAP_END_BYTES = 8, PMTAP_HEAD_BYTES = 16, PMTAP_PAIR_BYTES = 24 };
 
+static inline size_t pmtap_payload_bytes(uint64_t head)
+{
+    return head >> 8 & 0xffffff;
+}
+
+static inline size_t pmtap_record_words(uint64_t head)
+{
+    return head & PMTAP_RAW_END ? 1 : 2 + (pmtap_payload_bytes(head) + 7) / 8;
+}
+
 enum pmtap_block_state { PMTAP_BLOCK_FREE, PMTAP_BLOCK_OPEN, PMTAP_BLOCK_SEALED };
 
 /* Its data starts with a begin for each of `depth` regions that were open already. */
@@ -212,6 +222,15 @@ static inline uint64_t *pmtap_block_data(const struct pmtap_arena *arena, uint32
 {
     return (void *)(arena->pool + (size_t)index * arena->sizes.block_size);
 }
+
+/* How many of the latest window edges are still known. Older windows are left out whole. */
+static inline uint64_t pmtap_edges_kept(uint64_t edges)
+{
+    return edges > PMTAP_WINDOW_EDGES ? PMTAP_WINDOW_EDGES - edges % 2 : edges;
+}
+
+/* Over all threads and the drain. */
+uint64_t pmtap_loss_total(const struct pmtap_arena *arena, enum pmtap_loss kind);
 
 /* The words of a block that hold whole records; 0 if that cannot be told now. */
 uint32_t pmtap_block_words(const struct pmtap_arena *arena, uint32_t index, bool is_sealed);

@@ -12,26 +12,16 @@ static inline unsigned event_of(uint64_t head)
     return head >> 1 & 0x7f;
 }
 
-static inline size_t payload_bytes(uint64_t head)
-{
-    return head >> 8 & 0xffffff;
-}
-
-static inline size_t record_words(uint64_t head)
-{
-    return head & PMTAP_RAW_END ? 1 : 2 + (payload_bytes(head) + 7) / 8;
-}
-
 /* Follows the stack through records that are not part of the chunk, and counts them. */
 static uint64_t replay(struct open_regions *open, const uint64_t *next, const uint64_t *end)
 {
     uint64_t count = 0;
-    for (; next < end && record_words(*next) <= (size_t)(end - next); count++) {
+    for (; next < end && pmtap_record_words(*next) <= (size_t)(end - next); count++) {
         if (*next & PMTAP_RAW_END)
             open->depth -= open->depth > 0;
         else if (event_of(*next) <= PMTAP_EVENT_CLIPPED_BEGIN && open->depth < PMTAP_DEPTH_LIMIT)
             open->begins[open->depth++] = next;
-        next += record_words(*next);
+        next += pmtap_record_words(*next);
     }
     return count;
 }
@@ -90,7 +80,7 @@ static uint8_t *put_event(uint8_t *out, const uint64_t *record, uint64_t elapsed
         return pmtap_put_text(out, node, (size_t)(pmtap_put(node, head >> 32) - node));
     }
     summary->others += event_of(head) != PMTAP_EVENT_CALL;
-    return pmtap_put_text(out, record + 2, payload_bytes(head));
+    return pmtap_put_text(out, record + 2, pmtap_payload_bytes(head));
 }
 
 static uint8_t *put_records(uint8_t *out, const uint64_t *next, const uint64_t *end,
@@ -107,10 +97,10 @@ static uint8_t *put_records(uint8_t *out, const uint64_t *next, const uint64_t *
             out = put_short(out, head >> 32);
             next += 2;
             begins++;
-        } else if (record_words(head) <= (size_t)(end - next)) {
+        } else if (pmtap_record_words(head) <= (size_t)(end - next)) {
             uint64_t elapsed = advance(&clock, head & PMTAP_RAW_END ? head >> 3 : next[1]);
             out = put_event(out, next, elapsed, summary);
-            next += record_words(head);
+            next += pmtap_record_words(head);
         } else {
             break;
         }
@@ -129,7 +119,7 @@ struct pmtap_chunk_summary pmtap_chunk_encode(const struct pmtap_arena *arena, u
     const uint64_t *end = data + words;
     const uint64_t *first =
         data + pmtap_min(words, pmtap_max(block->drained, 2 * (uint64_t)block->depth));
-    if (first < end && record_words(*first) <= (size_t)(end - first))
+    if (first < end && pmtap_record_words(*first) <= (size_t)(end - first))
         advance(ticks, *first & PMTAP_RAW_END ? *first >> 3 : first[1]);
 
     struct pmtap_chunk_header header = {.type = PMTAP_CHUNK_TIMELINE,

@@ -198,7 +198,7 @@ int pmtap_drain_profile(struct pmtap_drain *drain, enum pmtap_ending ending, uin
         write_clock(drain);
     bool is_final = ending != PMTAP_ENDING_CHECKPOINT;
     struct pmtap_profile_facts facts = {ending, pmtap_max(end_ticks, drain->latest_ticks),
-                                        drain->output.length, !is_final};
+                                        drain->output.length};
     size_t length = pmtap_profile_encode(drain->arena, &facts, drain->scratch);
     return pmtap_output_profile(&drain->output, drain->scratch, length, is_final);
 }

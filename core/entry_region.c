@@ -22,7 +22,7 @@ static pmtap_id resolve(const struct pmtap_call *call, pmtap_site *site, const c
     return pmtap_call_name(call, text, length);
 }
 
-/* The id if it takes no call to find, or else 0, which matches no region. */
+/* A site's or a handle's id, or 0, which matches no region. */
 PMTAP_INLINE pmtap_id known_id(const pmtap_site *site, pmtap_id handle)
 {
     return site ? pmtap_load(&site->id) : handle < pmtap_recorder.arena.shelf.id_limit ? handle : 0;
@@ -46,7 +46,7 @@ static void begin(pmtap_path context, pmtap_site *site, const char *text, size_t
                   pmtap_id handle)
 {
     struct pmtap_call call;
-    if (!context && pmtap_is_counted() && pmtap_counted_begin(known_id(site, handle)))
+    if (!context && !text && pmtap_is_counted() && pmtap_counted_begin(known_id(site, handle)))
         return;
     if (!pmtap_call_enter(&call, PMTAP_CALL_RECORDS))
         return;
@@ -67,7 +67,7 @@ static void end(pmtap_site *site, const char *text, size_t length, pmtap_id hand
 {
     struct pmtap_call call;
     struct pmtap_ending_reading reading;
-    if (pmtap_is_counted() && pmtap_counted_end(known_id(site, handle), reading.columns))
+    if (!text && pmtap_is_counted() && pmtap_counted_end(known_id(site, handle), reading.columns))
         return;
     bool has_ever_started = pmtap_load(&pmtap_recorder.generation);
     if (!pmtap_call_enter(&call, has_ever_started ? PMTAP_CALL_NEEDS_SLOT : PMTAP_CALL_RECORDS))

@@ -84,9 +84,8 @@ static uint8_t *put_thread(uint8_t *record, const struct pmtap_arena *arena, uin
 
     uint64_t seen = pmtap_load(&thread->window_edges);
     uint64_t edges = pmtap_acquire(&arena->header->window_edges);
-    uint64_t unseen = pmtap_load(&thread->is_taken) && edges > seen ? edges - seen : 0;
-    if (unseen > PMTAP_WINDOW_EDGES)
-        unseen = PMTAP_WINDOW_EDGES - unseen % 2;
+    uint64_t unseen =
+        pmtap_load(&thread->is_taken) && edges > seen ? pmtap_edges_kept(edges - seen) : 0;
     out = PUT(out, pmtap_load(&thread->users), pmtap_load(&thread->window_start), unseen);
     for (; unseen; unseen--)
         out = pmtap_put(
@@ -155,7 +154,9 @@ static uint8_t *put_node(uint8_t *record, const struct pmtap_arena *arena, uint3
         return reading.edges < 2
                    ? record
                    : close_record(record, PMTAP_PROFILE_TALLY, put_tally(out, node, &reading));
-    uint64_t end_ticks = facts->is_live ? pmtap_ticks() : facts->end_ticks;
+    /* At a checkpoint the threads go on, so an open call ends when it is read. */
+    uint64_t end_ticks =
+        facts->ending == PMTAP_ENDING_CHECKPOINT ? pmtap_ticks() : facts->end_ticks;
     out = put_region(out, node, &reading, end_ticks);
     out = put_all(pmtap_put(out, arena->sizes.columns), reading.columns, arena->sizes.columns);
     out =
@@ -166,9 +167,7 @@ static uint8_t *put_node(uint8_t *record, const struct pmtap_arena *arena, uint3
 static uint8_t *put_losses(uint8_t *record, const struct pmtap_arena *arena)
 {
     for (unsigned kind = 0; kind < PMTAP_LOSS_KINDS; kind++) {
-        uint64_t count = pmtap_load(&arena->header->losses[kind]);
-        for (uint32_t slot = 0, end = pmtap_thread_end(arena); slot < end; slot++)
-            count += pmtap_load(&arena->threads[slot].losses[kind]);
+        uint64_t count = pmtap_loss_total(arena, kind);
         if (count)
             record = close_record(record, PMTAP_PROFILE_LOSS, PUT(record + LEAD, kind, count));
     }

@@ -7,7 +7,6 @@
 struct pmtap_profile_facts {
     enum pmtap_ending ending;
     uint64_t end_ticks, file_length;
-    bool is_live; /* the threads go on, so an open call ends when it is read */
 };
 
 /* Enough for any profile of this arena and one more chunk header. */

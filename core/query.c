@@ -88,14 +88,6 @@ static void add_node(struct query *query, const struct pmtap_node *node)
         add_counter(query, &reading, is_inside ? 1 : -1);
 }
 
-static bool has_lost(const struct pmtap_arena *arena, enum pmtap_loss kind)
-{
-    bool is_found = pmtap_load(&arena->header->losses[kind]);
-    for (uint32_t slot = 0, end = pmtap_thread_end(arena); slot < end; slot++)
-        is_found |= pmtap_load(&arena->threads[slot].losses[kind]) != 0;
-    return is_found;
-}
-
 static uint64_t to_nanoseconds(uint64_t ticks)
 {
     struct pmtap_clock_pair start = pmtap_recorder.arena.header->start, now = pmtap_clock_pair();
@@ -129,9 +121,9 @@ static int answer(const char *region, const char *metric, pmtap_totals *totals)
         add_node(&query, pmtap_node_at(arena, index));
     if (!query.has_region)
         return PMTAP_E_ABSENT;
-    query.is_incomplete |= has_lost(arena, PMTAP_LOSS_THREAD_CALLS) ||
-                           (!query.facts && (has_lost(arena, PMTAP_LOSS_TALLIES) ||
-                                             has_lost(arena, PMTAP_LOSS_MISPLACED_COUNTS)));
+    query.is_incomplete |= pmtap_loss_total(arena, PMTAP_LOSS_THREAD_CALLS) ||
+                           (!query.facts && (pmtap_loss_total(arena, PMTAP_LOSS_TALLIES) ||
+                                             pmtap_loss_total(arena, PMTAP_LOSS_MISPLACED_COUNTS)));
     totals->calls = query.calls;
     totals->time_ns = to_nanoseconds(query.ticks);
     return metric ? scale(&query, &totals->value) : PMTAP_OK;

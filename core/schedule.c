@@ -17,11 +17,11 @@ static struct {
 static bool is_paused;
 static uint64_t given_rank;
 
-uint32_t pmtap_schedule_state_at(uint64_t step)
+static uint32_t wanted_state(void)
 {
     const __typeof__(pmtap_settings.schedule) *plan = &pmtap_settings.schedule;
-    uint64_t cycle = plan->wait + plan->warmup + plan->active;
-    if (step < plan->skip_first)
+    uint64_t step = schedule.step, cycle = plan->wait + plan->warmup + plan->active;
+    if (pmtap_load(&is_paused) || step < plan->skip_first)
         return PMTAP_IDLE;
     step -= plan->skip_first;
     if ((plan->repeat && step / cycle >= plan->repeat) || step % cycle < plan->wait)
@@ -68,7 +68,7 @@ static void move_window(bool is_open, uint64_t ticks)
 static void follow(struct pmtap_thread *thread, uint64_t ticks)
 {
     bool has_timeline = pmtap_recorder.arena.header->has_timeline;
-    uint32_t state = pmtap_load(&is_paused) ? PMTAP_IDLE : pmtap_schedule_state_at(schedule.step);
+    uint32_t state = wanted_state();
     move_window(state == PMTAP_ACTIVE && has_timeline, ticks);
     if (thread)
         pmtap_timeline_keep_up(thread);
@@ -86,9 +86,7 @@ void pmtap_schedule_start(void)
     schedule = (__typeof__(schedule)){.step = schedule.step, .random = now | 1};
     pmtap_recorder.arena.header->steps.last_end = now;
     /* Readers take a recording to start in the active phase, unless it says otherwise. */
-    bool starts_active =
-        !pmtap_load(&is_paused) && pmtap_schedule_state_at(schedule.step) == PMTAP_ACTIVE;
-    follow(starts_active ? NULL : pmtap_thread_attach(), now);
+    follow(wanted_state() == PMTAP_ACTIVE ? NULL : pmtap_thread_attach(), now);
 }
 
 /* Past the table's size, each step replaces a sample with the chance that keeps them uniform. */

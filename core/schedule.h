@@ -5,9 +5,6 @@
 #include "pmtap_plugin.h"
 #include "recorder.h"
 
-/* PMTAP_IDLE, PMTAP_WARMUP or PMTAP_ACTIVE, by the settings alone. */
-uint32_t pmtap_schedule_state_at(uint64_t step);
-
 /* The rank from pmtap_set_rank, or else the launcher's, as the arena's header has it. */
 uint64_t pmtap_schedule_rank(uint64_t launcher_rank);
 bool pmtap_rank_wants_timeline(uint64_t rank);

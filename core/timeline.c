@@ -160,9 +160,7 @@ void pmtap_timeline_pass_edges(struct pmtap_thread *thread)
     const struct pmtap_arena_header *header = pmtap_recorder.arena.header;
     /* Pairs with the schedule's release, which follows the edge's time. */
     uint64_t edges = pmtap_acquire(&header->window_edges);
-    uint64_t unseen = edges - thread->window_edges;
-    if (unseen > PMTAP_WINDOW_EDGES)
-        unseen = PMTAP_WINDOW_EDGES - unseen % 2;
+    uint64_t unseen = pmtap_edges_kept(edges - thread->window_edges);
     for (uint64_t edge = edges - unseen; edge < edges; edge++) {
         uint64_t ticks = pmtap_load(&header->window_ticks[edge % PMTAP_WINDOW_EDGES]);
         if (thread->is_showing)

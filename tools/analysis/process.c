@@ -5,14 +5,9 @@
 
 #include <stdlib.h>
 
-static int ascending(const void *a, const void *b)
-{
-    return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 uint64_t median_of(uint64_t *values, size_t count)
 {
-    array_sort(values, count, sizeof *values, ascending);
+    sort_numbers(values, count);
     uint64_t low = values[(count - 1) / 2], high = values[count / 2];
     return low + (high - low) / 2;
 }

@@ -33,6 +33,11 @@ struct series_table {
     struct names keys;
 };
 
+static inline bool series_is_timed(const struct series *series)
+{
+    return series->kind == PMTAP_NODE_SPAN || series->kind == PMTAP_NODE_ACTIVITY;
+}
+
 /* Merges the tallies of a process's threads. */
 struct series_table series_of_process(const struct profile *profile, struct names *names);
 

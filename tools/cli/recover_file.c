@@ -1,5 +1,6 @@
 #include "cli/recover_file.h"
 
+#include "reader/catalog.h"
 #include "reader/profile_slots.h"
 #include "reader/salvage.h"
 
@@ -91,7 +92,7 @@ static int draft_open(struct draft *draft, const char *directory)
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &draft->mask);
     draft->has_name = true;
-    draft->path = string_format("%s/.pmtap-%d-%llx", directory, getpid(),
+    draft->path = string_format("%s/" TEMPORARY_PREFIX "%d-%llx", directory, getpid(),
                                 (unsigned long long)pmtap_realtime_ns());
     draft->descriptor = open(draft->path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
     return draft->descriptor < 0 ? errno : 0;

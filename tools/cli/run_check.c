@@ -2,6 +2,7 @@
 
 #include "cli/cli.h"
 #include "plugin.h"
+#include "reader/catalog.h"
 #include "settings.h"
 #include "system.h"
 
@@ -72,7 +73,7 @@ int run_check_backends(void)
 /* Permissions alone do not tell: root may write anywhere, but not on /proc or past a quota. */
 static int try_file(const char *directory)
 {
-    char *path = string_format("%s/.pmtap-XXXXXX", directory);
+    char *path = string_format("%s/" TEMPORARY_PREFIX "XXXXXX", directory);
     int descriptor = mkostemp(path, O_CLOEXEC);
     int error = descriptor < 0 ? errno : 0;
     if (descriptor >= 0) {

@@ -124,11 +124,6 @@ static void see_pause(void *self, struct timeline_thread *thread,
         counters->pauses_known_until = event->end_ns;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* Samples stop outside a window. Another thread records its edges, perhaps later in the file. */
 static bool may_have_paused(struct conversion *conversion, uint64_t from_ns, uint64_t to_ns)
 {
@@ -138,7 +133,7 @@ static bool may_have_paused(struct conversion *conversion, uint64_t from_ns, uin
         counters->pauses_known_until = UINT64_MAX;
         timeline_decode(conversion->input,
                         &(struct timeline_visitor){.self = counters, .event = see_pause});
-        array_sort(counters->pauses, counters->pause_count, sizeof *counters->pauses, ascending);
+        sort_numbers(counters->pauses, counters->pause_count);
     }
     size_t next = 0; /* the first pause from `from_ns` on */
     for (size_t end = counters->pause_count; next < end;) {

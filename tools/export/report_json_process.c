@@ -165,7 +165,7 @@ static void write_series(struct json *json, const struct process *process, const
         if (kind == PMTAP_NODE_SAMPLE || kind == PMTAP_NODE_ACTIVITY)
             text_or_null(json, "track", names_text(names, series->track));
         json_count(json, "count", series->count);
-        if (kind == PMTAP_NODE_SPAN || kind == PMTAP_NODE_ACTIVITY)
+        if (series_is_timed(series))
             write_durations(json, series);
         else if (kind != PMTAP_NODE_STRAY_END)
             write_values(json, series, names);

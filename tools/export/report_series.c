@@ -27,16 +27,12 @@ static bool is_resource(const struct series *series, const struct names *names)
     return false;
 }
 
-static bool is_timed(const struct series *series)
-{
-    return series->kind == PMTAP_NODE_SPAN || series->kind == PMTAP_NODE_ACTIVITY;
-}
-
 static struct figure value_figure(const struct survey *survey, const struct series *series,
                                   long double value)
 {
-    struct text unit =
-        is_timed(series) ? text_of("ns") : names_text(&survey->dictionary.names, series->unit);
+    struct text unit = series_is_timed(series)
+                           ? text_of("ns")
+                           : names_text(&survey->dictionary.names, series->unit);
     return figure_format("%s%s", series->is_estimate ? "~" : "", figure_quantity(value, unit).text);
 }
 
@@ -51,7 +47,7 @@ static struct figure total_figure(const struct survey *survey, const struct seri
 static struct figure figure_in(enum column column, const struct survey *survey,
                                const struct series *series)
 {
-    bool has_spread = series->is_level || is_timed(series);
+    bool has_spread = series->is_level || series_is_timed(series);
     if (column == COUNT)
         return figure_calls((double)series->count / series->sources);
     if (column == TOTAL && !series->is_level)
@@ -86,7 +82,7 @@ static int longest_first(const void *a, const void *b)
 {
     const struct series *left = *(const struct series *const *)a;
     const struct series *right = *(const struct series *const *)b;
-    int order = is_timed(left) ? ORDER(fmaxl(right->sum, 0), fmaxl(left->sum, 0)) : 0;
+    int order = series_is_timed(left) ? ORDER(fmaxl(right->sum, 0), fmaxl(left->sum, 0)) : 0;
     return order ? order : ORDER(left, right);
 }
 

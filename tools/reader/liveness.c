@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/file.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "arena.h"
@@ -13,9 +12,7 @@
 
 static bool is_fresh(const struct profile_process *process)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    uint64_t now_ns = (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+    uint64_t now_ns = pmtap_realtime_ns();
     uint64_t written_ns = capped_sum(process->start_realtime_ns,
                                      capped_difference(process->latest.ns, process->start.ns));
     return capped_difference(now_ns, written_ns) / MISSED_FLUSHES < process->flush_interval_ns;

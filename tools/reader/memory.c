@@ -37,3 +37,13 @@ void array_sort(void *items, size_t count, size_t size, int (*order)(const void 
     if (count > 1)
         qsort(items, count, size, order);
 }
+
+static int ascending(const void *a, const void *b)
+{
+    return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+void sort_numbers(uint64_t *values, size_t count)
+{
+    array_sort(values, count, sizeof *values, ascending);
+}

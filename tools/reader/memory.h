@@ -3,6 +3,7 @@
 #define PMTAP_READER_MEMORY_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -19,6 +20,7 @@ void *array_extend(void *items, size_t count, size_t size) __attribute__((return
 
 /* qsort that accepts an empty, null array. */
 void array_sort(void *items, size_t count, size_t size, int (*order)(const void *, const void *));
+void sort_numbers(uint64_t *values, size_t count);
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -15,12 +15,6 @@ static bool is_begin(uint64_t head)
     return ((uint32_t)head & ~(uint32_t)CLIPPED_HEAD) == 0;
 }
 
-static size_t words_of(uint64_t head)
-{
-    uint32_t payload_bytes = (uint32_t)head >> 8;
-    return head & PMTAP_RAW_END ? 1 : (PMTAP_HEAD_BYTES + payload_bytes + 7) / sizeof head;
-}
-
 static bool is_open(const struct pmtap_node *node)
 {
     return node->edges % 2;
@@ -29,8 +23,8 @@ static bool is_open(const struct pmtap_node *node)
 /* False if the records do not end at `end`, or do not nest. */
 static bool find_open(struct open_begins *open, const uint64_t *next, const uint64_t *end)
 {
-    for (open->depth = 0; next < end; next += words_of(*next)) {
-        if (words_of(*next) > (size_t)(end - next))
+    for (open->depth = 0; next < end; next += pmtap_record_words(*next)) {
+        if (pmtap_record_words(*next) > (size_t)(end - next))
             return false;
         if (*next & PMTAP_RAW_END && !open->depth--)
             return false;
