@@ -10,7 +10,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import BUILD, PMTAP, fake, missing, plain_build_only, program, regions
+from adversity import only_warning, preload
+from harness import BUILD, PMTAP, missing, plain_build_only, program, regions
 
 NOBODY = 65534
 PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
@@ -24,7 +25,7 @@ def record(job, mode, events, pmu=None, env=None, binary=None, plugin="cpu", **o
     env = dict(env or {})
     if pmu is not None:
         env.update({f"FAKE_PERF_{key.upper()}": value for key, value in pmu.items()})
-        env.update(LD_PRELOAD=fake("perf_pmu"), ASAN_OPTIONS="verify_asan_link_order=0")
+        env.update(preload("perf_pmu"))
     settings = job.settings(env, backends=plugin, cpu_events=events)
     return job.run(binary or program("cpu_counters"), mode, env=settings, **options)
 
@@ -41,11 +42,6 @@ def measured(metric):
 def reason_absent(metric):
     assert (metric["status"], metric["value"]) == ("absent", None)
     return metric["reason"]
-
-
-def only_line(text):
-    (line,) = text.splitlines()
-    return line
 
 
 @pytest.fixture
@@ -135,14 +131,14 @@ def test_a_first_run_needs_no_privilege_setting_or_pmu(job, unprivileged):
 
 @plain_build_only  # the sanitizers object to a fork beside threads
 def test_a_forked_child_does_not_repeat_the_warning(job):
-    assert "no PMU" in only_line(record(job, "fork", None, pmu={"counters": 0}).stderr)
+    assert "no PMU" in only_warning(record(job, "fork", None, pmu={"counters": 0}).stderr)
     assert len(job.report()["processes"]) == 2
 
 
 @exact_faults
 def test_without_a_pmu_the_default_says_so_once_and_counts_software_events(job):
     result = record(job, "threads", None, pmu={"counters": 0})
-    assert "software events instead" in only_line(result.stderr)
+    assert "software events instead" in only_warning(result.stderr)
     assert_exact_across_threads(job, "page-faults")
     assert measured(metrics(job, "touch")["task-clock"]) > 0
     assert reason_absent(metrics(job, "touch")["cycles"]) in result.stderr
@@ -164,7 +160,7 @@ def test_that_default_opens_no_descriptor(job):
 )
 def test_a_refusal_is_explained_and_faults_still_count(job, error, advice):
     result = record(job, "single", "cycles, faults, branches, faults:u", pmu={"errno": error})
-    assert "cycles, branches, faults:u" in only_line(result.stderr)
+    assert "cycles, branches, faults:u" in only_warning(result.stderr)
     found = metrics(job, "touch")
     assert advice in reason_absent(found["cycles"])
     assert advice in reason_absent(found["faults:u"])
@@ -205,7 +201,7 @@ def test_metrics_are_named_as_typed(job):
 
 
 def test_an_unknown_event_gets_a_suggestion_and_the_others_count(job):
-    line = only_line(record(job, "single", "cycels, page-faults").stderr)
+    line = only_warning(record(job, "single", "cycels, page-faults").stderr)
     assert "unknown event 'cycels'" in line and "'cycles'" in line
     assert "unknown event" in reason_absent(metrics(job, "touch")["cycels"])
     assert measured(metrics(job, "touch")["page-faults"]) >= 100
@@ -217,7 +213,7 @@ def test_an_unknown_event_in_a_file_gives_its_line_and_stops_the_run(job):
     refused = job.pmtap("run", "-c", "my.conf", "-o", job.out, "--", *command, status=None)
     assert refused.returncode != 0 and refused.stdout == "" and job.recordings() == []
     linked = job.run(*command, env={"PMTAP_CONFIG": "my.conf", "PMTAP_OUTPUT": job.out})
-    for line in (refused.stderr.splitlines()[0], only_line(linked.stderr)):
+    for line in (refused.stderr.splitlines()[0], only_warning(linked.stderr)):
         assert re.search(r"my\.conf:4: .*unknown event 'page-fualts'.*'page-faults'", line)
     assert measured(metrics(job, "touch")["task-clock"]) > 0
 
@@ -241,7 +237,7 @@ def test_a_cpus_own_names_are_encoded_and_suggested(job, perf, libpfm):
     good, misspelt = "RETIRED_SSE_AVX_FLOPS:ANY", "RETIRED_INSTRUCTONS"
     zen3 = {"LIBPFM_FORCE_PMU": "amd64_fam19h_zen3"}
     result = record(job, "single", f"{good}, {misspelt}", pmu={"counters": 4}, env=zen3)
-    assert "'RETIRED_INSTRUCTIONS'" in only_line(result.stderr)
+    assert "'RETIRED_INSTRUCTIONS'" in only_warning(result.stderr)
     assert measured(metrics(job, "touch")[good]) >= 100
 
 
@@ -344,7 +340,7 @@ def test_descriptors_are_high_and_close_on_exec(job, perf):
 def test_a_low_descriptor_limit_leaves_half_to_the_program(job, perf):
     events = "faults, minor-faults, major-faults, cpu-clock"
     result = record(job, "crowd", events, **limit_descriptors(64))
-    assert "ulimit -n" in only_line(result.stderr)
+    assert "ulimit -n" in only_warning(result.stderr)
     free, left_by_threads, _ = result.stdout.splitlines()
     assert int(free) >= 28
     assert left_by_threads.split() == []
@@ -357,7 +353,7 @@ def test_a_low_descriptor_limit_leaves_half_to_the_program(job, perf):
 def test_a_reused_descriptor_gives_no_value_and_is_left_alone(job, perf, mode, copies):
     result = record(job, mode, "faults, minor-faults")
     assert result.stdout.splitlines()[0] == f"offset 0, copies {copies}"
-    assert "closed a thread's counters" in only_line(result.stderr)
+    assert "closed a thread's counters" in only_warning(result.stderr)
     assert measured(metrics(job, "before")["faults"]) >= 10
     assert reason_absent(metrics(job, "after")["faults"])
     assert measured(metrics(job, "touch")["faults"]) >= 100
@@ -368,7 +364,7 @@ def test_a_reused_descriptor_gives_no_value_and_is_left_alone(job, perf, mode, c
 def test_closing_every_descriptor_costs_only_that_threads_counters(job, perf, limit):
     result = record(job, "close-all", "faults", **limit_descriptors(limit))
     assert result.stdout == "intact\n"
-    assert "closed a thread's counters" in only_line(result.stderr)
+    assert "closed a thread's counters" in only_warning(result.stderr)
     assert measured(metrics(job, "before")["faults"]) >= 10
     assert reason_absent(metrics(job, "across")["faults"])
     assert reason_absent(metrics(job, "after")["faults"])

@@ -16,12 +16,12 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT, fake, missing
+from recording import CHUNK_HEADER_SIZE, HEADER_SIZE, PADDING
 
 pytestmark = pytest.mark.fuzz_build_only
 
 SECONDS = int(os.environ.get("FUZZ_SECONDS", 0))
 SMALL = {"max_paths": 16, "max_names": 16, "max_threads": 2, "buffer_size": "2K"}
-FILE_HEADER, CHUNK_HEADER, PADDING = 64, 40, 4
 LARGEST_PAGE = 65536
 
 REGIONS = "begin a; begin b; pairs 3; end b; begin a; end a; end stray; begin c; end a;"
@@ -68,12 +68,12 @@ def fuzz(job, fuzzer, seeds, runs, reaches):
 
 def without_padding(recording):
     """Mutations would be wasted on it. The reader then finds the profiles by their sync words."""
-    parts, at = [recording[:FILE_HEADER - 16], bytes(16)], FILE_HEADER
-    while at + CHUNK_HEADER <= len(recording):
+    parts, at = [recording[:HEADER_SIZE - 16], bytes(16)], HEADER_SIZE
+    while at + CHUNK_HEADER_SIZE <= len(recording):
         kind, length = struct.unpack_from("<4xH2xI", recording, at)
         if kind != PADDING:
-            parts.append(recording[at:at + CHUNK_HEADER + length])
-        at += CHUNK_HEADER + length
+            parts.append(recording[at:at + CHUNK_HEADER_SIZE + length])
+        at += CHUNK_HEADER_SIZE + length
     return b"".join(parts)
 
 

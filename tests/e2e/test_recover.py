@@ -7,12 +7,11 @@ import random
 import shutil
 import signal
 import struct
-import time
 
 import pytest
 import timeline
 from adversity import without
-from harness import PMTAP, calls, program, regions
+from harness import PMTAP, calls, program, regions, wait_until
 
 VICTIM = program("recover_victim")
 ALL_CALLS = {"main": 1, "main/work": 100, "main/stuck": 1}
@@ -54,13 +53,6 @@ def assert_recovered(process, expected=ALL_CALLS):
     assert (process["ended"], process["dropped"], calls(process)) == ("recovered", 0, expected)
     unfinished = {path for path, region in regions(process).items() if region["unfinished"]}
     assert unfinished == {"main", "main/stuck"}
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @pytest.mark.parametrize("how", ENDINGS)

@@ -8,11 +8,10 @@ import signal
 import subprocess
 import sys
 import termios
-import time
 from pathlib import Path
 
 import pytest
-from harness import PMTAP, require
+from harness import PMTAP, require, wait_until
 
 # Prints its pid, then the number of each signal that it gets. The last real-time signal is
 # delivered after all others, so it shows that no more of those are on their way.
@@ -50,10 +49,7 @@ def heard_before_marker(started):
 
 
 def wait_until_stopped(pid):
-    deadline = time.monotonic() + 60
-    while "State:\tT" not in Path(f"/proc/{pid}/status").read_text():
-        assert time.monotonic() < deadline
-        time.sleep(0.001)
+    wait_until(lambda: "State:\tT" in Path(f"/proc/{pid}/status").read_text())
 
 
 def on_terminal(job):
