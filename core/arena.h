@@ -31,7 +31,7 @@ struct pmtap_node {
     uint64_t begin_word;             /* this node's index in the high half */
     pmtap_id begin_match, end_match; /* the name, or PMTAP_NO_MATCH to keep off the fast path */
     pmtap_id name;
-    uint8_t kind, showing, depth;
+    uint8_t kind, showing, depth; /* an activity's `showing` is its category */
     uint8_t readers; /* a bit for each backend that read its counters at this call's begin */
 
     uint32_t detail; /* a region's context, or a tally's track */

@@ -11,7 +11,8 @@ static bool measures_threads(const pmtap_backend *table)
 
 static bool has_worker(const struct pmtap_plugin *plugin)
 {
-    return plugin->is_open && (plugin->table.poll || plugin->table.flush || plugin->table.close);
+    const pmtap_backend *table = &plugin->table;
+    return plugin->is_open && (table->start || table->poll || table->flush || table->close);
 }
 
 static void add_columns(struct pmtap_plugin *plugin)
@@ -115,6 +116,9 @@ static uint64_t work(void *owner, enum pmtap_job job)
     struct pmtap_plugin *plugin = owner;
     if (plugin->worker.has_thread)
         pmtap_thread_make_own();
+    if (!plugin->has_started && plugin->table.start)
+        plugin->table.start(plugin->self);
+    plugin->has_started = true;
     poll_if_due(plugin, job);
     if (job != PMTAP_JOB_TEND && plugin->table.flush)
         plugin->table.flush(plugin->self);

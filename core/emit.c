@@ -29,48 +29,79 @@ static double increase(const struct pmtap_metric_facts *facts, uint64_t before, 
     return (double)((now.u - before) & ((UINT64_C(1) << facts->bits) - 1));
 }
 
-static void tally_sample(struct pmtap_thread *thread, const pmtap_record *record,
-                         const pmtap_value *value)
+/* Null, with the loss counted unless the reading failed, if the value cannot be added up. */
+static const struct pmtap_metric_facts *facts_of(struct pmtap_thread *thread,
+                                                 const pmtap_value *value)
 {
     const struct pmtap_metric_facts *facts = pmtap_catalog_metric(value->metric);
     if (value->status < 0)
-        return;
-    if (!facts || !isfinite(level_of(facts, value->word))) {
-        pmtap_count_loss(thread, value->metric ? PMTAP_LOSS_BAD_ARGUMENTS : PMTAP_LOSS_TALLIES, 1);
-        return;
+        return NULL;
+    if (facts && isfinite(level_of(facts, value->word)))
+        return facts;
+    pmtap_count_loss(thread, value->metric ? PMTAP_LOSS_BAD_ARGUMENTS : PMTAP_LOSS_TALLIES, 1);
+    return NULL;
+}
+
+/* The values are those of `activity`, or else samples. */
+static void tally_values(struct pmtap_thread *thread, const pmtap_record *record,
+                         struct pmtap_node *activity)
+{
+    for (uint32_t i = 0; i < record->value_count; i++) {
+        const pmtap_value *value = &record->values[i];
+        const struct pmtap_metric_facts *facts = facts_of(thread, value);
+        if (!facts)
+            continue;
+        struct pmtap_node *tally = pmtap_tree_child(thread, activity ? activity : &thread->root,
+                                                    activity ? PMTAP_NODE_VALUE : PMTAP_NODE_SAMPLE,
+                                                    value->metric, record->track);
+        double amount = level_of(facts, value->word);
+        if (!tally) {
+            pmtap_count_loss(thread, PMTAP_LOSS_TALLIES, 1);
+        } else if (!activity && facts->kind == PMTAP_CUMULATIVE) {
+            amount = tally->edges ? increase(facts, tally->origin, value->word) : 0;
+            pmtap_release(&tally->origin, value->word.u);
+        }
+        pmtap_tally_add(tally, amount, record->end_ns, record->end_ns);
     }
+}
+
+/* A tally without a name counts the measurements of its region. */
+static void tally_activity(struct pmtap_thread *thread, const pmtap_record *record)
+{
     struct pmtap_node *tally =
-        pmtap_tree_tally(thread, PMTAP_NODE_SAMPLE, value->metric, record->track);
-    double amount = level_of(facts, value->word);
-    if (tally && facts->kind == PMTAP_CUMULATIVE) {
-        amount = tally->edges ? increase(facts, tally->origin, value->word) : 0;
-        pmtap_release(&tally->origin, value->word.u);
+        pmtap_tree_activity(thread, record->token, record->name, record->track);
+    if (!tally)
+        return;
+    if (record->kind == PMTAP_ACTIVITY || !record->name) {
+        pmtap_store(&tally->showing, (uint8_t)record->category);
+        pmtap_tally_add(tally, (double)pmtap_elapsed(record->begin_ns, record->end_ns),
+                        record->begin_ns, record->end_ns);
     }
-    pmtap_tally_add(tally, amount, record->end_ns, record->end_ns);
+    tally_values(thread, record, tally);
 }
 
 static void tally(struct pmtap_thread *thread, const pmtap_record *record)
 {
     if (record->kind == PMTAP_SAMPLE) {
-        for (uint32_t i = 0; i < record->value_count; i++)
-            tally_sample(thread, record, &record->values[i]);
+        tally_values(thread, record, NULL);
     } else if (record->kind == PMTAP_LOSS) {
         pmtap_count_loss(thread, record->count ? PMTAP_LOSS_VENDOR_RECORDS : PMTAP_LOSS_VENDOR_GAPS,
                          pmtap_max(record->count, 1));
+    } else if (record->kind == PMTAP_VALUES) {
+        if (record->name || !record->correlation)
+            tally_activity(thread, record);
     } else if (record->kind == PMTAP_ACTIVITY) {
         if (!record->begin_ns || record->end_ns < record->begin_ns)
             pmtap_count_loss(thread, PMTAP_LOSS_UNTIMED, 1);
         else
-            pmtap_tally_add(
-                pmtap_tree_tally(thread, PMTAP_NODE_ACTIVITY, record->name, record->track),
-                (double)(record->end_ns - record->begin_ns), record->begin_ns, record->end_ns);
+            tally_activity(thread, record);
     }
 }
 
 static bool put_record(struct pmtap_thread *thread, pmtap_id backend, const pmtap_record *record,
                        uint32_t first, uint32_t count)
 {
-    uint8_t fields[10 * PMTAP_FIELD_MAX + (size_t)VALUES_PER_RECORD * VALUE_BYTES_MAX];
+    uint8_t fields[11 * PMTAP_FIELD_MAX + (size_t)VALUES_PER_RECORD * VALUE_BYTES_MAX];
     /* An activity's further values are late values of it, not a second activity. */
     uint32_t kind = first && record->kind != PMTAP_SAMPLE ? PMTAP_VALUES : record->kind;
     const uint64_t numbers[] = {
@@ -84,6 +115,7 @@ static bool put_record(struct pmtap_thread *thread, pmtap_id backend, const pmta
         out = pmtap_put(pmtap_put_signed(pmtap_put(out, value->metric), value->status),
                         value->word.u);
     }
+    out = pmtap_put(out, record->category);
     return pmtap_timeline_event(thread, PMTAP_EVENT_BACKEND, pmtap_ticks(),
                                 &(struct pmtap_payload){fields, out, NULL, 0});
 }
@@ -113,7 +145,8 @@ int pmtap_emit(const pmtap_host *host, const pmtap_record *given)
         memcpy(&record, given, pmtap_min(given->size, sizeof record));
     if (!pmtap_call_enter(&call, PMTAP_CALL_BY_BACKEND | PMTAP_CALL_NEEDS_SLOT))
         return pmtap_load(&pmtap_gate.admits_backends) ? PMTAP_E_FULL : PMTAP_E_GONE;
-    if (record.kind == PMTAP_ACTIVITY && !pmtap_catalog_entry(record.name, PMTAP_PROFILE_STRING))
+    if ((record.name || record.kind == PMTAP_ACTIVITY) &&
+        !pmtap_catalog_entry(record.name, PMTAP_PROFILE_STRING))
         record.name = PMTAP_OTHER_ID;
     int status = PMTAP_E_CONFIG;
     if (record.kind < PMTAP_SAMPLE || record.kind > PMTAP_LOSS ||

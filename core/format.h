@@ -86,7 +86,8 @@ enum pmtap_node_kind {
     PMTAP_NODE_SPAN,
     PMTAP_NODE_SAMPLE,
     PMTAP_NODE_ACTIVITY,
-    PMTAP_NODE_STRAY_END
+    PMTAP_NODE_STRAY_END,
+    PMTAP_NODE_VALUE
 };
 
 /* Where the open call of a region stands on the timeline. */
@@ -115,6 +116,7 @@ enum pmtap_loss {
     PMTAP_LOSS_UNTIMED,
     PMTAP_LOSS_MISPLACED_COUNTS,
     PMTAP_LOSS_FOLDED_TAGS,
+    PMTAP_LOSS_FOLDED_ACTIVITIES,
     PMTAP_LOSS_KINDS
 };
 

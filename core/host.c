@@ -8,6 +8,7 @@
 #include "output.h"
 #include "plugin.h"
 #include "region.h"
+#include "schedule.h"
 #include "settings.h"
 
 enum { TEXT_MAX = 1024, ATTRIBUTE_BYTES = 8192 };
@@ -46,7 +47,7 @@ static void host_reject(const pmtap_host *host, const char *key, const char *rea
     reason = reason ? reason : "bad setting";
     pmtap_store(&plugin->has_warned, true);
     if (word && plugin->table.list)
-        plugin->table.list(host, pmtap_nearest_offer, &nearest);
+        plugin->table.list(host, key ? key : "", pmtap_nearest_offer, &nearest);
     if (word)
         pmtap_config_suggest(setting, reason, &nearest);
     else
@@ -179,6 +180,12 @@ static uint64_t host_own_bytes_read(const pmtap_host *host)
     return bytes;
 }
 
+static uint64_t host_step(const pmtap_host *host)
+{
+    (void)host;
+    return pmtap_schedule_phase().step;
+}
+
 void pmtap_host_init(pmtap_host *host, uint32_t flags)
 {
     *host = (pmtap_host){.size = sizeof *host,
@@ -197,5 +204,6 @@ void pmtap_host_init(pmtap_host *host, uint32_t flags)
                          .token = host_token,
                          .emit = pmtap_emit,
                          .own_bytes_written = host_own_bytes_written,
-                         .own_bytes_read = host_own_bytes_read};
+                         .own_bytes_read = host_own_bytes_read,
+                         .step = host_step};
 }

@@ -36,8 +36,13 @@ static const char *copy_table(pmtap_entry entry, pmtap_backend *table)
     const pmtap_backend *theirs = entry(PMTAP_ABI_MAJOR);
     if (!theirs)
         return "it declines this version of pmtap";
-    if (theirs->abi_major != PMTAP_ABI_MAJOR)
-        return "it was built for another major version of the plugin ABI";
+    if (theirs->abi_major != PMTAP_ABI_MAJOR) {
+        static char text[96];
+        snprintf(text, sizeof text,
+                 "it was built for version %u of the plugin ABI, and pmtap has version %u",
+                 theirs->abi_major, PMTAP_ABI_MAJOR);
+        return text;
+    }
     if (theirs->size < offsetof(pmtap_backend, version) || theirs->size % sizeof(void *))
         return "its table has an impossible size";
     memset(table, 0, sizeof *table);

@@ -14,7 +14,7 @@ struct pmtap_plugin {
     pmtap_backend table;
     void *self;
     pmtap_id name;
-    bool is_opening, is_open, has_warned;
+    bool is_opening, is_open, has_started, has_warned;
 
     /* Thread counters. Its first column counts the calls in which the others were read. */
     uint32_t first_column, slot_count;

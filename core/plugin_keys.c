@@ -5,6 +5,11 @@
 #include "plugin.h"
 #include "settings.h"
 
+/* The build's backends, each ended by a zero byte. */
+#ifndef PMTAP_SHIPPED_BACKENDS
+#define PMTAP_SHIPPED_BACKENDS ""
+#endif
+
 enum { SECTION_SIZE = 64 };
 
 const pmtap_option *pmtap_plugin_option(const struct pmtap_plugin *plugin, const char *key)
@@ -37,9 +42,8 @@ static void offer_keys(struct pmtap_nearest *nearest, const struct pmtap_plugin 
 static struct pmtap_nearest nearest_section(const char *section)
 {
     struct pmtap_nearest nearest = {.word = section};
-    pmtap_nearest_offer(&nearest, "schedule", NULL);
-    pmtap_nearest_offer(&nearest, "cpu", NULL);
-    pmtap_nearest_offer(&nearest, "system", NULL);
+    for (const char *name = "schedule\0" PMTAP_SHIPPED_BACKENDS; *name; name += strlen(name) + 1)
+        pmtap_nearest_offer(&nearest, name, NULL);
     PMTAP_EACH_PLUGIN (plugin)
         pmtap_nearest_offer(&nearest, plugin->table.name, NULL);
     pmtap_plugins_offer(pmtap_nearest_offer, &nearest);

@@ -136,7 +136,7 @@ static uint8_t *put_tally(uint8_t *out, const struct pmtap_node *node,
     out = PUT(out, node->kind, node->name, node->detail, reading->edges / 2);
     out = pmtap_put_raw(out, &reading->total, sizeof(double));
     out = pmtap_put_raw(out, &reading->details[LEAST], 3 * sizeof(double));
-    return put_all(out, &reading->details[FIRST_TIME], 2);
+    return pmtap_put(put_all(out, &reading->details[FIRST_TIME], 2), reading->showing);
 }
 
 static uint8_t *put_node(uint8_t *record, const struct pmtap_arena *arena, uint32_t index,
@@ -150,8 +150,9 @@ static uint8_t *put_node(uint8_t *record, const struct pmtap_arena *arena, uint3
     struct pmtap_node_reading reading;
     pmtap_node_read(arena, node, &reading);
     uint8_t *out = PUT(record + LEAD, index, node->slot, node->up_index);
+    /* An activity may have values before it has a time. */
     if (kind != PMTAP_NODE_REGION)
-        return reading.edges < 2
+        return reading.edges < 2 && kind != PMTAP_NODE_ACTIVITY
                    ? record
                    : close_record(record, PMTAP_PROFILE_TALLY, put_tally(out, node, &reading));
     /* At a checkpoint the threads go on, so an open call ends when it is read. */

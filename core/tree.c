@@ -74,18 +74,24 @@ void pmtap_tree_plant(struct pmtap_thread *thread)
     pmtap_release(&thread->current, root);
 }
 
-/* The reserve is for (other), and for counts that have no region. Part of it is kept so that every
- * thread can have (other) at its top. */
+/* The reserve is for (other), also as an activity, and for counts that have no region. Part of it
+ * is kept so that every thread can have (other) at its top. */
 static bool take_path(const struct pmtap_node *up, enum pmtap_node_kind kind, pmtap_id name)
 {
     const struct pmtap_arena *arena = &pmtap_recorder.arena;
     bool is_other = kind == PMTAP_NODE_REGION && name == PMTAP_OTHER_ID;
     bool is_at_top = up->kind == PMTAP_NODE_ROOT;
+    bool is_last_resort =
+        kind == PMTAP_NODE_COUNT || (kind == PMTAP_NODE_ACTIVITY && name == PMTAP_OTHER_ID);
     uint32_t unused, reserve = pmtap_other_limit(&arena->sizes);
     if (!is_other || !is_at_top)
         reserve -= arena->sizes.threads;
-    return pmtap_take(&arena->header->paths_used, 1, arena->sizes.paths, &unused) ||
-           ((is_other || (kind == PMTAP_NODE_COUNT && is_at_top)) &&
+    /* A thousand kinds of kernel must leave room for the regions. */
+    uint32_t limit = arena->sizes.paths;
+    if (kind == PMTAP_NODE_ACTIVITY || kind == PMTAP_NODE_VALUE)
+        limit -= limit / 4;
+    return pmtap_take(&arena->header->paths_used, 1, limit, &unused) ||
+           ((is_other || (is_last_resort && is_at_top)) &&
             pmtap_take(&arena->header->others_used, 1, reserve, &unused));
 }
 
@@ -119,7 +125,8 @@ static struct pmtap_node *make(struct pmtap_thread *thread, struct pmtap_node *u
 struct pmtap_node *pmtap_tree_child(struct pmtap_thread *thread, struct pmtap_node *up,
                                     enum pmtap_node_kind kind, pmtap_id name, uint32_t detail)
 {
-    uint64_t key = ((uint64_t)detail << 32 | name << 4 | kind) * SCATTER + (uintptr_t)up;
+    uint64_t key =
+        ((uint64_t)detail << 32 | name << 4 | kind) * SCATTER + (uintptr_t)up + thread->index;
     struct pmtap_node *node = NULL, *made = NULL;
     for (uint64_t place = scatter(key); !node; place++) {
         uint32_t *cell = &table.nodes[place & table.mask];
@@ -127,7 +134,7 @@ struct pmtap_node *pmtap_tree_child(struct pmtap_thread *thread, struct pmtap_no
         if (index) {
             struct pmtap_node *found = pmtap_node_at(&pmtap_recorder.arena, index);
             if (found->up == up && found->name == name && found->detail == detail &&
-                found->kind == kind)
+                found->kind == kind && found->slot == thread->index)
                 node = found;
             continue;
         }
@@ -154,6 +161,30 @@ struct pmtap_node *pmtap_tree_tally(struct pmtap_thread *thread, enum pmtap_node
         pmtap_count_loss(thread, PMTAP_LOSS_TALLIES, 1);
     else if (name == PMTAP_OTHER_ID)
         pmtap_count_loss(thread, PMTAP_LOSS_NAMES, 1);
+    return tally;
+}
+
+static struct pmtap_node *region_of(struct pmtap_thread *thread, uint64_t token)
+{
+    const struct pmtap_arena *arena = &pmtap_recorder.arena;
+    uint32_t index = (uint32_t)(token >> PMTAP_TOKEN_CALL_BITS);
+    struct pmtap_node *node = pmtap_node_at(arena, index < pmtap_node_end(arena) ? index : 0);
+    return pmtap_acquire(&node->kind) == PMTAP_NODE_REGION ? node : &thread->root;
+}
+
+struct pmtap_node *pmtap_tree_activity(struct pmtap_thread *thread, uint64_t token, pmtap_id name,
+                                       uint32_t track)
+{
+    struct pmtap_node *tally =
+        pmtap_tree_child(thread, region_of(thread, token), PMTAP_NODE_ACTIVITY, name, track);
+    if (!tally && name)
+        tally = pmtap_tree_child(thread, &thread->root, PMTAP_NODE_ACTIVITY, PMTAP_OTHER_ID, track);
+    if (!tally || tally->name == PMTAP_OTHER_ID)
+        pmtap_count_loss(thread,
+                         !tally                   ? PMTAP_LOSS_TALLIES
+                         : name == PMTAP_OTHER_ID ? PMTAP_LOSS_NAMES
+                                                  : PMTAP_LOSS_FOLDED_ACTIVITIES,
+                         1);
     return tally;
 }
 

@@ -22,6 +22,11 @@ struct pmtap_node *pmtap_tree_child(struct pmtap_thread *thread, struct pmtap_no
 struct pmtap_node *pmtap_tree_tally(struct pmtap_thread *thread, enum pmtap_node_kind kind,
                                     pmtap_id name, uint32_t track);
 
+/* This thread's tally under the token's region, which may be another thread's. If the table is
+ * full, the track's (other), or null; the loss is counted. */
+struct pmtap_node *pmtap_tree_activity(struct pmtap_thread *thread, uint64_t token, pmtap_id name,
+                                       uint32_t track);
+
 /* `tally` may be null. */
 void pmtap_tally_add(struct pmtap_node *tally, double value, uint64_t begin, uint64_t end);
 

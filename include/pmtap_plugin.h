@@ -70,11 +70,20 @@ typedef struct pmtap_value {
 enum {
     PMTAP_SAMPLE = 1, /* values at end_ns. Emit each track's metric from one thread, in order. */
     PMTAP_ACTIVITY,   /* a kernel, copy or call; any order, may overlap; both times 0: untimed */
-    PMTAP_LINK,       /* correlation belongs to token; before or after its activities */
-    PMTAP_VALUES,     /* counters that arrive late, for a correlation or a token */
+    PMTAP_LINK,       /* correlation belongs to token; before or after its activities. With a
+                         name and times it is also the call that launched them: emit it on the
+                         thread that made the call. */
+    PMTAP_VALUES,     /* counters that arrive apart from their activity; see pmtap_record */
     PMTAP_LOSS        /* the vendor lost `count` records; 0: an unknown number */
 };
 
+/* What an activity is. */
+enum { PMTAP_OTHER_WORK, PMTAP_KERNEL, PMTAP_COPY, PMTAP_FILL, PMTAP_COLLECTIVE };
+
+/* Totals are kept as records arrive, whatever room the timeline has: an activity's time and values
+ * by its token's region, its name and its track. PMTAP_VALUES add to the same totals: with a name
+ * they are of one activity of that name, on a track or its device; without a name or correlation,
+ * of the token's region itself. What only a correlation ties together needs the timeline. */
 typedef struct pmtap_record {
     uint32_t size, kind;
     pmtap_id track;            /* a "track" or "device" from define; 0: the process */
@@ -85,6 +94,7 @@ typedef struct pmtap_record {
     uint64_t count;
     const pmtap_value *values;
     uint32_t value_count;
+    uint32_t category; /* of an activity: PMTAP_KERNEL and so on */
 } pmtap_record;
 
 /* The host --------------------------------------------------------------------------------- */
@@ -109,7 +119,7 @@ struct pmtap_host {
     uint64_t (*option_number)(const pmtap_host *host, const char *key);
 
     /* Reports a bad setting, with the file and line it came from. If `word` is given, the
-     * message reads "REASON 'WORD'" and suggests the nearest name that `list` offers. */
+     * message reads "REASON 'WORD'" and suggests the nearest name that `list` offers for `key`. */
     void (*reject)(const pmtap_host *host, const char *key, const char *reason, const char *word);
 
     /* Keeps one line in the recording, once. With a negative status it also goes to stderr. */
@@ -121,7 +131,8 @@ struct pmtap_host {
     /* [hot] The id of a name. */
     pmtap_id (*intern)(const pmtap_host *host, const char *text, size_t length);
 
-    /* Describes a "device", "track", "module" or "file". A track's parent is its device. */
+    /* Describes a "device", "track", "formula", "module" or "file". A track's parent is its device.
+     * Processes of one host that give a device the same "uuid" attribute share it. */
     pmtap_id (*define)(const pmtap_host *host, const char *type, const char *name, pmtap_id parent,
                        const pmtap_attribute *attributes);
 
@@ -146,6 +157,9 @@ struct pmtap_host {
 
     /* The sum of all backends' bytes_read. */
     uint64_t (*own_bytes_read)(const pmtap_host *host);
+
+    /* [hot] The number of the step that is under way. */
+    uint64_t (*step)(const pmtap_host *host);
 };
 
 /* The backend ------------------------------------------------------------------------------ */
@@ -159,6 +173,10 @@ typedef struct pmtap_phase {
 
 /* Takes one name on offer, with a line about it or null. */
 typedef void (*pmtap_offer)(void *listener, const char *name, const char *help);
+
+/* Takes the state of one feature: what was found or went wrong, and what to do about it or null. */
+typedef void (*pmtap_verdict)(void *listener, const char *feature, int status, const char *detail,
+                              const char *cure);
 
 enum {
     PMTAP_AUTO = 1,           /* harmless enough for backends = auto */
@@ -178,12 +196,18 @@ typedef struct pmtap_backend {
 
     /* Without open, also in the pmtap command. May block and allocate, but must leave no trace.
      * check rejects each bad setting; it returns PMTAP_E_CONFIG if there was one, another error if
-     * something that was asked for cannot work here. list offers event names. */
+     * something that was asked for cannot work here. list offers the names that the option `key`
+     * takes, if it takes names, or for "devices" those that are here. diagnose tries each feature,
+     * whatever the settings. launch offers variables, as name and value, for the program that
+     * `pmtap run` starts. */
     int (*check)(const pmtap_host *host);
-    int (*list)(const pmtap_host *host, pmtap_offer offer, void *listener);
+    int (*list)(const pmtap_host *host, const char *key, pmtap_offer offer, void *listener);
+    void (*diagnose)(const pmtap_host *host, pmtap_verdict tell, void *listener);
+    void (*launch)(const pmtap_host *host, pmtap_offer set, void *listener);
 
-    /* On the application thread that starts recording, without a check before it. May block and
-     * allocate. Failure disables this backend alone. */
+    /* On the application thread that starts recording, without a check before it. May allocate,
+     * but the application waits: leave to start whatever waits for a device. Failure disables this
+     * backend alone. */
     int (*open)(const pmtap_host *host, void **self);
 
     /* On an application thread, one at a time, possibly beside poll and flush: once when
@@ -191,9 +215,10 @@ typedef struct pmtap_backend {
     void (*phase)(void *self, const pmtap_phase *phase);
 
     /* On the backend's own thread, so they may block; where pmtap has no threads, on the one that
-     * flushes. No heap in poll. It runs at the start, at each deadline that it returns (0: never
-     * again) and before each flush. flush emits what the vendor still holds. Measured threads may
-     * outlive close: free nothing that they use. */
+     * flushes. start runs once, first, and may allocate. No heap in poll. It runs after start, at
+     * each deadline that it returns (0: never again) and before each flush. flush emits what the
+     * vendor still holds. Measured threads may outlive close: free nothing that they use. */
+    void (*start)(void *self);
     uint64_t (*poll)(void *self, uint64_t now_ns);
     void (*flush)(void *self);
     void (*close)(void *self);

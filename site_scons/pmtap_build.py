@@ -63,6 +63,12 @@ def needs(env: Any, part: str, package: str, header: str, flags: Sequence[str] =
     return found
 
 
+def backend_names(env: Any) -> List[str]:
+    """The backends of this source tree: a directory plugins/NAME that holds NAME.c."""
+    files = env.Glob("#plugins/*/*.c")
+    return sorted(file.dir.name for file in files if file.name == f"{file.dir.name}.c")
+
+
 def plugin(env: Any, name: str, libs: Sequence[str] = ()) -> Any:
     """Builds the C files of the current directory as lib/pmtap/NAME.so."""
     _summary[f"plugin {name}"] = "enabled"

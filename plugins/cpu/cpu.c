@@ -2,6 +2,7 @@
 #include "thread.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* Warning ---------------------------------------------------------------------------------- */
 
@@ -130,9 +131,11 @@ static int cpu_check(const pmtap_host *host)
     return warn_of_absent(host, &list);
 }
 
-static int cpu_list(const pmtap_host *host, pmtap_offer offer, void *listener)
+static int cpu_list(const pmtap_host *host, const char *key, pmtap_offer offer, void *listener)
 {
     (void)host;
+    if (strcmp(key, "events") != 0)
+        return PMTAP_OK;
     pmtap_cpu_list_generic(offer, listener);
     pmtap_cpu_list_libpfm(offer, listener);
     return PMTAP_OK;

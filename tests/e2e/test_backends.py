@@ -173,7 +173,7 @@ def test_a_table_of_another_size_works(job, table):
     [
         ("declining", "declines"),
         ("unsized", "impossible size"),
-        ("next-major", "another major version"),
+        ("next-major", "built for version 2 of the plugin ABI, and pmtap has version 1"),
         ("misnamed", "its name is not"),
     ],
 )

@@ -32,9 +32,11 @@ static const pmtap_option options[] = {
     {"event", PMTAP_TEXT, "work", "the counter's name"},
     {NULL, 0, NULL, NULL}};
 
-static int list(const pmtap_host *host, pmtap_offer offer, void *listener)
+static int list(const pmtap_host *host, const char *key, pmtap_offer offer, void *listener)
 {
     (void)host;
+    if (strcmp(key, "event") != 0)
+        return PMTAP_OK;
     offer(listener, "work", NULL);
     offer(listener, "labour", NULL);
     return PMTAP_OK;

@@ -19,9 +19,9 @@ static const pmtap_option options[] = {
     {"size", PMTAP_BYTES, "1M", ""},      {"count", PMTAP_COUNT, "1", ""},
     {"trace", PMTAP_SWITCH, "off", ""},   {NULL, 0, NULL, NULL}};
 
-static int list(const pmtap_host *host, pmtap_offer offer, void *listener)
+static int list(const pmtap_host *host, const char *key, pmtap_offer offer, void *listener)
 {
-    (void)host;
+    (void)host, (void)key;
     offer(listener, "cycles", NULL);
     return PMTAP_OK;
 }

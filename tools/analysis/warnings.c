@@ -65,6 +65,9 @@ static const struct {
                                      "they are in the process's sum; raise max_paths"},
     [PMTAP_LOSS_FOLDED_TAGS] = {"folded_tags", "tags of calls that were folded into (other)",
                                 "raise max_paths or max_depth"},
+    [PMTAP_LOSS_FOLDED_ACTIVITIES] = {"folded_activities",
+                                      "activities summed as (other), outside their region",
+                                      "raise max_paths"},
 };
 
 const char *loss_name(enum pmtap_loss kind)

@@ -206,6 +206,7 @@ static void read_tally(struct profile *profile, struct cursor *in)
     tally->last = cursor_double(in);
     tally->first_time = cursor_number(in);
     tally->last_time = cursor_number(in);
+    tally->category = read_small(in);
     if (profile->tally_count > PMTAP_NODE_LIMIT)
         cursor_fail(in);
 }

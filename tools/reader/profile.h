@@ -79,6 +79,7 @@ struct profile_tally {
     uint64_t count;
     double sum, minimum, maximum, last;
     uint64_t first_time, last_time;
+    uint32_t category; /* of an activity */
 };
 
 struct profile_steps {

@@ -21,13 +21,22 @@ struct pmtap_node *salvage_region(const struct pmtap_arena *arena, uint64_t inde
     return node->kind == PMTAP_NODE_REGION && node->slot == slot ? node : NULL;
 }
 
+/* A backend's tallies may hang from another thread's region. */
+static bool can_hang_from(const struct pmtap_node *node, const struct pmtap_node *up)
+{
+    if (node->kind == PMTAP_NODE_VALUE)
+        return up->kind == PMTAP_NODE_ACTIVITY;
+    return up->kind == PMTAP_NODE_REGION &&
+           (node->kind == PMTAP_NODE_ACTIVITY || up->slot == node->slot);
+}
+
 static bool is_possible(const struct pmtap_arena *arena, uint32_t index)
 {
     const struct pmtap_node *node = pmtap_node_at(arena, index);
-    if (node->kind > PMTAP_NODE_STRAY_END || node->slot >= pmtap_thread_end(arena) ||
+    if (node->kind > PMTAP_NODE_VALUE || node->slot >= pmtap_thread_end(arena) ||
         node->up_index >= index)
         return false;
-    if (node->up_index && !salvage_region(arena, node->up_index, node->slot))
+    if (node->up_index && !can_hang_from(node, pmtap_node_at(arena, node->up_index)))
         return false;
     return node->kind != PMTAP_NODE_REGION ||
            (node->name < arena->shelf.id_limit && node->detail < index);
