@@ -1,0 +1,23 @@
+/* The arithmetic of derived metrics. A backend checks a formula; the command evaluates it. */
+#ifndef PMTAP_COMMON_FORMULA_H
+#define PMTAP_COMMON_FORMULA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum formula_result {
+    FORMULA_VALUE,
+    FORMULA_NO_INPUT,  /* `input` returned false */
+    FORMULA_UNDEFINED, /* a division by zero, or an overflow */
+    FORMULA_MALFORMED
+};
+
+/* Gives the value of a name in a formula, or returns false. */
+typedef bool (*formula_input)(void *context, const char *name, size_t length, double *value);
+
+/* Takes numbers, names, + - * /, parentheses, min(a, b) and max(a, b), in any locale and without
+ * the heap. `input` is called for every name, whatever the result. */
+enum formula_result formula_evaluate(const char *text, size_t length, formula_input input,
+                                     void *context, double *value);
+
+#endif

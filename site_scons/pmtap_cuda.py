@@ -1,0 +1,40 @@
+"""Finds NVIDIA's headers and libraries. They are never part of this tree."""
+
+import glob
+import os
+from typing import Any, List, Optional
+
+
+def _prefixes(env: Any) -> List[str]:
+    """CUDA=DIR alone if it is given; otherwise the usual places, the most specific first."""
+    if env["CUDA"]:
+        return [] if env["CUDA"] == "none" else [os.path.abspath(env["CUDA"])]
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    named = [os.environ.get(name) for name in ("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX")]
+    return [*filter(None, named), "/usr/local/cuda", os.path.join(cache, "pmtap/cuda"), "/usr"]
+
+
+def _directories(prefix: str, leaves: List[str]) -> List[str]:
+    parts = ["", "extras/CUPTI", "targets/*"]
+    patterns = [os.path.join(glob.escape(prefix), part, leaf) for part in parts for leaf in leaves]
+    return [found for pattern in patterns for found in sorted(glob.glob(pattern))]
+
+
+def _holder(directories: List[str], name: str) -> Optional[str]:
+    return next((d for d in directories if os.path.exists(os.path.join(d, name))), None)
+
+
+def header_flags(env: Any, *headers: str) -> Optional[List[str]]:
+    """Compiler flags for the first prefix that has all of `headers`, or None."""
+    for prefix in _prefixes(env):
+        holders = [_holder(_directories(prefix, ["include"]), header) for header in headers]
+        if all(holders):
+            needed = [d for d in dict.fromkeys(holders) if d != "/usr/include"]
+            return [f"-isystem{directory}" for directory in needed]
+    return None
+
+
+def library_directory(env: Any, library: str) -> Optional[str]:
+    """The first directory that has `library`, or None."""
+    places = [d for prefix in _prefixes(env) for d in _directories(prefix, ["lib64", "lib"])]
+    return _holder(places, library)
