@@ -53,6 +53,7 @@ struct timeline_record {
     uint32_t backend, kind, track, name;
     uint64_t begin_ns, end_ns, token, correlation, count;
     struct profile_list values;
+    uint32_t category;
 };
 
 struct timeline_value {

@@ -32,6 +32,11 @@ static void read_record(struct cursor *fields, struct timeline_record *record)
     record->count = cursor_number(fields);
     record->values.count = cursor_length(fields);
     record->values.items = *fields;
+    /* Malformed values are for whoever reads them to find. */
+    struct profile_list rest = record->values;
+    for (struct timeline_value value; timeline_next_value(&rest, &value);)
+        continue;
+    record->category = cursor_at_most(&rest.items, UINT32_MAX);
 }
 
 /* In ticks: how long an event took, and how long before its record it ended. */
