@@ -24,7 +24,8 @@ options.Add("CUDA", "prefix with NVIDIA's headers, or none; by default they are 
 options.Add(BoolVariable("WERROR", "treat warnings as errors", False))
 options.Add(BoolVariable("VERBOSE", "show whole command lines", False))
 
-env = Environment(variables=options, ENV=os.environ, tools=["cc", "link", "ar", "compilation_db"])
+tools = ["cc", "link", "ar", "install", "compilation_db"]
+env = Environment(variables=options, ENV=os.environ, tools=tools)
 if options.UnknownVariables():
     print("unknown option:", *options.UnknownVariables(), "(see scons -h)")
     Exit(2)
@@ -39,10 +40,11 @@ pmtap_build.configure(env, env["SANITIZE"], env["WERROR"])
 if not env["VERBOSE"]:
     env["CCCOMSTR"] = env["SHCCCOMSTR"] = "compile $SOURCE"
     env["LINKCOMSTR"] = env["SHLINKCOMSTR"] = env["ARCOMSTR"] = "link    $TARGET"
+    env["INSTALLSTR"] = "install $TARGET"
     env["RANLIBCOMSTR"] = "index   $TARGET"
 
 # Each directory adds to the aliases "product", "tests" or "bench".
-scripts = ["core/SConscript", "tools/SConscript", "examples/SConscript"]
+scripts = ["core/SConscript", "common/SConscript", "tools/SConscript", "examples/SConscript"]
 scripts += map(str, env.Glob("plugins/*/SConscript") + env.Glob("tests/*/SConscript"))
 for script in filter(os.path.exists, scripts):
     objects = os.path.join(build.abspath, "obj", os.path.dirname(script))

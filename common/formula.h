@@ -16,8 +16,12 @@ enum formula_result {
 typedef bool (*formula_input)(void *context, const char *name, size_t length, double *value);
 
 /* Takes numbers, names, + - * /, parentheses, min(a, b) and max(a, b), in any locale and without
- * the heap. `input` is called for every name, whatever the result. */
+ * the heap. `input` is called for every name, up to the mistake if the text is malformed. More than
+ * 32 levels of parentheses are one. `value` is set only with FORMULA_VALUE. */
 enum formula_result formula_evaluate(const char *text, size_t length, formula_input input,
                                      void *context, double *value);
+
+/* How much of the start of `text` is a name: [A-Za-z_][A-Za-z0-9_]*. */
+size_t formula_name_length(const char *text, size_t length);
 
 #endif

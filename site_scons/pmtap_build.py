@@ -24,6 +24,7 @@ def configure(env: Any, sanitize: str, werror: bool) -> None:
     env.Append(CCFLAGS=_from_environment("CPPFLAGS") + _from_environment("CFLAGS"))
     env.Append(LINKFLAGS=_from_environment("LDFLAGS"))
     env["LIBPMTAP"] = env.File("$BUILD/lib/libpmtap.a")
+    env["LIBCOMMON"] = env.File("$BUILD/obj/common/libcommon.a")
     _configured.append(env)
 
 
@@ -69,10 +70,18 @@ def backend_names(env: Any) -> List[str]:
     return sorted(file.dir.name for file in files if file.name == f"{file.dir.name}.c")
 
 
-def plugin(env: Any, name: str, libs: Sequence[str] = ()) -> Any:
-    """Builds the C files of the current directory as lib/pmtap/NAME.so."""
+def plugin(env: Any, name: str, libs: Sequence[str] = (), sources: Any = None) -> Any:
+    """Builds `sources`, or else the C files of the current directory, with common/ as
+    lib/pmtap/NAME.so, and installs the files below groups/ in lib/pmtap/groups/NAME."""
     _summary[f"plugin {name}"] = "enabled"
-    return env.Alias("product", module(env, f"$BUILD/lib/pmtap/{name}.so", env.Glob("*.c"), libs))
+    env.AppendUnique(CPPPATH=["#common"])
+    groups = env.Dir("groups").srcnode()
+    for file in groups.glob("*.group") + groups.glob("*/*.group"):
+        target = f"$BUILD/lib/pmtap/groups/{name}/{groups.rel_path(file)}"
+        env.Alias("product", env.InstallAs(target, file))
+    target = f"$BUILD/lib/pmtap/{name}.so"
+    built = module(env, target, sources or env.Glob("*.c"), [env["LIBCOMMON"], *libs])
+    return env.Alias("product", built)
 
 
 def module(env: Any, target: str, sources: Any, libs: Sequence[str] = ()) -> Any:
