@@ -166,7 +166,7 @@ def test_a_backend_that_cannot_work_refuses_only_a_strict_run(job):
 
 @pytest.mark.parametrize("check, said", [("raise(SIGKILL);", "crashed"), ("exit(0);", "exited")])
 def test_a_backend_that_ends_its_process_is_refused(job, check, said):
-    assert f"a backend {said}" in refusal(job, backend(job, check))
+    assert f"backend odd {said}" in refusal(job, backend(job, check))
 
 
 def test_what_a_check_does_to_its_process_does_not_reach_the_program(job):

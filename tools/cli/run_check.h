@@ -1,14 +1,13 @@
-/* What could spoil a run, found before it starts. Both return an exit status, and have reported
- * any failure. */
+/* Finds before a run starts whether its output would be lost. */
 #ifndef PMTAP_CLI_RUN_CHECK_H
 #define PMTAP_CLI_RUN_CHECK_H
 
 #include <stdbool.h>
 
-/* After pmtap_settings_apply. It also fails if a setting was found bad before. */
-int run_check_backends(void);
+#define NOT_STARTED "; the program was not started"
 
-/* Makes the directory, and proves that a file can be created in it. */
+/* Makes the directory, and proves that a file can be created in it. Returns an exit status, and has
+ * reported any failure. */
 int run_check_output(const char *directory, bool *is_new);
 
 #endif

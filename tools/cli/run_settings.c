@@ -1,7 +1,7 @@
 #include "cli/run_settings.h"
 
 #include "cli/cli.h"
-#include "cli/run_check.h"
+#include "cli/run_backends.h"
 #include "settings.h"
 #include "system.h"
 
@@ -12,12 +12,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static void export_exactly(const char *name, const char *value)
+{
+    if (setenv(name, value, true) != 0)
+        exit(cli_fail("cannot set %s: %s", name, strerror(errno)));
+}
+
 /* Returns the exported copy. */
 static const char *export_value(const char *name, const char *value)
 {
     /* An empty variable counts as unset; a blank is trimmed to the empty value. */
-    if (setenv(name, *value ? value : " ", true) != 0)
-        exit(cli_fail("cannot set %s: %s", name, strerror(errno)));
+    export_exactly(name, *value ? value : " ");
     return getenv(name);
 }
 
@@ -118,7 +123,7 @@ static void prefer_own_plugins(void)
         pmtap_settings.plugin_path = path;
 }
 
-int run_settings_prepare(const char *config, const struct lines *flags)
+void run_settings_read(const char *config, const struct lines *flags)
 {
     if (config)
         export_value("PMTAP_CONFIG", config);
@@ -129,9 +134,10 @@ int run_settings_prepare(const char *config, const struct lines *flags)
     pmtap_settings_apply();
     if (!pmtap_config_find("", "plugin_path"))
         prefer_own_plugins();
-    if (run_check_backends() != STATUS_OK)
-        return STATUS_FAILED;
+}
 
+static void export_settings(void)
+{
     export_file("PMTAP_CONFIG");
     export_file("PMTAP_SITE_CONFIG");
     const struct pmtap_setting *setting;
@@ -139,5 +145,20 @@ int run_settings_prepare(const char *config, const struct lines *flags)
         if (!setting->line && !setting->is_variable)
             export_setting(setting, true);
     export_paths();
-    return STATUS_OK;
+}
+
+int run_settings_prepare(const char *config, const struct lines *flags)
+{
+    struct lines variables = {0};
+    run_settings_read(config, flags);
+    int status = run_ask_backends(&variables);
+    if (status == STATUS_OK)
+        export_settings();
+    for (size_t i = 0; status == STATUS_OK && i < variables.count; i++) {
+        char *value = variables.items[i];
+        const char *name = strsep(&value, "=");
+        export_exactly(name, value);
+    }
+    lines_free(&variables);
+    return status;
 }

@@ -4,6 +4,10 @@
 
 #include "reader/text.h"
 
+/* Reads the settings as the program would, then the flags. What is wrong has been reported, and is
+ * counted by pmtap_config_errors. */
+void run_settings_read(const char *config, const struct lines *flags);
+
 /* `config` may be null; `flags` are KEY=VALUE. On success pmtap_settings holds absolute paths.
  * Returns an exit status, and has reported any failure. */
 int run_settings_prepare(const char *config, const struct lines *flags);
