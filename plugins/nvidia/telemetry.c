@@ -1,0 +1,150 @@
+#include "telemetry.h"
+
+#include "devices.h"
+#include "energy.h"
+#include "gpm.h"
+#include "sensors.h"
+#include "visible.h"
+
+#include <stdio.h>
+
+enum { SHORTEST_INTERVAL_NS = 10000000 };
+
+struct station {
+    struct sampled device; /* its host is null until sampling begins */
+    struct energy energy;
+    struct sensors sensors;
+    struct gpm gpm;
+};
+
+static struct {
+    const pmtap_host *host;
+    uint64_t interval_ns;
+    bool wants_gpm;
+    struct visibility visibility;
+    const struct gpu *gpus;
+    unsigned count;
+    struct station stations[GPU_LIMIT]; /* one for each of `gpus` */
+} telemetry;
+
+/* Who did not ask for this backend is not warned that it has nothing to measure. */
+static void tell(const pmtap_host *host, const struct problem *problem)
+{
+    if (!problem->status)
+        return;
+    char text[2 * sizeof problem->cause];
+    snprintf(text, sizeof text, "%s; %s", problem->cause, problem->cure);
+    bool is_quiet = problem->status < 0 && host->flags & PMTAP_CHOSEN_BY_AUTO;
+    host->log(host, is_quiet ? PMTAP_OK : problem->status, text);
+}
+
+static int check_interval(const pmtap_host *host)
+{
+    if (host->option_number(host, "interval") >= SHORTEST_INTERVAL_NS)
+        return PMTAP_OK;
+    host->reject(host, "interval", "nvidia.interval must be at least 10ms, not",
+                 host->option(host, "interval"));
+    return PMTAP_E_CONFIG;
+}
+
+int telemetry_check(const pmtap_host *host)
+{
+    int status = check_interval(host);
+    if (status < 0 || host->flags & PMTAP_CHOSEN_BY_AUTO || !host->option_number(host, "telemetry"))
+        return status;
+    struct survey survey;
+    survey_take(&survey);
+    inventory_release(&survey.inventory);
+    tell(host, &survey.visible.problem);
+    return survey.visible.count ? PMTAP_OK : survey.visible.problem.status;
+}
+
+int telemetry_open(const pmtap_host *host)
+{
+    if (!host->option_number(host, "telemetry")) {
+        host->log(host, PMTAP_OK, "telemetry is off");
+        return PMTAP_E_ABSENT;
+    }
+    telemetry.interval_ns = check_interval(host) == PMTAP_OK ? host->option_number(host, "interval")
+                                                             : SHORTEST_INTERVAL_NS;
+    const struct problem problem = nvml_load();
+    tell(host, &problem);
+    if (problem.status < 0)
+        return problem.status;
+    telemetry.host = host;
+    telemetry.wants_gpm = host->option_number(host, "gpm");
+    visibility_read(&telemetry.visibility);
+    devices_open();
+    return PMTAP_OK;
+}
+
+static bool has_gpm(const struct gpu *gpu)
+{
+    return telemetry.wants_gpm && !gpu->is_split;
+}
+
+static void begin(struct station *station, const struct gpu *gpu)
+{
+    const pmtap_host *host = telemetry.host;
+    station->device =
+        (struct sampled){.host = host, .gpu = gpu, .track = devices_define(host, gpu)};
+    energy_begin(&station->energy, &station->device);
+    sensors_begin(&station->sensors, &station->device);
+    if (has_gpm(gpu))
+        gpm_begin(&station->gpm, &station->device);
+}
+
+/* GPM is prepared for every GPU: CUDA may bring any of them later, when the heap is barred. */
+void telemetry_start(void)
+{
+    const struct inventory *inventory = devices_inventory();
+    const struct selection visible = visible_gpus(&telemetry.visibility, inventory);
+    tell(telemetry.host, &visible.problem);
+    if (inventory->count && inventory->problem.status == PMTAP_E_GONE)
+        tell(telemetry.host, &inventory->problem);
+    telemetry.gpus = inventory->gpus;
+    telemetry.count = inventory->count;
+    for (unsigned i = 0; i < telemetry.count; i++) {
+        if (has_gpm(&telemetry.gpus[i]))
+            gpm_prepare(&telemetry.stations[i].gpm, &telemetry.gpus[i]);
+        if (visible.has[i])
+            begin(&telemetry.stations[i], &telemetry.gpus[i]);
+    }
+}
+
+/* The interval runs from the end of a round, so a slow driver is not asked without a pause. */
+uint64_t telemetry_poll(uint64_t now_ns)
+{
+    for (unsigned i = 0; i < telemetry.count; i++) {
+        struct station *station = &telemetry.stations[i];
+        if (!station->device.host && devices_is_adopted(&telemetry.gpus[i]))
+            begin(station, &telemetry.gpus[i]);
+        if (!station->device.host)
+            continue;
+        energy_sample(&station->energy, &station->device);
+        sensors_sample(&station->sensors, &station->device);
+        gpm_sample(&station->gpm, &station->device);
+    }
+    now_ns = telemetry.host->now_ns();
+    bool goes_on = telemetry.count && telemetry.interval_ns < UINT64_MAX - now_ns;
+    return goes_on ? now_ns + telemetry.interval_ns : 0;
+}
+
+void telemetry_flush(void)
+{
+    for (unsigned i = 0; i < telemetry.count; i++)
+        energy_sample(&telemetry.stations[i].energy, &telemetry.stations[i].device);
+}
+
+void telemetry_close(void)
+{
+    for (unsigned i = 0; i < telemetry.count; i++) {
+        struct station *station = &telemetry.stations[i];
+        energy_end(&station->energy, &station->device);
+        gpm_end(&station->gpm, &station->device);
+        gpm_release(&station->gpm);
+        *station = (struct station){0};
+    }
+    telemetry.count = 0;
+    devices_close();
+}
