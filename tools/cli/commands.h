@@ -6,5 +6,8 @@ int command_run(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_recover(int argc, char **argv);
+int command_list(int argc, char **argv);
+int command_doctor(int argc, char **argv);
+int command_check_plugin(int argc, char **argv);
 
 #endif

@@ -15,13 +15,16 @@ static const struct command {
     {"report", command_report, "show time and counters by call path"},
     {"export", command_export, "write the timeline for the Perfetto viewer"},
     {"recover", command_recover, "save what killed processes left behind"},
+    {"list", command_list, "show backends, devices, events and groups"},
+    {"doctor", command_doctor, "say what works here, and how to cure what does not"},
+    {"check-plugin", command_check_plugin, "test a backend against the rules for plugins"},
 };
 
 static void print_usage(FILE *out)
 {
     fputs("Usage: pmtap COMMAND [OPTION]... [ARGUMENT]...\n\n", out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].help);
+        fprintf(out, "  %-13s %s\n", commands[i].name, commands[i].help);
     fputs("\n`pmtap COMMAND --help` lists a command's options; `pmtap --version` the version.\n",
           out);
 }

@@ -1,0 +1,13 @@
+/* Watches the heap calls that hot callbacks make. */
+#ifndef PMTAP_CHECK_HEAP_H
+#define PMTAP_CHECK_HEAP_H
+
+#include "check/ledger.h"
+
+/* Says so in the ledger if this build cannot see them. */
+void heap_prepare(void);
+
+/* Holds this thread's heap calls against the callback, if it is hot. */
+void heap_watch(enum callback callback);
+
+#endif
