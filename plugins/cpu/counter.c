@@ -34,8 +34,7 @@ static struct counter *take_entry(void)
     return NULL;
 }
 
-/* Half of the descriptor limit. */
-static unsigned descriptor_budget(void)
+unsigned pmtap_cpu_descriptor_budget(void)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
@@ -115,7 +114,7 @@ static int open_counter(const struct event_code *code, int leader, int lowest, s
 
 int pmtap_cpu_open_group(const struct event_code *codes, unsigned count, struct counter **members)
 {
-    const unsigned budget = descriptor_budget();
+    const unsigned budget = pmtap_cpu_descriptor_budget();
     const int lowest = budget < PREFERRED_DESCRIPTOR ? (int)budget : PREFERRED_DESCRIPTOR;
     /* One more for the low number that each event has at first. */
     if (!claim_descriptors(count + 1, budget))

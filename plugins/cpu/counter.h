@@ -25,6 +25,9 @@ struct counter {
     uint64_t read_ticks; /* just before the last read() */
 };
 
+/* Half of the descriptor limit. */
+unsigned pmtap_cpu_descriptor_budget(void);
+
 /* Starts counting on the calling thread. Returns 0, or an errno value and leaves nothing open. */
 int pmtap_cpu_open_group(const struct event_code *codes, unsigned count, struct counter **members);
 void pmtap_cpu_close_counters(struct counter **counters, unsigned count);

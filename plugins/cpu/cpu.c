@@ -1,4 +1,5 @@
 /* The cpu backend: per-thread counters from perf_event. */
+#include "diagnose.h"
 #include "thread.h"
 
 #include <stdio.h>
@@ -188,6 +189,7 @@ const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
         .options = options,
         .check = cpu_check,
         .list = cpu_list,
+        .diagnose = pmtap_cpu_diagnose,
         .open = cpu_open,
         .forked = cpu_forked,
         .thread_open = pmtap_cpu_thread_open,
@@ -195,5 +197,6 @@ const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
         .thread_close = pmtap_cpu_thread_close,
         .bytes_read = cpu_bytes_read,
     };
-    return host_abi_major == PMTAP_ABI_MAJOR ? &backend : NULL;
+    (void)host_abi_major;
+    return &backend;
 }

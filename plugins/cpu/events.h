@@ -63,5 +63,6 @@ const char *pmtap_cpu_advise_on_preset(const struct event *event);
 /* These load libpfm4. Encoding returns null, or why it failed. */
 const char *pmtap_cpu_encode_libpfm(const char *name, struct event_code *code);
 void pmtap_cpu_list_libpfm(pmtap_offer offer, void *listener);
+void pmtap_cpu_diagnose_libpfm(pmtap_verdict tell, void *listener);
 
 #endif

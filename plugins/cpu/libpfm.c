@@ -1,6 +1,9 @@
 /* The names of each CPU model's own events, from libpfm4. */
 #include "events.h"
 
+#define FEATURE "libpfm4"
+#define WITHOUT_IT ", so only generic names and raw codes are known"
+
 #ifdef PMTAP_HAVE_LIBPFM
 
 #include <dlfcn.h>
@@ -120,7 +123,28 @@ void pmtap_cpu_list_libpfm(pmtap_offer offer, void *listener)
             offer_event(&pfm, index, offer, listener);
 }
 
+void pmtap_cpu_diagnose_libpfm(pmtap_verdict tell, void *listener)
+{
+    struct libpfm pfm;
+    pfm_pmu_info_t pmu;
+    int model = 0;
+    if (!load(&pfm))
+        tell(listener, FEATURE, PMTAP_E_ABSENT, "libpfm.so.4 cannot be loaded" WITHOUT_IT,
+             "install libpfm4, or add its directory to LD_LIBRARY_PATH");
+    else if (!next_core_pmu(&pfm, &model, &pmu))
+        tell(listener, FEATURE, PMTAP_E_UNSUPPORTED, "it does not know this CPU" WITHOUT_IT,
+             "install a newer libpfm4, or name a like model in LIBPFM_FORCE_PMU");
+    else
+        tell(listener, FEATURE, PMTAP_OK, pmu.desc, NULL);
+}
+
 #else
+
+void pmtap_cpu_diagnose_libpfm(pmtap_verdict tell, void *listener)
+{
+    tell(listener, FEATURE, PMTAP_E_ABSENT, "pmtap was built without it" WITHOUT_IT,
+         "install libpfm4-dev, and build pmtap again");
+}
 
 const char *pmtap_cpu_encode_libpfm(const char *name, struct event_code *code)
 {

@@ -2,17 +2,9 @@
 
 #include "core_kinds.h"
 
-#include <errno.h>
-
 _Static_assert(MAX_WORDS <= UINT8_MAX, "a word's index is a byte");
 
-struct trial {
-    int error;
-    bool ran;
-};
-
-/* A group can open and still never be scheduled, as when the NMI watchdog holds a counter. */
-static struct trial try_group(const struct event_code *codes, unsigned count)
+struct trial pmtap_cpu_try_group(const struct event_code *codes, unsigned count)
 {
     struct counter *members[MAX_EVENTS];
     uint64_t words[WORD_FIRST_COUNT + 2 * MAX_EVENTS] = {0};
@@ -24,16 +16,11 @@ static struct trial try_group(const struct event_code *codes, unsigned count)
     return trial;
 }
 
-static bool means_no_such_event(int error)
-{
-    return error == ENOENT || error == ENODEV || error == EOPNOTSUPP;
-}
-
 static bool has_pmu(void)
 {
     const struct event_code cycles = {
         .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES, .in_user = true};
-    return !means_no_such_event(try_group(&cycles, 1).error);
+    return !means_no_such_event(pmtap_cpu_try_group(&cycles, 1).error);
 }
 
 static void set_absent(struct event *event, int status, const char *reason)
@@ -78,7 +65,7 @@ static bool fits_last_group(const struct plan *plan, bool ran_alone)
     if (!needs_pmu(&plan->codes[plan->code_count]) && !last->has_software &&
         (plan->group_count > 1 || plan->is_hybrid))
         return false;
-    struct trial together = try_group(&plan->codes[last->first], last->count + 1U);
+    struct trial together = pmtap_cpu_try_group(&plan->codes[last->first], last->count + 1U);
     return !together.error && (together.ran || !ran_alone);
 }
 
@@ -95,7 +82,7 @@ static struct group *start_group(struct plan *plan)
 /* Returns 0 or an errno value. */
 static int add_to_group(struct plan *plan, const struct event_code *code, struct source *source)
 {
-    struct trial alone = try_group(code, 1);
+    struct trial alone = pmtap_cpu_try_group(code, 1);
     if (alone.error)
         return alone.error;
     plan->codes[plan->code_count] = *code;
@@ -129,7 +116,8 @@ static void copy_to_kinds(struct plan *plan, const struct group *group, const ui
 {
     struct event_code *codes = &plan->codes[group->first], aimed[MAX_EVENTS];
     for (unsigned kind = 0; kind < kinds; kind++)
-        if (!aim(codes, group->count, pmus[kind], aimed) || try_group(aimed, group->count).error)
+        if (!aim(codes, group->count, pmus[kind], aimed) ||
+            pmtap_cpu_try_group(aimed, group->count).error)
             return;
     aim(codes, group->count, pmus[0], codes);
     for (unsigned kind = 1; kind < kinds; kind++) {

@@ -4,6 +4,8 @@
 
 #include "counter.h"
 
+#include <errno.h>
+
 /* A reading is an array of words: these, then each group's as read() lays them out. */
 enum { WORD_CPU_TIME, WORD_FAULTS, WORD_MINOR_FAULTS, WORD_MAJOR_FAULTS, WORD_FIRST_GROUP };
 enum { MAX_WORDS = WORD_FIRST_GROUP + MAX_EVENTS * (WORD_FIRST_COUNT + 2) };
@@ -26,6 +28,19 @@ struct plan {
         const struct group *group;
     } sources[MAX_EVENTS];
 };
+
+/* A group can open and still never be scheduled, as when the NMI watchdog holds a counter. */
+struct trial {
+    int error;
+    bool ran;
+};
+
+struct trial pmtap_cpu_try_group(const struct event_code *codes, unsigned count);
+
+static inline bool means_no_such_event(int error)
+{
+    return error == ENOENT || error == ENODEV || error == EOPNOTSUPP;
+}
 
 /* `plan` starts zeroed. Gives each event that cannot count a status and a reason. */
 void pmtap_cpu_make_plan(struct event_list *list, struct plan *plan);

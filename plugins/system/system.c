@@ -14,18 +14,21 @@
 #define PROC_ROOT "/proc"
 #endif
 
+#define IO_CURE "mount /proc, on a kernel with CONFIG_TASK_IO_ACCOUNTING"
+
 enum { CPU_TIME, RESIDENT_MEMORY, READ_BYTES, WRITTEN_BYTES, FIGURES };
 enum { SHORTEST_INTERVAL_NS = 1000000, PROC_TEXT_BYTES = 512, QUIET_ATTEMPTS = 4 };
 
 static const struct figure {
     const char *name, *unit;
     uint32_t kind;
-    const char *if_missing;
+    const char *if_missing, *cure;
 } figures[FIGURES] = {
-    {"cpu-time", "ns", PMTAP_CUMULATIVE, "the kernel gives no CPU time for this process"},
-    {"resident-memory", "B", PMTAP_GAUGE, "no memory figure in /proc/thread-self/statm"},
-    {"read-bytes", "B", PMTAP_CUMULATIVE, "no I/O figures in /proc/self/io"},
-    {"written-bytes", "B", PMTAP_CUMULATIVE, "no I/O figures in /proc/self/io"},
+    {"cpu-time", "ns", PMTAP_CUMULATIVE, "the kernel gives no CPU time for this process", NULL},
+    {"resident-memory", "B", PMTAP_GAUGE, "no memory figure in /proc/thread-self/statm",
+     "mount /proc"},
+    {"read-bytes", "B", PMTAP_CUMULATIVE, "no I/O figures in /proc/self/io", IO_CURE},
+    {"written-bytes", "B", PMTAP_CUMULATIVE, "no I/O figures in /proc/self/io", IO_CURE},
 };
 
 struct sample {
@@ -186,6 +189,18 @@ static int system_check(const pmtap_host *host)
     return PMTAP_E_CONFIG;
 }
 
+static void system_diagnose(const pmtap_host *host, pmtap_verdict tell, void *listener)
+{
+    struct system_backend trial = {.host = host};
+    const struct sample sample = take_sample(&trial);
+    for (int i = 0; i < FIGURES; i++) {
+        if (is_missing(sample.of[i]))
+            tell(listener, figures[i].name, PMTAP_E_ABSENT, figures[i].if_missing, figures[i].cure);
+        else
+            tell(listener, figures[i].name, PMTAP_OK, NULL, NULL);
+    }
+}
+
 static int system_open(const pmtap_host *host, void **opened)
 {
     struct system_backend *self = host->reserve(host, sizeof *self);
@@ -246,10 +261,12 @@ const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
         .version = PMTAP_VERSION,
         .options = options,
         .check = system_check,
+        .diagnose = system_diagnose,
         .open = system_open,
         .phase = system_phase,
         .poll = system_poll,
         .bytes_read = system_bytes_read,
     };
-    return host_abi_major == PMTAP_ABI_MAJOR ? &backend : NULL;
+    (void)host_abi_major;
+    return &backend;
 }

@@ -72,7 +72,7 @@ static int run(struct request *request, char **argv)
     static struct keeper keeper; /* its thread may outlive this call */
     struct program program;
     program_prepare(&program);
-    if (run_settings_prepare(request->config, &request->flags) != STATUS_OK ||
+    if (run_settings_prepare(request->config, &request->flags, &keeper.hooks) != STATUS_OK ||
         run_check_output(pmtap_settings.output, &keeper.is_output_new) != STATUS_OK)
         return STATUS_FAILED;
     keeper.tree = export_tree();

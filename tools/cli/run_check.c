@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* Permissions alone do not tell: root may write anywhere, but not on /proc or past a quota. */
-static int try_file(const char *directory)
+int try_creating_file(const char *directory)
 {
     char *path = string_format("%s/" TEMPORARY_PREFIX "XXXXXX", directory);
     int descriptor = mkostemp(path, O_CLOEXEC);
@@ -31,7 +31,7 @@ int run_check_output(const char *directory, bool *is_new)
     int error = ENOENT;
     for (int attempt = 0; attempt < 3 && error == ENOENT; attempt++) {
         error = pmtap_make_directory(directory);
-        error = error ? error : try_file(directory);
+        error = error ? error : try_creating_file(directory);
     }
     if (error)
         return cli_fail("cannot write recordings to %s: %s" NOT_STARTED, directory,

@@ -10,4 +10,7 @@
  * reported any failure. */
 int run_check_output(const char *directory, bool *is_new);
 
+/* Returns 0 or an errno value, and leaves no file. */
+int try_creating_file(const char *directory);
+
 #endif

@@ -69,7 +69,22 @@ static void explain_linked(const char *program, const char *path, int wait_statu
                  program, WIFSIGNALED(wait_status) ? "was killed" : "ended");
 }
 
-void explain_no_recording(const char *program, int wait_status)
+static void advise(const struct lines *hooks)
+{
+    char *names = string_format("%s", "");
+    for (size_t i = 0; i < hooks->count; i++)
+        string_append(&names, "%s%s", i ? ", " : "", hooks->items[i]);
+    cli_fail("mark regions with PMTAP_BEGIN and PMTAP_END from pmtap.h, link libpmtap.a, and do "
+             "not define PMTAP_DISABLE; a launcher must pass on the PMTAP_* variables%s%s",
+             hooks->count ? " and " : "", names);
+    if (hooks->count)
+        cli_fail("without regions, a program records only once it uses a device whose driver "
+                 "heeds %s; pmtap doctor says which devices work here",
+                 names);
+    free(names);
+}
+
+void explain_no_recording(const char *program, int wait_status, const struct lines *hooks)
 {
     char *path = program_find(program);
     enum kind kind = kind_of(path);
@@ -80,8 +95,7 @@ void explain_no_recording(const char *program, int wait_status)
                  kind == UNLINKED ? "does not link pmtap"
                  : kind == SCRIPT ? "is a script"
                                   : "has no regions");
-        cli_fail("mark regions with PMTAP_BEGIN and PMTAP_END from pmtap.h, link libpmtap.a, and "
-                 "do not define PMTAP_DISABLE; a launcher must pass on the PMTAP_* variables");
+        advise(hooks);
     }
     free(path);
 }

@@ -1,7 +1,10 @@
 #ifndef PMTAP_CLI_RUN_DIAGNOSIS_H
 #define PMTAP_CLI_RUN_DIAGNOSIS_H
 
+#include "reader/text.h"
+
+/* `hooks` names the variables through which backends enter a program that does not link pmtap. */
 /* Says on stderr that nothing was recorded, the likely reason, and what to try. */
-void explain_no_recording(const char *program, int wait_status);
+void explain_no_recording(const char *program, int wait_status, const struct lines *hooks);
 
 #endif

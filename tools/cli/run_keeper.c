@@ -124,7 +124,7 @@ static void conclude(struct keeper *keeper)
         cli_fail("the program has left %zu process%s recording in the background", keeper->alive,
                  keeper->alive == 1 ? "" : "es");
     } else if (!has_recordings && !keeper->problems) {
-        explain_no_recording(keeper->program, keeper->wait_status);
+        explain_no_recording(keeper->program, keeper->wait_status, &keeper->hooks);
         if (keeper->is_output_new)
             rmdir(pmtap_settings.output);
     }

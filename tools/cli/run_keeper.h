@@ -10,6 +10,7 @@
 
 struct keeper {
     const char *tree, *program;
+    struct lines hooks; /* variables through which backends enter a program */
     bool is_output_new, is_quiet;
 
     int wait_status;

@@ -147,7 +147,7 @@ static void export_settings(void)
     export_paths();
 }
 
-int run_settings_prepare(const char *config, const struct lines *flags)
+int run_settings_prepare(const char *config, const struct lines *flags, struct lines *hooks)
 {
     struct lines variables = {0};
     run_settings_read(config, flags);
@@ -158,6 +158,8 @@ int run_settings_prepare(const char *config, const struct lines *flags)
         char *value = variables.items[i];
         const char *name = strsep(&value, "=");
         export_exactly(name, value);
+        if (strncmp(name, "PMTAP_", strlen("PMTAP_")) != 0)
+            lines_add(hooks, "%s", name);
     }
     lines_free(&variables);
     return status;

@@ -8,8 +8,9 @@
  * counted by pmtap_config_errors. */
 void run_settings_read(const char *config, const struct lines *flags);
 
-/* `config` may be null; `flags` are KEY=VALUE. On success pmtap_settings holds absolute paths.
- * Returns an exit status, and has reported any failure. */
-int run_settings_prepare(const char *config, const struct lines *flags);
+/* `config` may be null; `flags` are KEY=VALUE. On success pmtap_settings holds absolute paths, and
+ * `hooks` the names of the variables, other than settings, that backends have set. Returns an exit
+ * status, and has reported any failure. */
+int run_settings_prepare(const char *config, const struct lines *flags, struct lines *hooks);
 
 #endif
