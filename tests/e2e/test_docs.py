@@ -1,6 +1,8 @@
 """The manual's examples and tables agree with the product."""
 
+import os
 import re
+import socket
 
 from harness import BUILD, ROOT, calls, plain_build_only, program, require
 
@@ -19,14 +21,22 @@ def test_the_readme_example_records(job):
     assert calls(job.process()) == {"solve": 1, "solve/sweep": 3}
 
 
-def test_the_example_backend_samples(job):
-    (job.dir / "probe.c").write_text(first_block("docs/plugins.md", "c"))
-    flags = ["-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", f"-I{ROOT}/include"]
-    job.run(require("cc"), *flags, "probe.c", "-o", "probe.so")
-    settings = ["-s", "backends=./probe.so", "-s", "probe.interval=10ms"]
-    job.pmtap("run", "-o", job.out, *settings, "--", program("script"), input="pairs 1\n")
-    (sample,) = job.process()["samples"]
-    assert (sample["name"], sample["unit"], sample["mean"]) == ("temperature", "C", 21.5)
+def test_the_plugin_walk_through_measures_real_traffic(job):
+    require("cc")
+    (job.dir / "app").symlink_to(program("script"))
+    env = {"PMTAP": ROOT, "PATH": f"{BUILD}/bin:{os.environ['PATH']}"}
+    shell = job.start("sh", "-ec", first_block("docs/plugins.md", "sh"), env=env)
+    shell.stdin.write("init\nflush\nsay sampled\n")
+    shell.stdin.flush()
+    assert "sampled\n" in shell.stdout
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as own:
+        own.bind(("127.0.0.1", 0))
+        own.sendto(bytes(50000), own.getsockname())
+    report, errors = shell.communicate(timeout=120)
+    assert shell.returncode == 0, errors
+    assert "lo/sent" in report and "link-speed (this interface does not report it)" in report
+    totals = {sample["name"]: sample["total"] for sample in job.process()["samples"]}
+    assert totals.keys() == {"received", "sent"} and totals["sent"] >= 50000
 
 
 def test_the_example_settings_are_valid(job):
