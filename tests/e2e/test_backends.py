@@ -2,7 +2,7 @@
 
 import pytest
 import timeline
-from harness import calls, fake, regions
+from harness import calls, fake, program, regions, wait_until
 
 MOCK = fake("mock")
 
@@ -183,6 +183,43 @@ def test_an_unusable_table_is_refused_with_the_reason(job, table, reason):
     (line,) = result.stderr.splitlines()
     assert "foreign.so" in line and reason in line
     assert metric(job, "a")["value"] == 1
+
+
+def start_beside_stuck_backend(job, lines, **settings):
+    env = job.settings({"MOCK": MOCK}, backends=f"{fake('stuck')}, {MOCK}", **settings)
+    process = job.start(program("script"), env=env)
+    process.stdin.write(lines.replace("; ", "\n") + "\n")
+    process.stdin.flush()
+    return process
+
+
+def test_a_backend_that_hangs_holds_up_neither_another_nor_the_exit(job):
+    lines = "init; await_polls 5; begin a; mock launch 1000; end a; finalize"
+    started = [
+        start_beside_stuck_backend(job, lines, stuck_in=each, mock_interval="1ms", io_timeout="2s")
+        for each in ["start", "poll", "flush", "close"]
+    ]
+    for process in started:
+        (line,) = process.communicate(timeout=60)[1].splitlines()
+        assert process.returncode == 0 and line.startswith("pmtap: stuck: it did not answer")
+    processes = job.report("--run", "all")["processes"]
+    assert [(each["ended"], calls(each)) for each in processes] == [("clean", {"a": 1})] * 4
+    for process in processes:
+        assert [each["name"] for each in process["activities"]] == ["kernel"]
+        assert any(each["name"] == "power" and each["count"] > 5 for each in process["samples"])
+
+
+def test_a_backend_is_flushed_while_another_still_hangs(job):
+    settings = {"stuck_in": "flush", "flush_interval": "10ms", "io_timeout": "1h"}
+    process = start_beside_stuck_backend(job, "init; mock launch 1000; flush", **settings)
+    wait_until(lambda: "kernel" in job.pmtap("report", job.out, status=None).stdout)
+    assert process.poll() is None
+
+
+def test_start_comes_first_on_the_backends_thread_which_can_ask_for_the_step(job):
+    job.script("init; flush; step; step; flush; step", backends=fake("stuck"))
+    (step,) = job.process()["samples"]
+    assert (step["name"], step["min"], step["last"]) == ("step", 0, 3)
 
 
 def test_a_file_that_is_no_plugin_is_refused(job):

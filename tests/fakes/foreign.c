@@ -23,8 +23,10 @@ const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
         void (*later[8])(void);
     } table;
     const char *kind = getenv("FOREIGN_TABLE");
-    table.known = (pmtap_backend){
-        .size = sizeof table, .abi_major = host_abi_major, .name = "foreign", .open = open_foreign};
+    table.known = (pmtap_backend){.size = sizeof table,
+                                  .abi_major = PMTAP_ABI_MAJOR,
+                                  .name = "foreign",
+                                  .open = open_foreign};
     if (!kind || strcmp(kind, "declining") == 0)
         return NULL;
     if (strcmp(kind, "shorter") == 0) {
@@ -34,6 +36,10 @@ const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
         table.known.size = 0;
     } else if (strcmp(kind, "next-major") == 0) {
         table.known.abi_major++;
+    } else if (strcmp(kind, "next-major-only") == 0) {
+        return host_abi_major == ++table.known.abi_major ? &table.known : NULL;
+    } else if (strcmp(kind, "any-major") == 0) {
+        table.known.abi_major = host_abi_major;
     } else if (strcmp(kind, "misnamed") == 0) {
         table.known.name = "my_plugin";
     }

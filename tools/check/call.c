@@ -9,6 +9,9 @@
 /* Only the fastest of several calls is judged, which a loaded machine does not slow. */
 enum { FEWEST_CALLS = 8 };
 
+/* Observing the process takes over a hundred system calls. */
+enum { OBSERVED_EDGES = 3 };
+
 static const struct budget {
     enum callback callback;
     uint64_t microseconds;
@@ -40,23 +43,37 @@ void calls_overlap(bool is_so)
     pmtap_store(&do_overlap, is_so);
 }
 
+void calls_part_from_parent(void)
+{
+    lane = NULL;
+    manners_capture_stdout();
+}
+
 static void move_to(enum callback callback)
 {
+    if (!lane)
+        lane = &ledger->trial.lanes[pmtap_fetch_add(&ledger->trial.lane_count, 1) % LANE_LIMIT];
     current = callback;
     pmtap_store(&lane->since_ns, pmtap_now_ns());
     pmtap_release(&lane->callback, callback);
     heap_watch(callback);
 }
 
+static uint64_t plugins_clock_ns(void)
+{
+    return pmtap_now_ns() - heap_cost_ns();
+}
+
 void call_enter(struct call *call, enum callback callback)
 {
-    if (!lane)
-        lane = &ledger->trial.lanes[pmtap_fetch_add(&ledger->trial.lane_count, 1) % LANE_LIMIT];
     call->callback = callback;
-    call->is_alone = !pmtap_load(&do_overlap);
-    if (call->is_alone)
+    bool is_at_edge = callback >= IN_THREAD_READ && callback <= IN_REGION_END;
+    call->is_observed = !pmtap_load(&do_overlap) &&
+                        (!is_at_edge || pmtap_load(&timings[callback].calls) < OBSERVED_EDGES);
+    if (call->is_observed)
         manners_observe(&call->manners);
     move_to(callback);
+    call->began_ns = plugins_clock_ns();
 }
 
 static void add_time(struct timing *timing, uint64_t ns)
@@ -69,9 +86,9 @@ static void add_time(struct timing *timing, uint64_t ns)
 
 void call_leave(const struct call *call)
 {
-    add_time(&timings[call->callback], pmtap_max(pmtap_now_ns() - lane->since_ns, 1));
+    add_time(&timings[call->callback], pmtap_max(plugins_clock_ns() - call->began_ns, 1));
     move_to(IN_NOTHING);
-    if (call->is_alone)
+    if (call->is_observed)
         manners_expect_same(&call->manners, call->callback);
 }
 

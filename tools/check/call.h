@@ -6,7 +6,8 @@
 
 struct call {
     enum callback callback;
-    bool is_alone;
+    bool is_observed;
+    uint64_t began_ns;
     struct manners manners;
 };
 
@@ -26,6 +27,9 @@ enum callback call_current(void);
 
 /* While calls overlap, a change to the process cannot be traced to one of them. */
 void calls_overlap(bool is_so);
+
+/* First thing in a forked child, which must not share its lane or its stdout. */
+void calls_part_from_parent(void);
 
 /* Notes the callback in which this process crashes or exits. */
 void calls_watch_for_death(void);

@@ -1,7 +1,7 @@
 #include "check/heap.h"
 
 #include "check/code.h"
-#include "sync.h"
+#include "clock.h"
 
 #include <errno.h>
 #include <execinfo.h>
@@ -12,6 +12,12 @@ enum { FRAME_LIMIT = 32, SITE_SIZE = 200 };
 
 static PMTAP_THREAD_LOCAL enum callback watched;
 static PMTAP_THREAD_LOCAL volatile bool has_seen_call;
+static PMTAP_THREAD_LOCAL uint64_t cost_ns;
+
+uint64_t heap_cost_ns(void)
+{
+    return cost_ns;
+}
 
 void heap_watch(enum callback callback)
 {
@@ -53,7 +59,9 @@ __attribute__((no_sanitize("thread"))) static void notice(void)
         return;
     int saved_errno = errno;
     watched = IN_NOTHING;
+    uint64_t began_ns = pmtap_now_ns();
     judge(callback);
+    cost_ns += pmtap_now_ns() - began_ns;
     watched = callback;
     errno = saved_errno;
 }

@@ -10,4 +10,7 @@ void heap_prepare(void);
 /* Holds this thread's heap calls against the callback, if it is hot. */
 void heap_watch(enum callback callback);
 
+/* The time that the watch has cost this thread, which is not the plugin's. */
+uint64_t heap_cost_ns(void);
+
 #endif

@@ -27,11 +27,13 @@ static void reject(const pmtap_host *self, const char *key, const char *reason, 
 {
     pmtap_fetch_add(&said.reasons, 1);
     pmtap_fetch_add(&said.rejections, 1);
-    if (!key || !core.option(self, key) || !reason || !*reason)
+    if ((key && !core.option(self, key)) || !reason || !*reason)
         breach(FAULT, "service", call_current(),
                "reject needs the key of one of the options, without the section, and a reason");
     else if (trial.situation == UNOPENED)
         core.reject(self, key, reason, word);
+    else if (trial.situation == ORDINARY)
+        remark(NOTE, "it rejects a setting: %s%s%s", reason, word ? " " : "", word ? word : "");
 }
 
 static void log_line(const pmtap_host *self, int status, const char *text)

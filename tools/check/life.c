@@ -225,6 +225,8 @@ static void pass_fork(void)
     int status = 0;
     call_enter(&call, IN_FORK_HANDLERS);
     pid_t child = trial_fork();
+    if (child == 0)
+        calls_part_from_parent();
     call_leave(&call);
     if (child == 0)
         be_child();

@@ -17,26 +17,24 @@ const pmtap_backend *const backend = &pmtap_plugins.all[0].table;
 
 #define REFUSE(callback, ...) (breach(FAULT, "abi", callback, __VA_ARGS__), false)
 
-static bool refuse_unloadable(const char *error)
+static void explain_unloadable(const char *error)
 {
     const char *cure = "";
     if (strstr(error, "undefined symbol: pmtap_") || strstr(error, "libpmtap.so"))
         cure = "; " USE_THE_HOST;
     else if (strstr(error, "undefined symbol") || strstr(error, "cannot open shared object"))
         cure = "; link what it needs, or load a vendor's library with dlopen";
-    return REFUSE(IN_LOADING, "%s%s", error, cure);
+    breach(FAULT, "abi", IN_LOADING, "%s%s", error, cure);
 }
 
 static bool find_entry(const char *path, pmtap_entry *entry)
 {
-    void *library;
     code_before_plugin();
     struct call call;
     call_enter(&call, IN_LOADING);
-    library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    const char *error = library ? NULL : dlerror();
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!library)
-        refuse_unloadable(error);
+        explain_unloadable(dlerror());
     void *symbol = library ? dlsym(library, "pmtap_plugin_entry") : NULL;
     code_adopt_plugin(symbol);
     call_leave(&call);
@@ -105,7 +103,7 @@ static bool check_option(const pmtap_option *option)
 {
     uint64_t unused_value;
     if (!is_word_of(option->key, LETTERS_AND_DIGITS "_"))
-        return REFUSE(IN_ENTRY, "option '%.100s' can never be set; use [a-z][a-z0-9_]*",
+        return REFUSE(IN_ENTRY, "option '%.100s' is not a valid key; use [a-z][a-z0-9_]*",
                       option->key);
     if (option->type > PMTAP_DURATION)
         return REFUSE(IN_ENTRY, "option '%s' has the unknown type %u", option->key, option->type);
