@@ -1,9 +1,25 @@
-/* pmtap for backends. A plugin exports one function, which returns its table of callbacks; the
- * host hands over its services in another table, so a plugin never links to the core.
+/* pmtap for backends: the specification. docs/plugins.md walks through an example, and
+ * `pmtap check-plugin` tests a plugin against these rules.
  *
- * A struct that leads with `size` only grows, goes by pointer, and reads as zero past that size.
- * The other structs are frozen. The host copies whatever it is given, except the strings and
- * options of the backend table, and never unloads a plugin. */
+ * A plugin exports one function, which returns its table of callbacks; the host hands over its
+ * services in another table, so a plugin never links to the core. It is never unloaded.
+ *
+ *     the command       check, list, diagnose, launch
+ *     application       open -> phase ----------------> phase ...
+ *     backend's thread            `-> start -> poll -> poll ... -> poll -> flush -> close
+ *     measured thread             `-> thread_open -> thread_read ... -> thread_close
+ *     child of fork     forked, and then open again if PMTAP_FORK_REOPEN
+ *
+ * Growth. A struct that leads with `size` only grows and goes by pointer. Its writer sets `size` to
+ * its sizeof; its reader takes what lies past that as zero, unread. The other structs are frozen.
+ *
+ * Ownership. The host copies what it is given before the call returns, except the strings and
+ * options of the backend table, which must last. What it passes lasts for the call, unless stated.
+ *
+ * Manners. A plugin never exits, aborts, handles a signal, writes to stdout, or changes the locale
+ * or an application thread's affinity or signal mask. It opens descriptors close-on-exec. It may
+ * change errno. These rules and "no heap" bind its own code, with what that asks of the C library,
+ * and not a vendor's library. */
 #ifndef PMTAP_PLUGIN_H
 #define PMTAP_PLUGIN_H
 
@@ -25,7 +41,7 @@ typedef struct pmtap_attribute {
 /* Option types. The host checks a value against its type before the backend sees it. */
 enum { PMTAP_TEXT, PMTAP_SWITCH, PMTAP_COUNT, PMTAP_BYTES, PMTAP_DURATION };
 
-/* A key of the backend's config section, in lower case. A list ends with a null key. */
+/* A key of the backend's config section, [a-z][a-z0-9_]*. A list ends with a null key. */
 typedef struct pmtap_option {
     const char *key;
     uint32_t type;
@@ -33,20 +49,21 @@ typedef struct pmtap_option {
 } pmtap_option;
 
 enum { PMTAP_U64, PMTAP_I64, PMTAP_F64 };
+/* A running total, which falls only where it wraps; an amount to add; a level. */
 enum { PMTAP_CUMULATIVE, PMTAP_DELTA, PMTAP_GAUGE };
 enum { PMTAP_OF_THREAD, PMTAP_OF_PROCESS, PMTAP_OF_DEVICE, PMTAP_OF_NODE };
 
 typedef struct pmtap_metric {
     uint32_t size;
-    uint32_t type;    /* PMTAP_U64, PMTAP_I64 or PMTAP_F64 */
-    uint32_t kind;    /* PMTAP_CUMULATIVE, PMTAP_DELTA or PMTAP_GAUGE */
-    uint32_t scope;   /* PMTAP_OF_* */
-    const char *name; /* as the user spelt it */
-    const char *unit; /* after scaling: "ns", "B", "J", "W", "%"; null for a plain count */
-    double scale;     /* units per raw step; 0 means 1 */
-    uint32_t bits;    /* where a cumulative value wraps; 0 means 64 */
-    int32_t status;   /* PMTAP_OK, PMTAP_ESTIMATED, or the error that makes it absent */
-    const char *reason;
+    uint32_t type;      /* PMTAP_U64, PMTAP_I64 or PMTAP_F64 */
+    uint32_t kind;      /* PMTAP_CUMULATIVE, PMTAP_DELTA or PMTAP_GAUGE */
+    uint32_t scope;     /* PMTAP_OF_* */
+    const char *name;   /* as the user spelt it */
+    const char *unit;   /* after scaling: "ns", "B", "J", "W", "%"; null for a plain count */
+    double scale;       /* units per raw step; 0 means 1 */
+    uint32_t bits;      /* where a cumulative value wraps; 0 means 64 */
+    int32_t status;     /* PMTAP_OK, PMTAP_ESTIMATED, or the error that makes it absent */
+    const char *reason; /* required if it is absent */
     /* For a multiplexed counter, the metrics that hold the time it was wanted and the time it
      * counted. The report scales by their ratio and does not show them. */
     pmtap_id enabled, running;
@@ -103,9 +120,10 @@ enum {
     PMTAP_CHOSEN_BY_AUTO = 1 /* nobody named this backend: keep to harmless modes */
 };
 
-/* One per backend, valid until the process dies. Any thread may call, except that [open] works
- * only during open. [hot] takes no heap, lock or system call from a thread's second call on.
- * An id of 0 means that a table is full; it is safe to pass on. */
+/* One per backend, valid until the process dies. Any thread may call a service, in any callback or
+ * outside them, except as stated; [open] works only inside open. None uses the heap, but for
+ * reject's call of `list`. [hot] also takes no lock or system call from a thread's second call on.
+ * An id of 0 means that a table is full; it is safe to pass on. Ids last until close. */
 typedef struct pmtap_host pmtap_host;
 struct pmtap_host {
     uint32_t size, abi_major, flags;
@@ -113,22 +131,24 @@ struct pmtap_host {
     /* [hot] CLOCK_MONOTONIC. */
     uint64_t (*now_ns)(void);
 
-    /* A key's value or fallback; null for a key that the backend does not list. The number is
-     * 0 or 1, a count, bytes or nanoseconds. */
+    /* A key's value, else its fallback, else ""; null for a key that the backend does not list.
+     * The text stays valid. The number is 0 or 1, a count, bytes or nanoseconds. */
     const char *(*option)(const pmtap_host *host, const char *key);
     uint64_t (*option_number)(const pmtap_host *host, const char *key);
 
-    /* Reports a bad setting, with the file and line it came from. If `word` is given, the
-     * message reads "REASON 'WORD'" and suggests the nearest name that `list` offers for `key`. */
+    /* In check and open. Reports a bad setting, with the file and line it came from. If `word` is
+     * given, the message reads "REASON 'WORD'" and suggests the nearest name that `list`, which it
+     * calls, offers for `key`. */
     void (*reject)(const pmtap_host *host, const char *key, const char *reason, const char *word);
 
-    /* Keeps one line in the recording, once. With a negative status it also goes to stderr. */
+    /* Keeps one line in the recording, once; a process keeps 100. With a negative status it also
+     * goes to stderr, unless another rank or the parent would say the same. */
     void (*log)(const pmtap_host *host, int status, const char *text);
 
     /* [open] Zeroed memory, aligned to 64 bytes and never freed; null if there is none. */
     void *(*reserve)(const pmtap_host *host, size_t bytes);
 
-    /* [hot] The id of a name. */
+    /* [hot] The id of a name, which needs no terminator; that of "(other)" if there is no room. */
     pmtap_id (*intern)(const pmtap_host *host, const char *text, size_t length);
 
     /* Describes a "device", "track", "formula", "module" or "file". A track's parent is its device.
@@ -140,25 +160,30 @@ struct pmtap_host {
     pmtap_id (*add_metric)(const pmtap_host *host, const pmtap_metric *metric);
 
     /* [open] Makes a cumulative, 64-bit PMTAP_U64 metric a thread counter. Returns its index in
-     * thread_read's slots, counting from 0, or an error. */
+     * thread_read's slots, counting from 0; PMTAP_E_FULL if there is no room or the id is 0;
+     * PMTAP_E_CONFIG for another kind of metric, or a backend without thread_read. */
     int (*add_slot)(const pmtap_host *host, pmtap_id metric);
 
     /* [hot] Names the innermost open region's call on a thread (0: the caller's). A token is never
      * reused; 0 means that no region is open. */
     uint64_t (*token)(const pmtap_host *host, uint32_t tid);
 
-    /* [hot] From the first `phase` call until close, but not in thread_read. Totals are always
-     * updated; PMTAP_E_FULL means that the timeline had no room, and the loss has been counted. */
+    /* [hot] From the first `phase` call until close returns, but not in thread_read. Never retry:
+     *   PMTAP_E_FULL    the loss has been counted. The timeline had no room, which costs no total,
+     *                   or the thread is one more than max_threads;
+     *   PMTAP_E_CONFIG  the record is malformed, and has been counted as such;
+     *   PMTAP_E_GONE    nothing is being recorded. */
     int (*emit)(const pmtap_host *host, const pmtap_record *record);
 
     /* [hot] Bytes that pmtap itself has written, so that I/O figures can leave them out;
      * UINT64_MAX while a write is under way. */
     uint64_t (*own_bytes_written)(const pmtap_host *host);
 
-    /* The sum of all backends' bytes_read. */
+    /* The sum of all open backends' bytes_read. */
     uint64_t (*own_bytes_read)(const pmtap_host *host);
 
-    /* [hot] The number of the step that is under way. */
+    /* [hot] The number of the step that is under way, from 0. The oldest hosts end before this
+     * member: first check that host->size > offsetof(pmtap_host, step). */
     uint64_t (*step)(const pmtap_host *host);
 };
 
@@ -171,7 +196,8 @@ typedef struct pmtap_phase {
     uint64_t step;
 } pmtap_phase;
 
-/* Takes one name on offer, with a line about it or null. */
+/* Takes one name on offer, with a line about it or null. Call this and pmtap_verdict only inside
+ * the callback that got them, on its thread, with its `listener`. */
 typedef void (*pmtap_offer)(void *listener, const char *name, const char *help);
 
 /* Takes the state of one feature: what was found or went wrong, and what to do about it or null. */
@@ -182,64 +208,84 @@ enum {
     PMTAP_AUTO = 1,           /* harmless enough for backends = auto */
     PMTAP_FORK_REOPEN = 2,    /* open again in a forked child; otherwise never called there */
     PMTAP_OWN_DESCRIPTORS = 4 /* the backend's thread gets a descriptor table of its own, which
-                                 starts empty and which the application cannot close */
+                                 the application cannot close, and which has nothing from open.
+                                 Where the system denies that, poll is not called. */
 };
 
-/* Every callback is optional. One that fails logs its reason first. None is promised at exit,
- * because the process may be killed. */
+/* Every callback is optional. One that returns int gives PMTAP_OK or an error, and says why, with
+ * log or reject, before it fails. None is promised at exit, because the process may be killed. */
 typedef struct pmtap_backend {
     uint32_t size, abi_major, flags;
-    uint32_t thread_bytes; /* state that the host provides, zeroed, for each measured thread */
-    const char *name;      /* [a-z][a-z0-9]*: also the config section */
+    uint32_t thread_bytes; /* state for each measured thread: the host's, zeroed, aligned to 64 */
+    const char *name;      /* [a-z][a-z0-9]*, at most 32: also the config section */
     const char *version;
     const pmtap_option *options;
 
-    /* Without open, also in the pmtap command. May block and allocate, but must leave no trace.
-     * check rejects each bad setting; it returns PMTAP_E_CONFIG if there was one, another error if
-     * something that was asked for cannot work here. list offers the names that the option `key`
-     * takes, if it takes names, or for "devices" those that are here. diagnose tries each feature,
-     * whatever the settings. launch offers variables, as name and value, for the program that
-     * `pmtap run` starts. */
+    /* These four need no open, and run on one thread of the pmtap command; list also runs inside
+     * reject. They may block and allocate, but leave no trace, such as an open descriptor.
+     * check rejects each bad setting. It returns PMTAP_E_CONFIG if there was one, and another error
+     *   if something that was asked for cannot work here.
+     * list offers the names that the option `key` takes, if any; for "devices", those present.
+     * diagnose tries each feature, whatever the settings, for `pmtap doctor`.
+     * launch offers variables, as name and value, for the program that `pmtap run` starts. It runs
+     *   after check, even one that failed: the program may be bound for other nodes. */
     int (*check)(const pmtap_host *host);
     int (*list)(const pmtap_host *host, const char *key, pmtap_offer offer, void *listener);
     void (*diagnose)(const pmtap_host *host, pmtap_verdict tell, void *listener);
     void (*launch)(const pmtap_host *host, pmtap_offer set, void *listener);
 
-    /* On the application thread that starts recording, without a check before it. May allocate,
-     * but the application waits: leave to start whatever waits for a device. Failure disables this
-     * backend alone. */
+    /* On the application thread that starts recording, before pmtap has threads, and without a
+     * check before it. May allocate, but the application waits: leave to start whatever waits for a
+     * device. *self is the plugin's, and goes to each callback below. Failure disables this backend
+     * alone; nothing is called after it, so first release what was taken. */
     int (*open)(const pmtap_host *host, void **self);
 
-    /* On an application thread, one at a time, possibly beside poll and flush: once when
-     * recording starts, then whenever the state changes. Trace devices only while ACTIVE. */
+    /* On an application thread, which waits; one at a time, but possibly beside any callback below.
+     * Once after open, before all of them, and then whenever the state changes. May allocate.
+     * Trace devices only while ACTIVE. */
     void (*phase)(void *self, const pmtap_phase *phase);
 
-    /* On the backend's own thread, so they may block; where pmtap has no threads, on the one that
-     * flushes. start runs once, first, and may allocate. No heap in poll. It runs after start, at
-     * each deadline that it returns (0: never again) and before each flush. flush emits what the
-     * vendor still holds. Measured threads may outlive close: free nothing that they use. */
+    /* One at a time on the backend's own thread, so they may block: that delays no other backend,
+     * and a flush or the exit waits only half of io_timeout for each answer. Where pmtap has no
+     * threads, they run on the one that starts recording or flushes. All but poll may allocate.
+     * start runs once, first.
+     * poll runs after start, when its deadline comes, and before each flush. It returns the next
+     *   deadline, on the clock of now_ns, or 0 for never again. No heap.
+     * flush emits what the vendor still holds. It runs at pmtap_flush, as exit begins (ahead of the
+     *   exit handlers of libraries that open loaded), and before close.
+     * close releases devices and descriptors. Measured threads may outlive it: free nothing that
+     *   they use. If pmtap's start-up fails, it comes straight after open, on that thread, and open
+     *   may come again. */
     void (*start)(void *self);
     uint64_t (*poll)(void *self, uint64_t now_ns);
     void (*flush)(void *self);
     void (*close)(void *self);
 
-    /* In the child of fork, and async-signal-safe: let go of inherited descriptors. */
+    /* In the child of fork, on its only thread; async-signal-safe, so no heap. Closes the inherited
+     * descriptors, those of each measured thread too, and leaves the parent's devices alone. The
+     * child gets no close or thread_close for what it inherited. With PMTAP_FORK_REOPEN, open comes
+     * at its first event, and must describe everything again. */
     void (*forked)(void *self);
 
-    /* On the measured thread, possibly inside a signal handler: no heap, no lock and no
-     * cancellation point.
-     * thread_open runs at its first region; if it fails, that thread goes unmeasured.
+    /* On the measured thread, beside those of other threads, and possibly inside a signal handler:
+     * no heap, no lock and no cancellation point. `thread` is its state, of thread_bytes.
+     * thread_open runs at its first region. If it fails, the thread gets none of the others;
+     *   PMTAP_E_ABSENT declines the thread, and needs no reason.
      * thread_step runs at its first region edge after a step, to rotate events.
-     * thread_read runs at every edge and fills each slot with a raw, cumulative value; the host
-     * only subtracts and adds, and counts the call as unmeasured if this fails.
-     * region_edge comes in pairs; `name` is terminated and stays valid. */
+     * thread_read runs at every edge, if there are slots, and fills each with a raw, cumulative
+     *   value. The host only subtracts and adds, and counts the call as unmeasured if this fails.
+     * region_edge comes in pairs, outside the region's reads; `name` is terminated and stays valid.
+     *   The one exception to the rules above: where the user chose counters by region, it may call
+     *   a vendor's library, which may lock and block, for a region that launched device work.
+     * thread_close runs when the thread ends or finalizes pmtap. */
     int (*thread_open)(void *self, void *thread, uint32_t tid);
     void (*thread_step)(void *self, void *thread, const pmtap_phase *phase);
     int (*thread_read)(void *self, void *thread, uint64_t *slots);
     void (*region_edge)(void *self, void *thread, int is_begin, uint64_t token, const char *name);
     void (*thread_close)(void *self, void *thread);
 
-    /* On any thread: the bytes that this backend has taken with read(), for own_bytes_read. */
+    /* On any thread, at any time after open; no heap. The bytes that this backend has taken with
+     * read(), for own_bytes_read. */
     uint64_t (*bytes_read)(void *self);
 } pmtap_backend;
 
@@ -249,7 +295,9 @@ typedef struct pmtap_backend {
 #define PMTAP_PLUGIN_ENTRY pmtap_plugin_entry
 #endif
 
-/* Has no side effects. Returning null declines. */
+/* Has no side effects, and may be called more than once. Return the table whatever the host's
+ * version: a host of another refuses it and names both. The argument serves a plugin that has a
+ * table for each of several versions. Null declines, with no reason for the user. */
 __attribute__((visibility("default"))) const pmtap_backend *
 PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major);
 
