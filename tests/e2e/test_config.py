@@ -189,10 +189,11 @@ def test_a_mistake_is_named_with_its_file_and_line(job, way, mistake):
         assert any(MISTAKES[mistake] in message["text"] for message in process["messages"])
 
 
+BACKENDS = "cpu, nvidia, system"
 FAR_OFF = {
-    "backends = nvidia": "has no backend 'nvidia'; choose from: auto, none, cpu, system",
-    "backends = gpu": "has no backend 'gpu'; choose from: auto, none, cpu, system",
-    "[nvidia]\nevents = a": "unknown section 'nvidia'; choose from: schedule, cpu, system",
+    "backends = quantum": f"has no backend 'quantum'; choose from: auto, none, {BACKENDS}",
+    "backends = gpu": f"has no backend 'gpu'; choose from: auto, none, {BACKENDS}",
+    "[quantum]\nevents = a": f"unknown section 'quantum'; choose from: schedule, {BACKENDS}",
     "[schedule]\nrate = 1": "unknown key 'schedule.rate'",
     "colour = red": "unknown key 'colour'",
     "when_full = block": "when_full is drop or wait, not 'block'",

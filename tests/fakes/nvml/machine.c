@@ -9,6 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+enum { HANGS = -1, IS_SLOW = -2, SLOW_US = 110000 };
+
 struct traits driver;
 static struct card cards[CARD_LIMIT];
 static unsigned card_count;
@@ -64,8 +66,11 @@ static long error_due(struct traits *traits, const char *name)
         return 0;
     char *rest;
     long error = strtol(value, &rest, 10);
+    unsigned long sound_calls = *rest == '@' ? strtoul(rest + 1, NULL, 10) : 0;
     unsigned earlier_calls = traits->calls[value - traits->text]++;
-    return *rest != '@' || earlier_calls >= strtoul(rest + 1, NULL, 10) ? error : 0;
+    if (error == IS_SLOW && earlier_calls == sound_calls)
+        usleep(SLOW_US);
+    return error != IS_SLOW && earlier_calls >= sound_calls ? error : 0;
 }
 
 nvmlReturn_t scripted(nvmlDevice_t device, const char *function)
@@ -77,12 +82,12 @@ nvmlReturn_t scripted(nvmlDevice_t device, const char *function)
     pthread_mutex_lock(&lock);
     long error = error_due(traits, function);
     error = error ? error : error_due(traits, "all");
-    hanging += error < 0;
-    while (error < 0 && !is_released)
+    hanging += error == HANGS;
+    while (error == HANGS && !is_released)
         usleep(1000);
-    hanging -= error < 0;
+    hanging -= error == HANGS;
     pthread_mutex_unlock(&lock);
-    return error < 0 ? NVML_SUCCESS : (nvmlReturn_t)error;
+    return error == HANGS ? NVML_SUCCESS : (nvmlReturn_t)error;
 }
 
 int64_t fake_nvml_users(void)

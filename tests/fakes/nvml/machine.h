@@ -9,6 +9,7 @@
  *   FUNCTION=ERROR     that function, without "nvml", or "all", returns the error
  *   FUNCTION=ERROR@N   the same once it has been called N times for this card
  *   FUNCTION=-1        it hangs until fake_nvml_release
+ *   FUNCTION=-2@N      after N calls, the next takes 110 ms
  *   field=ERROR        the error of the instant power field alone
  *   metricID=ERROR     the error of that GPM metric alone; -1 gives NaN and no error
  *   mig=PLACES         MIG is on, with an instance for each bit of this number
