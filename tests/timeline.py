@@ -20,7 +20,7 @@ FLAGS = ("unfinished", "clipped begin", "clipped end")
 class Slice:
     """A slice, or an instant (then `end` equals `begin`)."""
 
-    kind: str  # region, span, step, phase, stall, loss, activity, note, mark or tag
+    kind: str  # region, span, step, phase, stall, loss, launch, activity, note, mark or tag
     name: str
     process: str  # such as "rank 0: solver on n1"; None for the trace's own notes
     pid: int
@@ -117,10 +117,12 @@ def _double(data):
     return struct.unpack("<d", data)[0]
 
 
-def _annotation(data):
+def _annotation(data, interned):
     fields = _fields(data)
     (name,) = fields.pop(10)
     ((number, (value,)),) = fields.items()
+    if number == 17:
+        return name.decode(), interned[29, value]
     convert = {2: bool, 3: int, 4: lambda n: n - (n >> 63 << 64), 5: _double, 6: bytes.decode}
     return name.decode(), convert[number](value)
 
@@ -156,6 +158,7 @@ class _Decoder:
         for event in map(_fields, packet[11]):
             names = [interned[2, iid] for iid in event[10]] + [n.decode() for n in event[23]]
             kinds = [interned[1, iid] for iid in event[3]]
+            event[4] = [_annotation(each, interned) for each in event[4]]
             self.tracks[event[11][0]].events.append((packet[8][0], event, kinds, names))
 
     def describe(self, descriptor):
@@ -207,7 +210,7 @@ class _Decoder:
                 else:
                     assert event[9] == [INSTANT]
                     self.trace.instants.append(each)
-            each.args.update(map(_annotation, event[4]))
+            each.args.update(event[4])
             each.flags |= {flag for flag in FLAGS if each.args.pop(f"({flag})", False)}
             self.flow_starts.update(dict.fromkeys(event[47], each))
             self.flow_ends.update(dict.fromkeys(event[48], each))

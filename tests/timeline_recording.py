@@ -17,7 +17,8 @@ from recording import Recording, chunk, fields, number, zigzag
 SAMPLE, ACTIVITY, LINK, VALUES, LOSS = range(1, 6)
 IDLE, WARMUP, ACTIVE = range(1, 4)
 HIDDEN, SHOWN, DEFERRED = range(3)
-ENDS_BLOCK = 2
+KERNEL, COPY = 1, 2
+ENDS_BLOCK, UNKNOWN_EVENT = 2, 99
 
 
 class Process(Recording):
@@ -152,13 +153,20 @@ class Thread:
     def loss(self, begin, end, regions):
         return self.event(end, 12, regions, end - begin)
 
-    def emit(self, kind, track=0, name="", times=None, token=0, correlation=0, count=0, values=()):
+    def emit(
+        self, kind, track=0, name="", times=None, token=0, correlation=0, count=0, values=(), what=0
+    ):
         """A backend's record. A value is (metric, word); a word of None is a failed reading."""
-        what = (self.process.string("mock"), kind, track, self.process.string(name))
+        names = (self.process.string("mock"), kind, track, self.process.string(name))
         times = [START_NS + time for time in times] if times else (0, 0)
         words = [field for metric, word in values for field in (metric, *_reading(word))]
         links = (token, correlation, count)
-        return self.event(self.time, 13, *what, *times, *links, len(values), *words)
+        return self.event(self.time, 13, *names, *times, *links, len(values), *words, what)
+
+    def launch(self, begin, end, correlation, token=0, emitted=None):
+        """A launch call, recorded as it ends."""
+        self.event(end if emitted is None else emitted, UNKNOWN_EVENT)
+        return self.emit(LINK, 0, "launch", (begin, end), token, correlation)
 
     def sample(self, time, metric, word, track=0):
         return self.emit(SAMPLE, track, times=(time, time), values=[(metric, word)])

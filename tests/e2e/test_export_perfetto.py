@@ -6,7 +6,7 @@ import random
 
 import timeline
 from harness import ROOT, missing, require
-from timeline_recording import Process, training
+from timeline_recording import ACTIVITY, KERNEL, Process, training
 
 NOT_INSTALLED = 3
 COMPLAINTS = """select name, value from stats where value > 0 and (severity in ('error','data_loss')
@@ -16,7 +16,8 @@ SLICES = """select category, ifnull(s.name, ''), ts, dur, depth, ifnull(p.name, 
     left join process_track pt on pt.id = s.track_id
     left join process p on p.upid = ifnull(t.upid, pt.upid)"""
 ARGUMENTS = """select ts, substr(key, 7), ifnull(int_value, string_value)
-    from slice join args using (arg_set_id) where category = 'region' and key glob 'debug.*'"""
+    from slice join args using (arg_set_id) where category in ('region', 'activity')
+    and key glob 'debug.*'"""
 COUNTERS = """select p.name, t.name, ts, value from counter c
     join process_counter_track t on t.id = c.track_id join process p using (upid)"""
 FLOWS = """select a.ts, a.name, b.ts, b.name
@@ -49,7 +50,7 @@ def assert_perfetto_agrees(job, trace):
     )
     assert arguments == as_text(
         (s.begin, key, value)
-        for s in trace.regions
+        for s in trace.regions + trace.of("activity")
         for key, value in [*s.args.items(), *((f"({flag})", 1) for flag in s.flags)]
     )
     assert sorted((*row[:2], int(row[2]), float(row[3])) for row in counters) == sorted(
@@ -64,10 +65,22 @@ def write_training(directory):
         training(rank, pid).write(directory, name=f"{rank}.pmtap")
 
 
+def write_launches(directory):
+    """A rank that launches graphs in a region, across its end, and after it."""
+    process = Process(rank=3, run_id="job")
+    stream = process.track("stream 7", parent=process.track("GPU 0"))
+    main = process.thread("main").begin(10, "solve").launch(10, 20, 1).end(20)
+    main.launch(15, 30, 2).launch(30, 40, 3)
+    for n in range(900):
+        main.emit(ACTIVITY, stream, "_Z4gemmPfi", (50 + n, 51 + n), 0, 1 + n // 300, what=KERNEL)
+    process.write(directory, name="3.pmtap")
+
+
 def test_every_kind_of_event(job):
     write_training(job.out)
+    write_launches(job.out)
     trace = timeline.export(job)
-    assert (len(trace.regions), len(trace.flows), len(trace.counters)) == (42, 24, 9)
+    assert (len(trace.regions), len(trace.flows), len(trace.counters)) == (43, 924, 9)
     assert_perfetto_agrees(job, trace)
 
 

@@ -62,9 +62,13 @@ static struct conversion conversion_of(struct trace_plan *plan, struct writer *w
                                        const struct planned_process *process,
                                        const struct opened *opened)
 {
+    if (process->run != plan->shared_run)
+        shared_counters_free(&plan->shared);
+    plan->shared_run = process->run;
     return (struct conversion){
         .writer = writer,
         .budget = &plan->budget,
+        .shared = &plan->shared,
         .recording = process->recording,
         .input = &opened->input,
         .place = process->place,
@@ -167,6 +171,7 @@ bool perfetto_plan(struct trace_plan *plan, struct catalog *catalog, const struc
         }
     }
     budget_settle(&plan->budget);
+    shared_counters_free(&plan->shared);
 
     struct lines *warnings = &catalog->warnings;
     if (findings.troubled > NAMED_FILES)
@@ -309,6 +314,7 @@ int perfetto_write(struct trace_plan *plan, FILE *file)
 void perfetto_free(struct trace_plan *plan)
 {
     budget_free(&plan->budget);
+    shared_counters_free(&plan->shared);
     free(plan->processes);
     free(plan->error);
 }

@@ -3,6 +3,7 @@
 #define PMTAP_EXPORT_PERFETTO_H
 
 #include "export/perfetto_budget.h"
+#include "export/perfetto_shared.h"
 #include "reader/timeline_axis.h"
 
 #include <stdio.h>
@@ -18,6 +19,8 @@ struct perfetto_options {
 struct trace_plan {
     struct catalog *catalog;
     struct budget budget;
+    struct shared_counters shared; /* of shared_run, in the pass that is under way */
+    const struct run *shared_run;
     struct planned_process *processes;
     size_t process_count, linked_count;
     char *error; /* one sentence, after perfetto_plan has failed */

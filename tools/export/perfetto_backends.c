@@ -1,11 +1,22 @@
 /* Converts the records of backends, and names their tracks. */
 #include "export/perfetto_process.h"
 
+#include "analysis/demangle.h"
+#include "reader/memory.h"
+
 #include <math.h>
 #include <pmtap_plugin.h>
 
 #define NAMED_ANCESTORS 3
 #define VALUE_LIMIT 1024
+
+/* "owner: name", which the caller frees. */
+static struct text qualified(struct text owner, struct text name)
+{
+    struct text start = text_joined(owner, ':', text_of("")), whole = text_joined(start, ' ', name);
+    text_free(start);
+    return whole;
+}
 
 struct text track_name(const struct profile *profile, uint32_t track)
 {
@@ -16,9 +27,7 @@ struct text track_name(const struct profile *profile, uint32_t track)
         object = profile_object(profile, object->parent);
         if (!object)
             break;
-        struct text owner = text_joined(text_start(object->name, PMTAP_NAME_MAX), ':', text_of(""));
-        struct text whole = text_joined(owner, ' ', name);
-        text_free(owner);
+        struct text whole = qualified(text_start(object->name, PMTAP_NAME_MAX), name);
         text_free(name);
         name = whole;
     }
@@ -41,23 +50,34 @@ double word_value(const struct profile_metric *metric, uint64_t word)
                                        : (double)word;
 }
 
-void add_values(const struct profile *profile, struct details *details, struct profile_list values)
+static void add_value(struct details *details, struct text key, const struct profile_metric *metric,
+                      struct timeline_value value)
 {
+    double scaled = word_value(metric, value.word) * metric->scale;
+    if (value.status < 0 || metric->status < 0 || !isfinite(scaled))
+        details_text(details, key, text_of("not measured"));
+    else if (metric->type == PMTAP_F64 || metric->scale != 1)
+        details_double(details, key, scaled);
+    else if (metric->type == PMTAP_I64)
+        details_signed(details, key, (int64_t)value.word);
+    else
+        details_unsigned(details, key, value.word);
+}
+
+void add_values(const struct profile *profile, struct details *details, struct profile_list values,
+                uint32_t track)
+{
+    struct text owner = track ? track_name(profile, track) : (struct text){0};
     struct timeline_value value;
     while (details->count < VALUE_LIMIT && timeline_next_value(&values, &value)) {
         const struct profile_metric *metric = profile_metric(profile, value.metric);
         if (!metric)
             continue;
-        double scaled = word_value(metric, value.word) * metric->scale;
-        if (value.status < 0 || metric->status < 0 || !isfinite(scaled))
-            details_text(details, metric->name, text_of("not measured"));
-        else if (metric->type == PMTAP_F64 || metric->scale != 1)
-            details_double(details, metric->name, scaled);
-        else if (metric->type == PMTAP_I64)
-            details_signed(details, metric->name, (int64_t)value.word);
-        else
-            details_unsigned(details, metric->name, value.word);
+        struct text key = owner.length ? qualified(owner, metric->name) : (struct text){0};
+        add_value(details, key.length ? key : metric->name, metric, value);
+        text_free(key);
     }
+    text_free(owner);
 }
 
 bool is_timed(const struct timeline_record *record)
@@ -65,11 +85,34 @@ bool is_timed(const struct timeline_record *record)
     return record->end_ns && record->begin_ns && record->begin_ns <= record->end_ns;
 }
 
+bool has_name(const struct profile *profile, const struct timeline_record *record)
+{
+    return record->name && profile_string(profile, record->name).length;
+}
+
+static void describe_activity(struct conversion *conversion, const struct timeline_record *record)
+{
+    static const char *const kinds[] = {[PMTAP_KERNEL] = "kernel",
+                                        [PMTAP_COPY] = "copy",
+                                        [PMTAP_FILL] = "fill",
+                                        [PMTAP_COLLECTIVE] = "collective"};
+    struct details *details = &conversion->details;
+    struct text symbol = profile_string(conversion->profile, record->name);
+    if (record->category < COUNT_OF(kinds) && kinds[record->category])
+        details_text(details, text_of("(kind)"), text_of(kinds[record->category]));
+    if (!text_equal(demangled(symbol), symbol))
+        details_string(details, conversion->writer, text_of("(symbol)"), record->name);
+    add_values(conversion->profile, details, record->values, 0);
+}
+
 void convert_record(struct conversion *conversion, const struct timeline_thread *thread,
                     const struct timeline_event *event)
 {
     const struct timeline_record *record = event->record;
-    conversion->has_links |= record->token || record->kind == PMTAP_VALUES;
+    conversion->has_links |=
+        record->token || record->kind == PMTAP_VALUES || record->kind == PMTAP_LINK;
+    if (is_launch(conversion->profile, record))
+        convert_launch(conversion, thread, event);
     if (record->kind == PMTAP_SAMPLE)
         convert_sample(conversion, thread, record, record->end_ns ? record->end_ns : event->end_ns);
     if (record->kind != PMTAP_ACTIVITY && record->kind != PMTAP_LOSS)
@@ -90,7 +133,7 @@ void convert_record(struct conversion *conversion, const struct timeline_thread 
         first.category = CATEGORY_LOSS;
         first.name = text_of(name);
     } else {
-        add_values(conversion->profile, details, record->values);
+        describe_activity(conversion, record);
         link_activity(conversion, event);
         if (!has_times)
             details_flag(details, "(untimed)");

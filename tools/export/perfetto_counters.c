@@ -20,8 +20,10 @@ struct counter_track {
     uint32_t owner, id; /* a track or 0, and a metric or a gauge's name */
     uint64_t track;
     bool has_earlier, has_reading;
-    struct point earlier;      /* the last before the window */
-    uint64_t word, ns, breaks; /* the last reading of a cumulative metric */
+    struct point earlier;          /* the last before the window */
+    uint64_t word, ns, breaks;     /* the last reading of a cumulative metric */
+    struct shared_counter *shared; /* or null */
+    struct interval offered;       /* from the first point to the last; reversed if there is none */
 };
 
 static struct counter_track *counter_of(struct conversion *conversion, uint32_t owner, uint32_t id)
@@ -34,7 +36,13 @@ static struct counter_track *counter_of(struct conversion *conversion, uint32_t 
         conversion->budget->points.offered += conversion->budget->is_settled;
         return NULL;
     }
-    *APPEND(counters->items, counters->count) = (struct counter_track){.owner = owner, .id = id};
+    *APPEND(counters->items, counters->count) = (struct counter_track){
+        .owner = owner,
+        .id = id,
+        .shared = shared_counter_of(conversion->shared, conversion->recording->host,
+                                    profile_object(conversion->profile, owner),
+                                    profile_metric(conversion->profile, id)),
+        .offered = {UINT64_MAX, 0}};
     map_set(&counters->by_key, map_pair(owner, id), (uint32_t)counters->count);
     return &counters->items[counters->count - 1];
 }
@@ -81,13 +89,19 @@ static uint64_t describe(struct conversion *conversion, const struct counter_tra
 
 static void offer(struct conversion *conversion, struct counter_track *counter, struct point point)
 {
+    counter->offered.begin =
+        point.time < counter->offered.begin ? point.time : counter->offered.begin;
+    counter->offered.end = larger(counter->offered.end, point.time);
+    if (counter->shared && shared_counter_covers(counter->shared, point.time))
+        return;
     uint64_t series =
         (uint64_t)conversion->number << 42 ^ (uint64_t)counter->owner << 21 ^ counter->id;
     if (!budget_takes_point(conversion->budget, ~series, (struct baggage){0}))
         return;
-    if (!counter->track)
-        counter->track = describe(conversion, counter);
-    write_counter(conversion->writer, counter->track, point.time, point.value);
+    uint64_t *track = counter->shared ? &counter->shared->track : &counter->track;
+    if (!*track)
+        *track = describe(conversion, counter);
+    write_counter(conversion->writer, *track, point.time, point.value);
 }
 
 static void add_point(struct conversion *conversion, struct counter_track *counter, uint64_t ns,
@@ -203,11 +217,13 @@ void counters_finish(struct conversion *conversion)
 {
     struct counters *counters = &conversion->counters;
     bool is_alive = time_of(conversion, conversion->outcome.end_ns) >= conversion->window.begin;
-    for (size_t i = 0; i < counters->count && is_alive; i++) {
+    for (size_t i = 0; i < counters->count; i++) {
         struct counter_track *counter = &counters->items[i];
-        if (counter->has_earlier)
+        if (counter->has_earlier && is_alive)
             offer(conversion, counter,
                   (struct point){conversion->window.begin, counter->earlier.value});
+        if (counter->shared && counter->offered.begin <= counter->offered.end)
+            shared_counter_cover(counter->shared, counter->offered);
     }
     free(counters->items);
     free(counters->pauses);

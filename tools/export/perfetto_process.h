@@ -5,14 +5,15 @@
 
 #include "export/perfetto_budget.h"
 #include "export/perfetto_rows.h"
+#include "export/perfetto_shared.h"
 #include "reader/timeline_axis.h"
 
-/* Ties activities to the region calls that launched them, and late values to both. */
+/* Ties activities to the calls that launched them, and late values to activities and regions. */
 struct links {
     struct link *items;
     size_t count;
-    struct map by_correlation, by_token;
-    uint8_t *filter; /* a bit that is clear rules out a key of either */
+    struct map by_correlation, by_name, by_token;
+    uint8_t *filter; /* a bit that is clear rules out a key of any */
     struct bytes values;
     bool is_incomplete;
 };
@@ -32,6 +33,7 @@ struct conversion {
     /* Set by the caller. */
     struct writer *writer;
     struct budget *budget;
+    struct shared_counters *shared;
     const struct recording *recording;
     const struct timeline_input *input;
     struct placement place;
@@ -98,7 +100,15 @@ static inline struct baggage baggage_of(const struct details *details, struct te
 /* Names a row when its first slice is taken; the caller frees the name. */
 struct row_key {
     struct text (*name)(const struct conversion *conversion, const struct row_key *key);
-    enum { ROW_NOTES, ROW_SPANS, ROW_STEPS, ROW_PHASES, ROW_THREAD, ROW_BACKEND } kind;
+    enum {
+        ROW_NOTES,
+        ROW_SPANS,
+        ROW_STEPS,
+        ROW_PHASES,
+        ROW_THREAD,
+        ROW_LAUNCHES,
+        ROW_BACKEND
+    } kind;
     uint32_t id;
     const void *subject;
 };
@@ -129,12 +139,19 @@ struct row_key thread_row(const struct conversion *conversion,
 /* perfetto_backends.c */
 void convert_record(struct conversion *conversion, const struct timeline_thread *thread,
                     const struct timeline_event *event);
-void add_values(const struct profile *profile, struct details *details, struct profile_list values);
+void add_values(const struct profile *profile, struct details *details, struct profile_list values,
+                uint32_t track); /* if it is not 0, its name goes before each metric's */
+bool has_name(const struct profile *profile, const struct timeline_record *record);
 bool is_timed(const struct timeline_record *record);
 double word_value(const struct profile_metric *metric, uint64_t word); /* unscaled */
 
 /* "device: track", or empty for the process. The caller frees it. */
 struct text track_name(const struct profile *profile, uint32_t track);
+
+/* perfetto_launches.c */
+bool is_launch(const struct profile *profile, const struct timeline_record *record);
+void convert_launch(struct conversion *conversion, const struct timeline_thread *thread,
+                    const struct timeline_event *event);
 
 /* perfetto_counters.c */
 void convert_gauge(struct conversion *conversion, const struct timeline_event *event);
@@ -145,6 +162,7 @@ void counters_finish(struct conversion *conversion);
 /* perfetto_links.c: all but the first and last add to the conversion's details. */
 void links_load(struct conversion *conversion);
 void link_region_begin(struct conversion *conversion, uint64_t token);
+void link_launch(struct conversion *conversion, const struct timeline_event *event);
 void link_activity(struct conversion *conversion, const struct timeline_event *event);
 void links_free(struct links *links);
 

@@ -2,7 +2,7 @@
  *
  * Whether a region is kept depends on its duration, so its begin is written only once it, or a
  * region inside it, has ended and been kept. Tags and flags go on its end. */
-#include "export/perfetto_process.h"
+#include "export/perfetto_threads.h"
 
 #include "reader/memory.h"
 
@@ -25,16 +25,6 @@ struct tag {
     uint64_t time;
     int64_t integer;
     struct text text; /* no bytes for an integer */
-};
-
-struct thread_state {
-    uint64_t track;
-    bool shares_track;
-    bool was_at_depth_limit; /* where one level more, even an instant, garbles Perfetto's track */
-    uint32_t begun;          /* the outermost regions, whose begins are written */
-    struct tag *tags;        /* of the open regions, outermost first */
-    size_t tag_count, tag_capacity;
-    uint64_t clip_noted_at[2]; /* time + 1 of the latest clipped begin, and end */
 };
 
 void thread_begins(void *self, struct timeline_thread *thread)
@@ -80,7 +70,7 @@ static bool has_own_track(const struct conversion *conversion, const struct time
            (slot && slot->tid == thread->tid && slot->users <= 1);
 }
 
-static uint64_t track_of(struct conversion *conversion, const struct timeline_thread *thread)
+uint64_t track_of(struct conversion *conversion, const struct timeline_thread *thread)
 {
     struct thread_state *state = thread->data;
     if (state->track)
@@ -101,10 +91,10 @@ static struct text name_thread_row(const struct conversion *conversion, const st
     const struct timeline_thread *thread = key->subject;
     bool is_shared = key->id != thread->tid;
     struct text owner = is_shared ? slot_name(thread) : text_copy(thread_name(thread));
-    char suffix[48] = "(notes)";
-    if (!is_shared)
-        snprintf(suffix, sizeof suffix, "%u (notes)", thread->tid);
-    struct text name = text_joined(owner, ' ', text_of(suffix));
+    const char *content = key->kind == ROW_LAUNCHES ? "(launches)" : "(notes)";
+    char numbered[48];
+    snprintf(numbered, sizeof numbered, "%u %s", thread->tid, content);
+    struct text name = text_joined(owner, ' ', text_of(is_shared ? content : numbered));
     text_free(owner);
     return name;
 }
@@ -123,7 +113,7 @@ static uint64_t visible_begin(const struct conversion *conversion,
     return larger(time_of(conversion, region->begin_ns), conversion->window.begin);
 }
 
-static void write_begins(struct conversion *conversion, const struct timeline_thread *thread)
+void write_begins(struct conversion *conversion, const struct timeline_thread *thread)
 {
     struct thread_state *state = thread->data;
     for (; state->begun < thread->depth; state->begun++) {
@@ -248,13 +238,12 @@ void convert_tag(struct conversion *conversion, struct timeline_thread *thread,
     state->tags[state->tag_count++] = tag;
 }
 
-/* The slices that keeping the innermost region adds to the budget's rationed class. */
-static uint32_t slices_added(const struct conversion *conversion,
-                             const struct timeline_thread *thread, uint64_t end)
+uint32_t slices_added(const struct conversion *conversion, const struct timeline_thread *thread,
+                      uint32_t own_depth, uint64_t end)
 {
     const struct thread_state *state = thread->data;
-    uint32_t count = state->begun < thread->depth;
-    for (uint32_t depth = thread->depth - 1; depth > state->begun; depth--, count++)
+    uint32_t count = state->begun < own_depth;
+    for (uint32_t depth = own_depth - 1; depth > state->begun; depth--, count++)
         if (!budget_rations(conversion->budget,
                             end - visible_begin(conversion, &thread->stack[depth - 1])))
             break;
@@ -335,7 +324,7 @@ static void offer_region(struct conversion *conversion, const struct timeline_th
     /* Where a process died is worth keeping, however short. */
     uint64_t worth = flags & TIMELINE_LEFT_OPEN ? UINT64_MAX : part.end - part.begin;
     bool is_taken = budget_takes_slice(conversion->budget, worth, baggage,
-                                       slices_added(conversion, thread, part.end));
+                                       slices_added(conversion, thread, thread->depth, part.end));
     if (is_taken)
         write_begins(conversion, thread);
     if (flags)
@@ -351,6 +340,7 @@ void region_ends(void *self, struct timeline_thread *thread, uint64_t end_ns)
     const struct timeline_region *region = &thread->stack[thread->depth - 1];
     struct interval part = {time_of(conversion, region->begin_ns), time_of(conversion, end_ns)};
     uint32_t flags = region->flags;
+    state->latest_end = part.end;
     state->was_at_depth_limit |= thread->depth == PMTAP_DEPTH_LIMIT;
     if (clip(conversion, &part, &flags) || state->begun == thread->depth)
         offer_region(conversion, thread,

@@ -1,5 +1,6 @@
 #include "export/perfetto_writer.h"
 
+#include "analysis/demangle.h"
 #include "export/protobuf.h"
 #include "reader/memory.h"
 
@@ -42,12 +43,15 @@ enum {
     ARGUMENT_SIGNED,
     ARGUMENT_DOUBLE,
     ARGUMENT_TEXT,
-    ARGUMENT_KEY = 10
+    ARGUMENT_KEY = 10,
+    ARGUMENT_TEXT_ID = 17
 };
-enum { INTERNED_CATEGORY = 1, INTERNED_NAME };
+enum { INTERNED_CATEGORY = 1, INTERNED_NAME, INTERNED_TEXT = 29 };
 enum { ENTRY_ID = 1, ENTRY_TEXT };
 
 enum { CLEARS_INTERNED = 1, USES_INTERNED };
+
+enum use { AS_NAME, AS_DEMANGLED_NAME, AS_TEXT, USES };
 
 uint8_t *bytes_room(struct bytes *bytes, size_t more)
 {
@@ -195,17 +199,17 @@ static void intern(struct writer *writer, uint32_t table, uint32_t id, struct te
 void writer_begin_part(struct writer *writer, const struct profile *profile)
 {
     static const char *const categories[CATEGORY_END] = {
-        [CATEGORY_REGION] = "region",     [CATEGORY_SPAN] = "span",   [CATEGORY_STEP] = "step",
-        [CATEGORY_PHASE] = "phase",       [CATEGORY_STALL] = "stall", [CATEGORY_LOSS] = "loss",
-        [CATEGORY_ACTIVITY] = "activity", [CATEGORY_MARK] = "mark",   [CATEGORY_TAG] = "tag",
-        [CATEGORY_NOTE] = "note",
+        [CATEGORY_REGION] = "region",     [CATEGORY_SPAN] = "span",     [CATEGORY_STEP] = "step",
+        [CATEGORY_PHASE] = "phase",       [CATEGORY_STALL] = "stall",   [CATEGORY_LOSS] = "loss",
+        [CATEGORY_ACTIVITY] = "activity", [CATEGORY_MARK] = "mark",     [CATEGORY_TAG] = "tag",
+        [CATEGORY_NOTE] = "note",         [CATEGORY_LAUNCH] = "launch",
     };
     for (uint32_t id = 1; id < CATEGORY_END; id++)
         intern(writer, INTERNED_CATEGORY, id, text_of(categories[id]),
                id == 1 ? CLEARS_INTERNED : USES_INTERNED);
     writer->profile = profile;
     free(writer->is_interned);
-    writer->is_interned = allocate(PMTAP_ID_LIMIT / 8 + 1, 1);
+    writer->is_interned = allocate(PMTAP_ID_LIMIT / 8 + 1, USES);
 }
 
 int writer_finish(struct writer *writer)
@@ -261,20 +265,32 @@ uint64_t write_counter_track(struct writer *writer, uint64_t parent, struct text
 }
 
 /* Perfetto's ids start at 1. */
-static uint32_t interned_name(struct writer *writer, uint32_t id)
+static uint32_t interned(struct writer *writer, uint32_t string, enum use use)
 {
+    uint32_t id = use * PMTAP_ID_LIMIT + string;
     uint8_t bit = (uint8_t)(1u << id % 8);
     if (!(writer->is_interned[id / 8] & bit)) {
         writer->is_interned[id / 8] |= bit;
-        intern(writer, INTERNED_NAME, id + 1, profile_string(writer->profile, id), USES_INTERNED);
+        struct text text = profile_string(writer->profile, string);
+        intern(writer, use == AS_TEXT ? INTERNED_TEXT : INTERNED_NAME, id + 1,
+               use == AS_DEMANGLED_NAME ? demangled(text) : text, USES_INTERNED);
     }
     return id + 1;
+}
+
+/* A writer that has begun no part serves only to weigh the details. */
+void details_string(struct details *details, struct writer *writer, struct text key, uint32_t id)
+{
+    add_number(details, key, ARGUMENT_TEXT_ID,
+               writer->is_interned ? interned(writer, id, AS_TEXT)
+                                   : AS_TEXT * PMTAP_ID_LIMIT + id + 1);
 }
 
 void write_event(struct writer *writer, const struct event *event)
 {
     bool is_named = event->type != EVENT_END;
-    uint32_t name_id = is_named && !event->name.bytes ? interned_name(writer, event->name_id) : 0;
+    enum use use = event->category == CATEGORY_ACTIVITY ? AS_DEMANGLED_NAME : AS_NAME;
+    uint32_t name_id = is_named && !event->name.bytes ? interned(writer, event->name_id, use) : 0;
     struct packet packet =
         open_packet(writer, PACKET_EVENT, event->time, is_named ? USES_INTERNED : 0,
                     text_room(event->name) + event->details.length);

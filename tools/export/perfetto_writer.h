@@ -48,10 +48,11 @@ enum category {
     CATEGORY_MARK,
     CATEGORY_TAG,
     CATEGORY_NOTE,
+    CATEGORY_LAUNCH,
     CATEGORY_END
 };
 
-/* An end needs no category or name. */
+/* An end needs no category or name. An activity's name_id is shown demangled. */
 struct event {
     enum event_type type;
     enum category category;
@@ -73,11 +74,14 @@ struct writer {
     int error;
     uint64_t tracks;
     const struct profile *profile;
-    uint8_t *is_interned; /* a bit for each string id */
+    uint8_t *is_interned; /* a bit for each string id and use of it */
 };
 
 /* Starts a part of the trace whose name ids are strings of `profile`, which may be null. */
 void writer_begin_part(struct writer *writer, const struct profile *profile);
+
+/* An argument whose text, a string of the profile, is in the trace only once. */
+void details_string(struct details *details, struct writer *writer, struct text key, uint32_t id);
 
 /* Writes what is pending and frees the writer. Returns 0, or errno of the first failed write. */
 int writer_finish(struct writer *writer);
