@@ -44,10 +44,23 @@ static char *trim(char *text)
     return text;
 }
 
-static char *without_comment(char *text)
+static char *unquoted(char *text)
 {
-    *strchrnul(text, '#') = '\0';
-    return trim(text);
+    text = trim(text);
+    size_t length = strlen(text);
+    if (length < 2 || !strchr("\"'", *text) || strchr(text + 1, *text) != text + length - 1)
+        return text;
+    text[length - 1] = '\0';
+    return text + 1;
+}
+
+/* Prose may speak of "#1". */
+static char *without_comment(char *text, bool is_prose)
+{
+    char *comment = strstr(text, is_prose ? "# " : "#");
+    if (comment)
+        *comment = '\0';
+    return unquoted(text);
 }
 
 /* Not strcasecmp, which follows the application's locale. `word` is of lower-case letters. */
@@ -149,7 +162,7 @@ static bool read_field(struct reader *reader, const char *key, char *value)
                                     : "above [events] there are version and help");
     if (*field)
         return fail(reader, "'%s' is set twice", key);
-    *field = is_word(key, "help") ? trim(value) : without_comment(value);
+    *field = without_comment(value, is_word(key, "help"));
     if (field == &reader->version && strcmp(*field, "1") != 0)
         return fail(reader, "this pmtap reads groups of version 1, not '%.200s'", *field);
     if (reader->formula && field == &reader->formula->text)
@@ -169,7 +182,7 @@ static bool read_line(struct reader *reader, char *line)
     const char *key = trim(strsep(&value, "="));
     if (!value || !*key)
         return fail(reader, "expected NAME = VALUE or a [heading]");
-    return reader->is_in_events ? read_event(reader, key, without_comment(value))
+    return reader->is_in_events ? read_event(reader, key, without_comment(value, false))
                                 : read_field(reader, key, value);
 }
 
@@ -216,8 +229,8 @@ bool group_parse(struct group *group, size_t length)
     char *rest = group->text;
     if (strncmp(rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         rest += strlen(BYTE_ORDER_MARK);
-    for (char *space = rest; (space = strstr(space, NO_BREAK_SPACE));)
-        memset(space, ' ', strlen(NO_BREAK_SPACE));
+    for (char *space = rest; (space = strstr(space, NO_BREAK_SPACE)); *space = ' ')
+        memmove(space, space + 1, strlen(space));
     while (*rest) {
         char *line = rest, *end = rest + strcspn(rest, "\r\n");
         rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
