@@ -5,7 +5,9 @@ import struct
 
 CHECKPOINT, CLEAN, RECOVERED = range(3)
 PROFILE, TIMELINE, CLOCK, PADDING = range(1, 5)
-COUNT, GAUGE, SPAN_BEGUN, SPAN, SAMPLE, ACTIVITY, STRAY_END = range(3, 10)
+COUNT, GAUGE, SPAN_BEGUN, SPAN, SAMPLE, ACTIVITY, STRAY_END, VALUE = range(3, 11)
+OTHER_WORK, KERNEL, COPY, FILL, COLLECTIVE = range(5)
+OF_THREAD, OF_PROCESS, OF_DEVICE = range(3)
 CUMULATIVE, DELTA, LEVEL = range(3)
 HEADER_SIZE, CHUNK_HEADER_SIZE = 64, 40
 SYNC = b"\xf7\x43\x4b\x9e"
@@ -60,6 +62,12 @@ def fields(*values):
     return encoded
 
 
+def attributes(pairs):
+    """The fields of a list of attributes, less those that are None."""
+    texts = [text for pair in pairs.items() if pair[1] is not None for text in pair]
+    return len(texts) // 2, *texts
+
+
 def chunk_header(kind, length, sequence=0, stream=0, time_base=0, flags=0, payload_checksum=0):
     header = SYNC + struct.pack(
         "<HHIIQQI", kind, flags, length, stream, sequence, time_base, payload_checksum
@@ -89,6 +97,7 @@ class Recording:
         self.ticks, self.ticks_per_ns = ticks, ticks_per_ns
         self.realtime_ns = START_REALTIME_NS + serial
         self.flush_interval_ns = 10**9
+        self.has_timeline = True
         self.records = []
         self._ids, self._nodes, self._strings = itertools.count(2), itertools.count(1), {}
         self._slots, self._columns = {}, 1
@@ -113,10 +122,12 @@ class Recording:
         self.define(4, zigzag(status), source, text)
 
     def metric(
-        self, name, unit="", kind=CUMULATIVE, scale=1, status=0, reason="", times=(0, 0), by="cpu"
+        self, name, unit="", kind=CUMULATIVE, scale=1, status=0, reason="", times=(0, 0), by="cpu",
+        scope=OF_THREAD, bits=0, **more
     ):
-        described = (0, kind, 0, 0, float(scale), zigzag(status), reason, *times, [])
-        return self.define(5, by, name, unit, *described)
+        """`more` are its attributes."""
+        described = (0, kind, scope, bits, float(scale), zigzag(status), reason, *times)
+        return self.define(5, by, name, unit, *described, *attributes(more))
 
     def counter(self, name, **description):
         """A metric in the next column. Column 0 counts the calls that were read."""
@@ -127,6 +138,14 @@ class Recording:
 
     def track(self, name, parent=0):
         return self.define(6, "mock", "track", name, parent, [])
+
+    def device(self, name, **more):
+        return self.define(6, "mock", "device", name, 0, *attributes(more))
+
+    def formula(self, name, formula, inputs, by="mock", **more):
+        """`inputs` gives a metric's name for each name in the formula."""
+        more.update({f"input:{alias}": metric for alias, metric in inputs.items()}, formula=formula)
+        return self.define(6, by, "formula", name, 0, *attributes(more))
 
     def thread(self, slot, tid, name="", users=1):
         self.add(8, slot, tid, name, users, 0, [], 0, 0)
@@ -146,12 +165,13 @@ class Recording:
         self.add(9, *place, *counts, *threads, open_start, 1, columns, *bounds)
         return node
 
-    def tally(self, kind, name, values=(0,), up=0, slot=0, track=0, times=(0, 0)):
-        """`name` is a string, or a metric for samples."""
+    def tally(self, kind, name, values=(0,), up=0, slot=0, track=0, times=(0, 0), category=0):
+        """Returns the node. `name` is a string, or a metric for samples and values."""
         name = name if isinstance(name, int) else self.string(name)
         place = (next(self._nodes), self._slots.get(up, slot), up, kind, name, track)
-        summary = map(float, (sum(values), min(values), max(values), values[-1]))
-        self.add(10, *place, len(values), *summary, *times)
+        summary = (sum(values), min(values), max(values), values[-1]) if values else (0,) * 4
+        self.add(10, *place, len(values), *map(float, summary), *times, category)
+        return place[0]
 
     def loss(self, kind, count):
         self.add(11, kind, count)
@@ -170,7 +190,8 @@ class Recording:
         rank = 0 if self.rank is None else self.rank + 1
         identity = (self.ending, self.id, self.pid, rank, self.size)
         process = fields(*identity, *clocks, self.realtime_ns, self.flush_interval_ns)
-        payload = fields(1, process + fields(file_length, 1)) + b"".join(reversed(self.records))
+        process += fields(file_length, int(self.has_timeline))
+        payload = fields(1, process) + b"".join(reversed(self.records))
         return chunk(PROFILE, payload, sequence)
 
     def encode(self, timeline=b"", earlier=None):

@@ -1,5 +1,6 @@
 #include "analysis/call_tree.h"
 
+#include "analysis/devices.h"
 #include "reader/memory.h"
 
 #include <math.h>
@@ -56,6 +57,9 @@ static void add_counter(struct call_tree *tree, const struct profile_metric *def
         .running = column_of(profile, definition->running),
     };
     struct metric *metric = &dictionary->metrics[number];
+    if (definition->status >= 0)
+        map_set(&dictionary->counters,
+                dictionary_source(dictionary, definition->backend, definition->name), number + 1);
     metric->was_counted |= definition->status >= 0;
     metric->unit = names_add(&dictionary->names, definition->unit);
     if (definition->status != 0 && !metric->reason)
@@ -66,22 +70,25 @@ static void find_counters(struct call_tree *tree)
 {
     const struct profile *profile = tree->profile;
     struct map taken = {0};
+    struct names with_devices = backends_with_devices(profile);
     for (size_t i = 0; i < profile->metric_count; i++) {
         const struct profile_metric *metric = &profile->metrics[i];
-        if ((metric->status < 0 || column_of(profile, metric->id)) &&
+        bool is_absent = metric->status < 0 && !is_metric_of_devices(metric, &with_devices);
+        if ((is_absent || column_of(profile, metric->id)) &&
             !only_scales_another(profile, metric->id))
             add_counter(tree, metric, &taken);
     }
+    names_free(&with_devices);
     map_free(&taken);
 }
 
-static uint32_t position_of(const struct profile *profile, uint32_t node)
+uint32_t position_of(const struct profile *profile, uint32_t node)
 {
     const struct profile_region *region = profile_region(profile, node);
     return region ? (uint32_t)(region - profile->regions) + 1 : 0;
 }
 
-static uint32_t path_at(const struct call_tree *tree, uint32_t position)
+uint32_t path_at(const struct call_tree *tree, uint32_t position)
 {
     return position ? tree->nodes[position - 1].path : WHOLE_PROCESS;
 }
@@ -146,6 +153,7 @@ void call_tree_free(struct call_tree *tree)
     free(tree->threads);
     free(tree->nodes);
     free(tree->counters);
+    totals_free(&tree->launched);
 }
 
 /* A counter in one node, with its children on the same thread. */
@@ -272,6 +280,9 @@ static void add_node(const struct call_tree *tree, size_t index, bool is_flat, s
     siblings->longest_ns = capped_sum(siblings->longest_ns, longest_ns);
     add_counters(tree, index, children, &own, siblings);
     row_merge(totals_row(rows, node->path), &own, MERGE_CALLS | MERGE_VALUES | MERGE_SAME_THREAD);
+    const struct row *launched = totals_find(&tree->launched, (uint32_t)index + 1);
+    if (launched)
+        row_merge(totals_row(rows, node->path), launched, MERGE_VALUES);
 
     if (node->is_joined) {
         struct row *master = totals_row(rows, tree->dictionary->paths[node->path].parent);
@@ -361,6 +372,7 @@ struct totals call_tree_thread(const struct call_tree *tree, const struct thread
     struct totals selected = select_rows(&rows, tree->dictionary, is_flat);
     for (size_t i = 0; i < selected.count; i++) {
         selected.rows[i].slots = 1;
+        device_use_add(&selected.rows[i].device, &tree->device_defaults);
         selected.rows[i].count_doubts = count_doubts_of(tree->profile);
     }
     totals_free(&nested);

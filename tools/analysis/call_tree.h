@@ -29,11 +29,20 @@ struct call_tree {
         size_t region_count, count_count;
     } * threads;
     size_t thread_count;
+
+    /* What each region itself did on devices, by position + 1; 0 is for outside regions. These are
+     * filled in after call_tree_init. Every row gets the flags and reasons of `device_defaults`. */
+    struct totals launched;
+    struct device_use device_defaults;
 };
 
 void call_tree_init(struct call_tree *tree, struct dictionary *dictionary,
                     const struct profile *profile);
 void call_tree_free(struct call_tree *tree);
+
+/* The position + 1 of a node among the profile's regions, or 0; and the path there. */
+uint32_t position_of(const struct profile *profile, uint32_t node);
+uint32_t path_at(const struct call_tree *tree, uint32_t position);
 
 uint64_t calls_with_counters(const struct profile *profile, const struct profile_region *region);
 unsigned count_doubts_of(const struct profile *profile);

@@ -32,6 +32,8 @@ static void add_to_spread(struct spread *spread, const struct row *row, struct m
     widen(&spread->self, self_ns, member, !spread->members);
     spread->members++;
     spread->ranks += member.rank != NO_RANK;
+    spread->traced += row->device.is_traced;
+    spread->charged += row->device.is_charged;
     spread->most_threads = larger(spread->most_threads, row->threads);
     spread->most_slots = larger(spread->most_slots, row->slots);
     double deviation = (double)row->elapsed_ns - spread->mean_ns;
@@ -50,7 +52,8 @@ static void count_sources(struct row *sum, const struct row *row,
     for (size_t i = 0; i < row->amount_count; i++) {
         const struct amount *amount = &row->amounts[i];
         struct amount *total = row_amount(sum, amount->metric);
-        if (amount->own.read || dictionary->metrics[amount->metric].is_count)
+        if (amount->own.read || amount->measurements.count ||
+            dictionary->metrics[amount->metric].is_count)
             total->sources++;
         else
             total->value -= amount->value; /* only its children's, so no part of the mean */
@@ -101,7 +104,7 @@ struct reading comparison_reading(const struct row *row, const struct dictionary
 {
     struct text reason = names_text(&dictionary->names, dictionary->metrics[metric].reason);
     struct reading reading = row_reading(row, dictionary, metric, reason);
-    if (reading.standing != ABSENT)
+    if (reading.standing != ABSENT && !dictionary->metrics[metric].is_level)
         reading.value /= larger(row_find(row, metric)->sources, 1);
     return reading;
 }

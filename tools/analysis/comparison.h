@@ -14,6 +14,7 @@ struct extremes {
 /* Over the members that entered the path. */
 struct spread {
     uint32_t members, ranks;
+    uint32_t traced, charged; /* those with device time, and with joules */
     uint64_t most_threads, most_slots;
     double mean_ns, squared_deviations, mean_self_ns;
     double mean_longest_self_ns; /* of one thread */

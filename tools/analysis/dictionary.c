@@ -2,6 +2,7 @@
 
 #include "reader/memory.h"
 
+#include <pmtap_plugin.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,13 @@ void dictionary_free(struct dictionary *dictionary)
     free(dictionary->metrics);
     map_free(&dictionary->paths_by_parent);
     map_free(&dictionary->metrics_by_name);
+    for (size_t i = 0; i < dictionary->formula_count; i++)
+        free(dictionary->formulas[i].inputs);
+    free(dictionary->formulas);
+    map_free(&dictionary->formulas_by_name);
+    map_free(&dictionary->counters);
+    map_free(&dictionary->device_counters);
+    map_free(&dictionary->absences);
 }
 
 struct text path_name(const struct dictionary *dictionary, uint32_t path)
@@ -28,6 +36,17 @@ struct text path_name(const struct dictionary *dictionary, uint32_t path)
 struct text metric_name(const struct dictionary *dictionary, uint32_t metric)
 {
     return names_text(&dictionary->names, dictionary->metrics[metric].name);
+}
+
+uint32_t metric_named(const struct dictionary *dictionary, struct text name)
+{
+    return map_get(&dictionary->metrics_by_name, names_find(&dictionary->names, name));
+}
+
+const struct formula *formula_named(const struct dictionary *dictionary, struct text name)
+{
+    uint32_t found = map_get(&dictionary->formulas_by_name, names_find(&dictionary->names, name));
+    return found ? &dictionary->formulas[found - 1] : NULL;
 }
 
 static bool remove_suffix(struct text *text, struct text suffix)
@@ -88,19 +107,55 @@ uint32_t dictionary_enter(struct dictionary *dictionary, uint32_t parent, uint32
     return path;
 }
 
+static uint32_t add_metric(struct dictionary *dictionary, struct metric metric)
+{
+    *APPEND(dictionary->metrics, dictionary->metric_count) = metric;
+    map_set(&dictionary->metrics_by_name, metric.name, (uint32_t)dictionary->metric_count);
+    return (uint32_t)dictionary->metric_count - 1;
+}
+
+static uint32_t with_suffix(struct dictionary *dictionary, uint32_t name, const char *suffix)
+{
+    return names_add_joined(&dictionary->names, names_text(&dictionary->names, name), ' ',
+                            text_of(suffix));
+}
+
 uint32_t dictionary_metric(struct dictionary *dictionary, struct text name, bool is_count)
 {
     uint32_t key = names_add(&dictionary->names, name);
     for (uint32_t found; (found = map_get(&dictionary->metrics_by_name, key));) {
-        if (dictionary->metrics[found - 1].is_count == is_count)
+        const struct metric *metric = &dictionary->metrics[found - 1];
+        if (metric->is_count == is_count && !metric->is_of_device)
             return found - 1;
-        key = names_add_joined(&dictionary->names, names_text(&dictionary->names, key), ' ',
-                               text_of(is_count ? "(count)" : "(counter)"));
+        key = with_suffix(dictionary, key, is_count ? "(count)" : "(counter)");
     }
-    *APPEND(dictionary->metrics, dictionary->metric_count) =
-        (struct metric){.name = key, .is_count = is_count};
-    map_set(&dictionary->metrics_by_name, key, (uint32_t)dictionary->metric_count);
-    return (uint32_t)dictionary->metric_count - 1;
+    return add_metric(dictionary, (struct metric){.name = key, .is_count = is_count});
+}
+
+uint32_t dictionary_source(struct dictionary *dictionary, struct text backend, struct text name)
+{
+    return names_add_joined(&dictionary->names, backend, ':', name);
+}
+
+uint32_t dictionary_device_counter(struct dictionary *dictionary,
+                                   const struct profile_metric *definition)
+{
+    uint32_t source = dictionary_source(dictionary, definition->backend, definition->name);
+    if (!map_get(&dictionary->device_counters, source)) {
+        struct metric metric = {
+            .name = names_add(&dictionary->names, definition->name),
+            .unit = names_add(&dictionary->names, definition->unit),
+            .reason = definition->status ? names_add(&dictionary->names, definition->reason) : 0,
+            .is_of_device = true,
+            .is_level = definition->kind == PMTAP_GAUGE,
+        };
+        if (map_get(&dictionary->metrics_by_name, metric.name))
+            metric.name = source;
+        while (map_get(&dictionary->metrics_by_name, metric.name))
+            metric.name = with_suffix(dictionary, metric.name, "(device)");
+        map_set(&dictionary->device_counters, source, add_metric(dictionary, metric) + 1);
+    }
+    return map_get(&dictionary->device_counters, source) - 1;
 }
 
 uint32_t *path_lineage(const struct dictionary *dictionary, uint32_t path)

@@ -2,7 +2,7 @@
 #ifndef PMTAP_ANALYSIS_DICTIONARY_H
 #define PMTAP_ANALYSIS_DICTIONARY_H
 
-#include "reader/map.h"
+#include "reader/profile.h"
 
 /* The empty path, which stands for the whole process. A parent's number is below its child's. */
 #define WHOLE_PROCESS 0u
@@ -19,6 +19,18 @@ struct metric {
     bool is_count;    /* from pmtap_count */
     bool was_counted; /* a counter that some process has columns for */
     uint32_t reason;  /* why some process has it absent or estimated */
+
+    /* A device's counter, which was measured in kernels or in regions. */
+    bool is_of_device, is_level, is_in_kernels, is_in_regions;
+};
+
+/* All are numbers in the run's names. An input's source is as from dictionary_source. */
+struct formula {
+    uint32_t name, text, unit, help;
+    struct formula_alias {
+        uint32_t name, source;
+    } * inputs;
+    size_t input_count;
 };
 
 struct dictionary {
@@ -28,6 +40,12 @@ struct dictionary {
     struct metric *metrics;
     size_t path_count, metric_count;
     struct map paths_by_parent, metrics_by_name;
+    struct formula *formulas;
+    size_t formula_count;
+    struct map formulas_by_name;
+
+    /* By source: a metric + 1, and why some process lacks it. */
+    struct map counters, device_counters, absences;
 };
 
 void dictionary_init(struct dictionary *dictionary, const char *root);
@@ -43,6 +61,16 @@ uint32_t dictionary_flatten(struct dictionary *dictionary, uint32_t path);
 
 /* If a counter and a count have one name, the later gets a suffix. */
 uint32_t dictionary_metric(struct dictionary *dictionary, struct text name, bool is_count);
+
+/* Numbers a backend's name for a metric, by which formulas know it. */
+uint32_t dictionary_source(struct dictionary *dictionary, struct text backend, struct text name);
+
+uint32_t dictionary_device_counter(struct dictionary *dictionary,
+                                   const struct profile_metric *definition);
+
+/* The metric + 1, or 0; the formula, or null. */
+uint32_t metric_named(const struct dictionary *dictionary, struct text name);
+const struct formula *formula_named(const struct dictionary *dictionary, struct text name);
 
 struct text path_name(const struct dictionary *dictionary, uint32_t path);
 struct text metric_name(const struct dictionary *dictionary, uint32_t metric);

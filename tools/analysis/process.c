@@ -1,8 +1,11 @@
 #include "analysis/process.h"
 
+#include "analysis/device_time.h"
 #include "analysis/elapsed.h"
+#include "analysis/formulas.h"
 #include "reader/memory.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 uint64_t median_of(uint64_t *values, size_t count)
@@ -100,6 +103,10 @@ static struct totals sum_threads(const struct process *process, bool is_flat)
     }
     stays_settle(&stays, &totals);
     struct row *whole = totals_row(&totals, WHOLE_PROCESS);
+    const struct row *outside = totals_find(&process->calls.launched, 0);
+    if (outside)
+        row_merge(whole, outside, MERGE_VALUES);
+    device_use_add(&whole->device, &process->calls.device_defaults);
     whole->calls = whole->threads = 1;
     whole->self_ns = capped_difference(process->wall_ns, whole->elapsed_ns);
     whole->count_doubts = count_doubts_of(process->profile);
@@ -107,8 +114,9 @@ static struct totals sum_threads(const struct process *process, bool is_flat)
     return totals;
 }
 
-void process_analyse(struct process *process, const struct profile *profile,
-                     struct dictionary *dictionary, unsigned wanted)
+void process_analyse(struct process *process, const struct recording *recording,
+                     const struct profile *profile, struct dictionary *dictionary,
+                     struct sharing *sharing, unsigned wanted)
 {
     uint64_t ticks = capped_difference(profile->process.end_ticks, profile->process.start.ticks);
     *process = (struct process){
@@ -118,6 +126,10 @@ void process_analyse(struct process *process, const struct profile *profile,
         .steps = step_times_of(profile),
     };
     call_tree_init(&process->calls, dictionary, profile);
+    process->formulas = formulas_of_process(profile, dictionary, &process->formula_count);
+    process->devices = devices_of_process(profile, &process->series, dictionary);
+    process->work = work_of_process(&process->calls);
+    analyse_device_time(process, recording, sharing, wanted & WANT_TIMELINE);
     process->cost = cost_of(process);
     for (size_t i = 0; i < process->calls.thread_count; i++) {
         const struct thread_part *part = &process->calls.threads[i];
@@ -139,7 +151,15 @@ void process_free(struct process *process)
     totals_free(&process->flat);
     series_free(&process->series);
     free(process->stacks);
+    free(process->formulas);
+    devices_free(&process->devices);
+    work_free(&process->work);
     *process = (struct process){0};
+}
+
+long double process_traced_ns(const struct process *process)
+{
+    return process->traced_ns.standing == ABSENT ? NAN : process->traced_ns.value;
 }
 
 struct reading counter_in_row(const struct process *process, const struct counter *counter,

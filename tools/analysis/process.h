@@ -2,8 +2,9 @@
 #ifndef PMTAP_ANALYSIS_PROCESS_H
 #define PMTAP_ANALYSIS_PROCESS_H
 
-#include "analysis/call_tree.h"
-#include "analysis/series.h"
+#include "analysis/devices.h"
+#include "analysis/work.h"
+#include "reader/recording.h"
 
 struct step_times {
     uint64_t count, total_ns, median_ns, first_ns, slowest, slowest_ns;
@@ -32,15 +33,31 @@ struct process {
     struct own_cost cost;
     struct open_stack *stacks;
     size_t stack_count;
-    uint64_t threads; /* that entered a region */
+    uint64_t threads;   /* that entered a region */
+    uint32_t *formulas; /* in the dictionary */
+    size_t formula_count;
+
+    struct device_list devices;
+    struct work_table work;
+    struct reading traced_ns;      /* the time in which devices were, or would have been, traced */
+    bool has_windows;              /* a schedule or a pause left some time out */
+    struct reading energy;         /* its part of its devices' */
+    struct reading outside_energy; /* the part of that which no region has */
 };
 
-enum { WANT_TREE = 1, WANT_FLAT = 2 };
+/* With WANT_TIMELINE, that of a process with device activity or energy is read. */
+enum { WANT_TREE = 1, WANT_FLAT = 2, WANT_TIMELINE = 4 };
+
+struct sharing;
 
 /* The profile must outlive the result. */
-void process_analyse(struct process *process, const struct profile *profile,
-                     struct dictionary *dictionary, unsigned wanted);
+void process_analyse(struct process *process, const struct recording *recording,
+                     const struct profile *profile, struct dictionary *dictionary,
+                     struct sharing *sharing, unsigned wanted);
 void process_free(struct process *process);
+
+/* NaN if unknown. */
+long double process_traced_ns(const struct process *process);
 
 struct reading counter_in_row(const struct process *process, const struct counter *counter,
                               const struct row *row);

@@ -6,10 +6,42 @@
 #include <pmtap_plugin.h>
 #include <stdlib.h>
 
+enum work_class work_class_of(uint32_t category)
+{
+    return category == PMTAP_KERNEL || category == PMTAP_COLLECTIVE ? KERNELS
+           : category == PMTAP_COPY                                 ? COPIES
+           : category == PMTAP_FILL                                 ? FILLS
+                                                                    : WORK_CLASSES;
+}
+
+const char *category_name(uint32_t category)
+{
+    static const char *const names[] = {[PMTAP_OTHER_WORK] = "other",
+                                        [PMTAP_KERNEL] = "kernel",
+                                        [PMTAP_COPY] = "copy",
+                                        [PMTAP_FILL] = "fill",
+                                        [PMTAP_COLLECTIVE] = "collective"};
+    return names[category < COUNT_OF(names) ? category : PMTAP_OTHER_WORK];
+}
+
+uint32_t device_of_track(const struct profile *profile, uint32_t track)
+{
+    const struct profile_object *object = profile_object(profile, track);
+    if (object && !text_is(object->type, "device"))
+        object = profile_object(profile, object->parent);
+    return object && text_is(object->type, "device") ? object->id : 0;
+}
+
+uint64_t whole_ns(long double ns)
+{
+    return ns >= 0x1p63 ? UINT64_C(1) << 63 : ns > 0 ? (uint64_t)roundl(ns) : 0;
+}
+
 /* `identity` tells apart tracks and metrics that have the same names. */
 static void add(struct series_table *table, const struct series *more, uint64_t identity)
 {
-    const uint64_t key[] = {more->kind, more->name, more->track, more->unit, identity};
+    const uint64_t key[] = {more->kind, more->name,     more->track,
+                            more->unit, more->category, identity};
     uint32_t number = names_add(&table->keys, (struct text){(const char *)key, sizeof key});
     if (number > table->count) {
         *APPEND(table->items, table->count) = *more;
@@ -66,6 +98,7 @@ static bool describe_samples(struct series *series, const struct profile_metric 
         return false;
     series->name = names_add(names, metric->name);
     series->unit = metric->unit.length ? names_add(names, metric->unit) : 0;
+    series->metric = metric->id;
     series->is_level = metric->kind == PMTAP_GAUGE;
     series->is_estimate = metric->status > 0;
     scale_values(series, metric->scale);
@@ -95,6 +128,12 @@ static void add_tally(struct series_table *table, const struct profile *profile,
         .first_ns = tally->first_time,
         .last_ns = tally->last_time,
     };
+    uint32_t device = device_of_track(profile, tally->track);
+    if (tally->kind == PMTAP_NODE_ACTIVITY)
+        series.category = tally->category;
+    if (tally->kind == PMTAP_NODE_ACTIVITY ||
+        (tally->kind == PMTAP_NODE_SAMPLE && device == tally->track))
+        series.device = device;
     if (tally->kind == PMTAP_NODE_SPAN_BEGUN)
         series = (struct series){.kind = PMTAP_NODE_SPAN, .begun = tally->count};
     else if (tally->kind == PMTAP_NODE_SPAN || tally->kind == PMTAP_NODE_GAUGE)
@@ -113,7 +152,9 @@ struct series_table series_of_process(const struct profile *profile, struct name
     struct series_table table = {0};
     for (size_t i = 0; i < profile->tally_count; i++) {
         const struct profile_tally *tally = &profile->tallies[i];
-        if (tally->count && tally->kind >= PMTAP_NODE_GAUGE && tally->kind <= PMTAP_NODE_STRAY_END)
+        bool measures_a_region = tally->kind == PMTAP_NODE_ACTIVITY && !tally->name;
+        if (tally->count && !measures_a_region && tally->kind >= PMTAP_NODE_GAUGE &&
+            tally->kind <= PMTAP_NODE_STRAY_END)
             add_tally(&table, profile, tally, names);
     }
     return table;

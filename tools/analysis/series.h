@@ -2,7 +2,7 @@
 #ifndef PMTAP_ANALYSIS_SERIES_H
 #define PMTAP_ANALYSIS_SERIES_H
 
-#include "reader/profile.h"
+#include "analysis/totals.h"
 
 /* A rank, with its helpers; or a process that has no rank. */
 struct member {
@@ -20,6 +20,9 @@ struct series {
     long double sum;
     double minimum, maximum, last;
     uint64_t first_ns, last_ns;
+    uint32_t category; /* of an activity */
+    uint32_t device;   /* the profile's id of an activity's device, or of a sampled one; or 0 */
+    uint32_t metric;   /* the profile's id, for samples */
 
     /* In a run's table. */
     uint32_t sources;
@@ -37,6 +40,16 @@ static inline bool series_is_timed(const struct series *series)
 {
     return series->kind == PMTAP_NODE_SPAN || series->kind == PMTAP_NODE_ACTIVITY;
 }
+
+/* WORK_CLASSES for an activity that is no work of a device. */
+enum work_class work_class_of(uint32_t category);
+const char *category_name(uint32_t category);
+
+/* The id of a track's device, which may be the track itself; or 0. */
+uint32_t device_of_track(const struct profile *profile, uint32_t track);
+
+/* Rounds, and stays within the range whatever a file holds. */
+uint64_t whole_ns(long double ns);
 
 /* Merges the tallies of a process's threads. */
 struct series_table series_of_process(const struct profile *profile, struct names *names);

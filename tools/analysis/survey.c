@@ -29,7 +29,7 @@ void losses_of(const struct profile *profile, uint64_t losses[PMTAP_LOSS_KINDS])
 
 void survey_start(struct survey *survey, const struct run *run, const char *root, unsigned wanted)
 {
-    *survey = (struct survey){.run = run, .wanted = wanted};
+    *survey = (struct survey){.run = run, .wanted = wanted, .sharing.run = run};
     dictionary_init(&survey->dictionary, root);
 }
 
@@ -60,6 +60,7 @@ static void add_to_member(struct totals *member, const struct totals *process)
     totals_merge(member, process);
     struct row *whole = totals_row(member, WHOLE_PROCESS);
     longest.count_doubts = whole->count_doubts;
+    longest.device = whole->device;
     longest.amounts = whole->amounts;
     longest.amount_count = whole->amount_count;
     *whole = longest;
@@ -153,6 +154,7 @@ static void add_process(struct survey *survey)
     add_to_member(&survey->member_flat, &process->flat);
     series_merge(&survey->series, &process->series, survey->member);
     add_steps(survey, &process->steps);
+    fleet_add(&survey->fleet, process, survey->recording->host, survey->member);
     add_troubles(survey);
     for (size_t i = 0; i < process->stack_count; i++)
         add_stack(survey, process->stacks[i].path, process->stacks[i].open_ns);
@@ -173,6 +175,7 @@ static void conclude(struct survey *survey)
     if (survey->step_median_count)
         survey->steps.median_ns = median_of(survey->step_medians, survey->step_median_count);
     array_sort(survey->stacks, survey->stack_count, sizeof *survey->stacks, rarest_first);
+    fleet_settle(&survey->fleet);
     survey_add_warnings(survey);
 }
 
@@ -184,7 +187,8 @@ bool survey_next(struct survey *survey)
         survey->recording = survey->run->recordings[survey->next++];
         if (!recording_load(survey->recording, &survey->profile, &survey->warnings))
             continue;
-        process_analyse(&survey->process, &survey->profile, &survey->dictionary, survey->wanted);
+        process_analyse(&survey->process, survey->recording, &survey->profile, &survey->dictionary,
+                        &survey->sharing, survey->wanted);
         add_process(survey);
         return true;
     }
@@ -210,6 +214,8 @@ void survey_free(struct survey *survey)
     comparison_free(&survey->tree);
     comparison_free(&survey->flat);
     series_free(&survey->series);
+    fleet_free(&survey->fleet);
+    sharing_free(&survey->sharing);
     for (size_t i = 0; i < survey->stack_count; i++)
         free(survey->stacks[i].members);
     free(survey->stacks);

@@ -3,8 +3,8 @@
 #define PMTAP_ANALYSIS_SURVEY_H
 
 #include "analysis/comparison.h"
-#include "analysis/process.h"
-#include "reader/catalog.h"
+#include "analysis/fleet.h"
+#include "analysis/sharing.h"
 
 /* The members that have a thread whose open regions end in `path`. */
 struct stack_group {
@@ -42,9 +42,11 @@ struct survey {
     struct own_cost cost; /* of the longest process */
     struct stack_group *stacks;
     size_t stack_count;
+    struct fleet fleet;
 
     /* On the way to the fields above. */
     size_t next;
+    struct sharing sharing;
     struct profile profile;
     struct member member;
     struct totals member_tree, member_flat;

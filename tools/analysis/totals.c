@@ -96,12 +96,44 @@ static void merge_calls(struct row *into, const struct row *from, bool is_same_t
     into->is_recursive |= from->is_recursive;
 }
 
+void device_use_add(struct device_use *into, const struct device_use *more)
+{
+    for (enum work_class class = KERNELS; class < WORK_CLASSES; class ++) {
+        into->calls[class] = capped_sum(into->calls[class], more->calls[class]);
+        into->ns[class] = capped_sum(into->ns[class], more->ns[class]);
+    }
+    into->measurements = capped_sum(into->measurements, more->measurements);
+    into->joules += more->joules;
+    if (more->energy_reason && (!into->energy_reason || more->is_charged > into->is_charged))
+        into->energy_reason = more->energy_reason;
+    into->is_traced |= more->is_traced;
+    into->is_charged |= more->is_charged;
+    into->doubt = into->doubt ? into->doubt : more->doubt;
+}
+
+uint64_t device_use_ns(const struct device_use *use)
+{
+    return capped_sum(capped_sum(use->ns[KERNELS], use->ns[COPIES]), use->ns[FILLS]);
+}
+
+static void measurements_add(struct measurements *into, const struct measurements *more)
+{
+    into->count = capped_sum(into->count, more->count);
+    into->ns += more->ns;
+    into->weight += more->weight;
+    into->are_of_kernels |= more->are_of_kernels;
+    into->are_estimates |= more->are_estimates;
+    into->are_scaled |= more->are_scaled;
+}
+
 void row_merge(struct row *into, const struct row *from, unsigned parts)
 {
     if (parts & MERGE_CALLS)
         merge_calls(into, from, parts & MERGE_SAME_THREAD);
-    if (parts & MERGE_VALUES)
+    if (parts & MERGE_VALUES) {
         into->joined_calls = capped_sum(into->joined_calls, from->joined_calls);
+        device_use_add(&into->device, &from->device);
+    }
     for (size_t i = 0; i < from->amount_count; i++) {
         const struct amount *more = &from->amounts[i];
         struct amount *amount = row_amount(into, more->metric);
@@ -114,6 +146,7 @@ void row_merge(struct row *into, const struct row *from, unsigned parts)
         if (parts & MERGE_VALUES) {
             amount->value += more->value;
             coverage_add(&amount->joined, more->joined);
+            measurements_add(&amount->measurements, &more->measurements);
         }
     }
 }
@@ -225,6 +258,65 @@ static struct reading count_reading(const struct row *row, long double value)
     return (struct reading){ESTIMATED, value, NAN, text_of(reason)};
 }
 
+struct reading reading_doubted(struct reading reading, const char *reason)
+{
+    if (reading.standing != MEASURED || !reason)
+        return reading;
+    return (struct reading){ESTIMATED, reading.value, NAN, text_of(reason)};
+}
+
+void reading_add(struct reading *sum, struct reading more, size_t *count)
+{
+    if (!(*count)++) {
+        *sum = more;
+    } else if (sum->standing == ABSENT || more.standing == ABSENT) {
+        *sum = reading_doubted(more.standing == ABSENT ? *sum : more, "some devices have none");
+    } else {
+        more.value += sum->value;
+        sum->value = more.value;
+        if (more.standing > sum->standing)
+            *sum = more;
+    }
+}
+
+struct reading device_time_reading(const struct device_use *use)
+{
+    if (!use->is_traced)
+        return reading_absent("no device activity was traced");
+    return reading_doubted(reading_measured(device_use_ns(use)), use->doubt);
+}
+
+struct reading energy_reading(const struct device_use *use)
+{
+    const char *reason = use->energy_reason ? use->energy_reason : "no device was measured";
+    if (!use->is_charged)
+        return reading_absent(reason);
+    return reading_doubted(reading_measured(use->joules), reason);
+}
+
+struct reading device_counter_reading(const struct amount *amount, const struct metric *metric,
+                                      uint64_t wanted, struct text reason)
+{
+    if (!amount || !amount->measurements.count)
+        return reading_absent("not measured in any of its calls");
+    const struct measurements *taken = &amount->measurements;
+    struct reading reading =
+        reading_measured(amount->value / (metric->is_level ? taken->weight : 1));
+    if (!(fabsl(reading.value) <= DBL_MAX))
+        return reading_absent("the sum is too large to hold");
+    if (taken->count < wanted) {
+        reading = reading_doubted(reading, metric->is_level ? "measured in only some calls"
+                                           : taken->are_scaled
+                                               ? "measured in only some calls, and scaled up"
+                                               : "measured in only some calls; not scaled up");
+        reading.coverage = (double)taken->count / (double)wanted;
+    } else if (taken->are_estimates) {
+        reading.standing = ESTIMATED;
+        reading.reason = reason.length ? reason : text_of("its backend estimates it");
+    }
+    return reading;
+}
+
 struct reading row_reading(const struct row *row, const struct dictionary *dictionary,
                            uint32_t metric, struct text reason)
 {
@@ -233,6 +325,12 @@ struct reading row_reading(const struct row *row, const struct dictionary *dicti
         return absent(reason, "not measured in this region");
     if (!(fabsl(amount->value) <= DBL_MAX))
         return absent(text_of(""), "the sum is too large to hold");
+    if (dictionary->metrics[metric].is_of_device)
+        return device_counter_reading(amount, &dictionary->metrics[metric],
+                                      amount->measurements.are_of_kernels
+                                          ? row->device.calls[KERNELS]
+                                          : row->device.measurements,
+                                      reason);
     if (dictionary->metrics[metric].is_count)
         return count_reading(row, amount->value);
     if (amount->own.read)

@@ -11,6 +11,15 @@ struct coverage {
     double weight;
 };
 
+/* The measurements of a device's counter in a row and its children. */
+struct measurements {
+    uint64_t count;
+    double ns;           /* the time that the value stands for; 0: unknown */
+    double weight;       /* of a level, whose value is a weighted sum */
+    bool are_of_kernels; /* and not of the regions themselves */
+    bool are_estimates, are_scaled;
+};
+
 /* One metric in one row. A long double holds any 64-bit count exactly, and sums cannot wrap. */
 struct amount {
     long double value; /* includes children */
@@ -19,7 +28,24 @@ struct amount {
     struct coverage own;
     struct coverage joined; /* of the calls that pmtap_begin_in put below this row */
     bool is_scaled, is_estimate, was_unscheduled;
+    struct measurements measurements;
 };
+
+/* Collectives count as kernels. */
+enum work_class { KERNELS, COPIES, FILLS, WORK_CLASSES };
+
+/* What was launched on devices, and the energy that is charged for it. Both include children. */
+struct device_use {
+    uint64_t calls[WORK_CLASSES], ns[WORK_CLASSES];
+    uint64_t measurements; /* of regions themselves */
+    long double joules;
+    bool is_traced, is_charged;
+    const char *doubt;         /* why calls and times may be too low, or null */
+    const char *energy_reason; /* why the joules are estimated or absent; null without devices */
+};
+
+void device_use_add(struct device_use *into, const struct device_use *more);
+uint64_t device_use_ns(const struct device_use *use);
 
 /* The ticks between which a thread slot spent its time in a row. Zero in a row without time. */
 struct presence {
@@ -40,6 +66,7 @@ struct row {
     struct presence presence; /* only in the rows of one slot */
     unsigned count_doubts;
     bool is_recursive;
+    struct device_use device;
     struct amount *amounts; /* by metric */
     size_t amount_count;
 };
@@ -92,6 +119,29 @@ struct reading {
 };
 
 const char *standing_name(enum standing standing);
+
+static inline struct reading reading_absent(const char *reason)
+{
+    return (struct reading){ABSENT, .reason = text_of(reason)};
+}
+
+static inline struct reading reading_measured(long double value)
+{
+    return (struct reading){MEASURED, value, 1, text_of("")};
+}
+
+/* Makes a reading that has a value an estimate, and keeps any earlier reason for that. */
+struct reading reading_doubted(struct reading reading, const char *reason);
+
+/* Adds a device's figure to those of `count` others. A sum that lacks some is an estimate. */
+void reading_add(struct reading *sum, struct reading more, size_t *count);
+
+struct reading device_time_reading(const struct device_use *use);
+struct reading energy_reading(const struct device_use *use);
+
+/* Of a device's counter that should have been measured `wanted` times. */
+struct reading device_counter_reading(const struct amount *amount, const struct metric *metric,
+                                      uint64_t wanted, struct text reason);
 
 /* `reason` is what the backend said of the metric, or empty. */
 struct reading row_reading(const struct row *row, const struct dictionary *dictionary,

@@ -9,7 +9,8 @@
 
 static const char usage[] =
     "Usage: pmtap report [OPTION]... PATH...\n"
-    "Shows time and counters by call path, from the recordings at or below each PATH.\n\n"
+    "Shows time and counters by call path, and the work and energy of devices, from the\n"
+    "recordings at or below each PATH.\n\n"
     "  --format FORMAT    text (the default), json or csv\n"
     "  -o, --output FILE  write to FILE, and not to standard output\n"
     "  --run ID|all       this run, or each run, and not only the newest\n"
@@ -18,6 +19,8 @@ static const char usage[] =
     "  --flat             by name over all paths, with recursion counted once\n"
     "  --by thread        each thread on its own\n"
     "  --stacks           the regions that are open, with like ranks grouped\n"
+    "  --no-timeline      read only totals: no joules by region, and no split of steps\n"
+    "  --table TABLE      for CSV: regions (the default), kernels, devices or steps\n"
     "  --all              fold no small rows, and shorten no names\n";
 
 static const struct format {
@@ -33,7 +36,7 @@ struct request {
     bool wants_help;
 };
 
-enum { FORMAT = 256, RUN, RANK, ROOT, FLAT, BY, STACKS, ALL };
+enum { FORMAT = 256, RUN, RANK, ROOT, FLAT, BY, STACKS, NO_TIMELINE, TABLE, ALL };
 
 static int choose_format(struct request *request, const char *name)
 {
@@ -44,6 +47,18 @@ static int choose_format(struct request *request, const char *name)
         }
     }
     return cli_misuse("report", "--format takes text, json or csv, not '%s'", name);
+}
+
+static int choose_table(struct request *request, const char *name)
+{
+    static const char *const tables[] = {"regions", "kernels", "devices", "steps"};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        if (strcmp(name, tables[i]) == 0) {
+            request->options.table = (enum report_table)i;
+            return STATUS_OK;
+        }
+    }
+    return cli_misuse("report", "--table takes regions, kernels, devices or steps, not '%s'", name);
 }
 
 static int take_option(struct request *request, int option, const char *value)
@@ -76,6 +91,11 @@ static int take_option(struct request *request, int option, const char *value)
     case STACKS:
         request->options.shows_stacks = true;
         break;
+    case NO_TIMELINE:
+        request->options.skips_timeline = true;
+        break;
+    case TABLE:
+        return choose_table(request, value);
     case ALL:
         request->options.shows_all = true;
         break;
@@ -99,6 +119,8 @@ static int parse(struct request *request, int argc, char **argv)
         {"flat", no_argument, NULL, FLAT},
         {"by", required_argument, NULL, BY},
         {"stacks", no_argument, NULL, STACKS},
+        {"no-timeline", no_argument, NULL, NO_TIMELINE},
+        {"table", required_argument, NULL, TABLE},
         {"all", no_argument, NULL, ALL},
         {"help", no_argument, NULL, 'h'},
         {0},
@@ -113,6 +135,10 @@ static int parse(struct request *request, int argc, char **argv)
         return cli_misuse("report", "name a recording, or a directory that holds some");
     if (chosen->shows_stacks && (chosen->is_flat || chosen->root || chosen->by_thread))
         return cli_misuse("report", "--stacks does not go with --flat, --root or --by");
+    if (chosen->table != TABLE_REGIONS &&
+        (request->format->write != report_csv || chosen->shows_stacks || chosen->by_thread))
+        return cli_misuse("report",
+                          "--table goes with --format csv, and not with --stacks or --by");
     return STATUS_OK;
 }
 

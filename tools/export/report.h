@@ -6,9 +6,12 @@
 
 #include <stdio.h>
 
+enum report_table { TABLE_REGIONS, TABLE_KERNELS, TABLE_DEVICES, TABLE_STEPS };
+
 struct report_options {
     const char *root;
-    bool is_flat, by_thread, shows_stacks;
+    bool is_flat, by_thread, shows_stacks, skips_timeline;
+    enum report_table table; /* for CSV */
 
     /* For text. */
     bool shows_all;
@@ -16,6 +19,12 @@ struct report_options {
     size_t path_count;
     const char *run;
 };
+
+/* What the options ask of a survey's processes, other than their trees. */
+static inline unsigned wanted_timeline(const struct report_options *options)
+{
+    return options->skips_timeline || options->shows_stacks ? 0 : WANT_TIMELINE;
+}
 
 /* Each covers the catalog's selected runs. Text and JSON hold their warnings, and CSV adds them to
  * the catalog's. */

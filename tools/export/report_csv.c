@@ -1,103 +1,117 @@
 /* The CSV report: a row for each region of each process or thread, or for each open stack. */
+#include "export/report_csv.h"
+
+#include "analysis/formulas.h"
 #include "export/escape.h"
-#include "export/report.h"
 #include "reader/memory.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
-struct sheet {
-    FILE *out;
-    const struct report_options *options;
-    struct names metrics; /* the columns, over all runs */
-};
-
-static void start_survey(struct survey *survey, const struct run *run,
-                         const struct report_options *options)
-{
-    survey_start(survey, run, options->root, options->is_flat ? WANT_FLAT : WANT_TREE);
-}
-
-/* The header comes first, so the metrics take a pass of their own. */
-static void find_metrics(struct sheet *sheet, const struct catalog *catalog)
-{
-    for (size_t i = 0; i < catalog->run_count; i++) {
-        struct survey survey;
-        start_survey(&survey, &catalog->runs[i], sheet->options);
-        survey_finish(&survey);
-        for (uint32_t metric = 0; metric < survey.dictionary.metric_count; metric++)
-            names_add(&sheet->metrics, metric_name(&survey.dictionary, metric));
-        survey_free(&survey);
-    }
-}
-
-static void write_field(FILE *out, struct text text)
+void csv_text(FILE *out, struct text text)
 {
     putc(',', out);
     write_csv_field(out, text);
 }
 
-/* The prefixes keep a metric apart from the fixed columns. */
-static void write_metric_heading(FILE *out, const char *prefix, struct text name)
+void csv_number(FILE *out, long double value)
 {
-    struct text heading = text_joined(text_of(prefix), ':', name);
-    write_field(out, heading);
-    text_free(heading);
+    putc(',', out);
+    write_number(out, value);
 }
 
-static void write_header(const struct sheet *sheet)
+void csv_reading(FILE *out, struct reading reading)
 {
-    const struct report_options *options = sheet->options;
-    fputs("run,host,pid,rank,ended", sheet->out);
+    csv_number(out, reading.standing == ABSENT ? NAN : reading.value);
+    fprintf(out, ",%s", standing_name(reading.standing));
+}
+
+void csv_start_row(FILE *out, const struct survey *survey)
+{
+    const struct recording *recording = survey->recording;
+    write_csv_field(out, survey->run->id);
+    csv_text(out, recording->host);
+    fprintf(out, ",%u,", recording->process.pid);
+    if (recording->rank != NO_RANK)
+        fprintf(out, "%d", recording->rank);
+    fprintf(out, ",%s", ended_name(recording->ended));
+}
+
+static void find_region_columns(struct csv *csv, const struct survey *survey)
+{
+    const struct dictionary *dictionary = &survey->dictionary;
+    for (uint32_t i = 0; i < dictionary->metric_count; i++)
+        if (!dictionary->metrics[i].is_of_device || dictionary->metrics[i].is_in_regions)
+            names_add(&csv->metrics, metric_name(dictionary, i));
+    for (size_t i = 0; i < dictionary->formula_count; i++)
+        if (formula_applies(&dictionary->formulas[i], dictionary, IN_REGIONS))
+            names_add(&csv->formulas, names_text(&dictionary->names, dictionary->formulas[i].name));
+    csv->has_devices |= survey->fleet.count || survey->fleet.work.count;
+}
+
+/* The prefixes keep a metric apart from the fixed columns. */
+static void write_headings(FILE *out, const struct names *names, const char *value,
+                           const char *status)
+{
+    for (size_t i = 0; i < 2 * names->count; i++) {
+        struct text heading =
+            text_joined(text_of(i % 2 ? status : value), ':', names->texts[i / 2]);
+        csv_text(out, heading);
+        text_free(heading);
+    }
+}
+
+static void write_region_headings(const struct csv *csv)
+{
+    const struct report_options *options = csv->options;
     if (options->by_thread || options->shows_stacks)
-        fputs(",thread,tid", sheet->out);
-    fputs(",path,name,depth", sheet->out);
+        fputs(",thread,tid", csv->out);
+    fputs(",path,name,depth", csv->out);
     fputs(options->shows_stacks
               ? ",open_ns"
               : ",calls,unfinished,threads,time_ns,self_ns,max_thread_ns,elapsed_ns",
-          sheet->out);
-    for (size_t i = 0; i < sheet->metrics.count; i++) {
-        write_metric_heading(sheet->out, "value", sheet->metrics.texts[i]);
-        write_metric_heading(sheet->out, "status", sheet->metrics.texts[i]);
-    }
-    putc('\n', sheet->out);
+          csv->out);
+    if (csv->has_devices)
+        fputs(",device_ns,device_status,joules,joules_status", csv->out);
 }
 
 /* `slot` is null in a row of the whole process. */
 static void start_row(FILE *out, const struct survey *survey, const uint32_t *slot, uint32_t path)
 {
-    const struct recording *recording = survey->recording;
-    write_csv_field(out, survey->run->id);
-    write_field(out, recording->host);
-    fprintf(out, ",%u,", recording->process.pid);
-    if (recording->rank != NO_RANK)
-        fprintf(out, "%d", recording->rank);
-    fprintf(out, ",%s", ended_name(recording->ended));
+    csv_start_row(out, survey);
     if (slot) {
         const struct profile_thread *thread = profile_thread(&survey->profile, *slot);
         fprintf(out, ",%u,%.0u", *slot, thread ? thread->tid : 0);
     }
     struct text joined = path_joined(&survey->dictionary, path);
-    write_field(out, joined);
+    csv_text(out, joined);
     text_free(joined);
-    write_field(out, path_name(&survey->dictionary, path));
+    csv_text(out, path_name(&survey->dictionary, path));
     fprintf(out, ",%u", survey->dictionary.paths[path].depth);
 }
 
-static void write_metric(FILE *out, const struct dictionary *dictionary, const struct row *row,
-                         struct text name)
+static void write_readings(const struct csv *csv, const struct dictionary *dictionary,
+                           const struct row *row)
 {
-    uint32_t found = map_get(&dictionary->metrics_by_name, names_find(&dictionary->names, name));
-    struct reading reading = {.standing = ABSENT};
-    if (found)
-        reading = row_reading(row, dictionary, found - 1, text_of(""));
-    putc(',', out);
-    if (reading.standing != ABSENT)
-        write_number(out, reading.value);
-    fprintf(out, ",%s", standing_name(reading.standing));
+    if (csv->has_devices) {
+        csv_reading(csv->out, device_time_reading(&row->device));
+        csv_reading(csv->out, energy_reading(&row->device));
+    }
+    for (size_t i = 0; i < csv->metrics.count; i++) {
+        uint32_t found = metric_named(dictionary, csv->metrics.texts[i]);
+        csv_reading(csv->out, found ? row_reading(row, dictionary, found - 1, text_of(""))
+                                    : reading_absent(""));
+    }
+    for (size_t i = 0; i < csv->formulas.count; i++) {
+        const struct formula *formula = formula_named(dictionary, csv->formulas.texts[i]);
+        csv_reading(csv->out,
+                    formula ? formula_in_region(formula, dictionary, row, (double)row->elapsed_ns)
+                            : reading_absent(""));
+    }
 }
 
-static void write_rows(const struct sheet *sheet, const struct survey *survey, const uint32_t *slot,
+static void write_rows(const struct csv *csv, const struct survey *survey, const uint32_t *slot,
                        const struct totals *totals)
 {
     size_t *order = totals_order(totals, &survey->dictionary, NULL);
@@ -105,52 +119,87 @@ static void write_rows(const struct sheet *sheet, const struct survey *survey, c
         const struct row *row = &totals->rows[order[i]];
         if (!row_is_region(row))
             continue;
-        start_row(sheet->out, survey, slot, row->path);
+        start_row(csv->out, survey, slot, row->path);
         const uint64_t numbers[] = {row->calls,   row->unfinished, row->threads,   row->time_ns,
                                     row->self_ns, row->longest_ns, row->elapsed_ns};
         for (size_t n = 0; n < COUNT_OF(numbers); n++)
-            fprintf(sheet->out, ",%" PRIu64, numbers[n]);
-        for (size_t m = 0; m < sheet->metrics.count; m++)
-            write_metric(sheet->out, &survey->dictionary, row, sheet->metrics.texts[m]);
-        putc('\n', sheet->out);
+            fprintf(csv->out, ",%" PRIu64, numbers[n]);
+        write_readings(csv, &survey->dictionary, row);
+        putc('\n', csv->out);
     }
     free(order);
 }
 
-static void write_process(const struct sheet *sheet, const struct survey *survey)
+static void write_process(const struct csv *csv, const struct survey *survey)
 {
     const struct process *process = &survey->process;
-    bool is_flat = sheet->options->is_flat;
-    if (sheet->options->shows_stacks) {
+    bool is_flat = csv->options->is_flat;
+    if (csv->options->shows_stacks) {
         for (size_t i = 0; i < process->stack_count; i++) {
-            start_row(sheet->out, survey, &process->stacks[i].slot, process->stacks[i].path);
-            fprintf(sheet->out, ",%" PRIu64 "\n", process->stacks[i].open_ns);
+            start_row(csv->out, survey, &process->stacks[i].slot, process->stacks[i].path);
+            fprintf(csv->out, ",%" PRIu64 "\n", process->stacks[i].open_ns);
         }
-    } else if (sheet->options->by_thread) {
+    } else if (csv->options->by_thread) {
         for (size_t i = 0; i < process->calls.thread_count; i++) {
             const struct thread_part *thread = &process->calls.threads[i];
             struct totals totals = call_tree_thread(&process->calls, thread, is_flat);
-            write_rows(sheet, survey, &thread->slot, &totals);
+            write_rows(csv, survey, &thread->slot, &totals);
             totals_free(&totals);
         }
     } else {
-        write_rows(sheet, survey, NULL, is_flat ? &process->flat : &process->tree);
+        write_rows(csv, survey, NULL, is_flat ? &process->flat : &process->tree);
     }
+}
+
+static const struct csv_table csv_regions = {CSV_PROCESS_HEADINGS, find_region_columns,
+                                             .write_process = write_process};
+
+static void start_survey(struct survey *survey, const struct run *run,
+                         const struct report_options *options, unsigned wanted)
+{
+    survey_start(survey, run, options->root, wanted | (options->is_flat ? WANT_FLAT : WANT_TREE));
+}
+
+/* The header comes first, so the metrics take a pass of their own. */
+static void write_header(struct csv *csv, const struct csv_table *table,
+                         const struct catalog *catalog)
+{
+    for (size_t i = 0; table->find_columns && !csv->options->shows_stacks && i < catalog->run_count;
+         i++) {
+        struct survey survey;
+        start_survey(&survey, &catalog->runs[i], csv->options, 0);
+        survey_finish(&survey);
+        table->find_columns(csv, &survey);
+        survey_free(&survey);
+    }
+    fputs(table->headings, csv->out);
+    if (table == &csv_regions)
+        write_region_headings(csv);
+    write_headings(csv->out, &csv->metrics, "value", "status");
+    write_headings(csv->out, &csv->formulas, "formula", "formula_status");
+    putc('\n', csv->out);
 }
 
 void report_csv(FILE *out, struct catalog *catalog, const struct report_options *options)
 {
-    struct sheet sheet = {.out = out, .options = options};
-    if (!options->shows_stacks)
-        find_metrics(&sheet, catalog);
-    write_header(&sheet);
+    static const struct csv_table *const tables[] = {[TABLE_REGIONS] = &csv_regions,
+                                                     [TABLE_KERNELS] = &csv_kernels,
+                                                     [TABLE_DEVICES] = &csv_devices,
+                                                     [TABLE_STEPS] = &csv_steps};
+    const struct csv_table *table = tables[options->table];
+    struct csv csv = {.out = out, .options = options};
+    write_header(&csv, table, catalog);
     for (size_t i = 0; i < catalog->run_count; i++) {
         struct survey survey;
-        start_survey(&survey, &catalog->runs[i], options);
+        start_survey(&survey, &catalog->runs[i], options, wanted_timeline(options));
         while (!ferror(out) && survey_next(&survey))
-            write_process(&sheet, &survey);
+            if (table->write_process)
+                table->write_process(&csv, &survey);
+        if (table->write_run && !ferror(out))
+            table->write_run(&csv, &survey);
         report_keep_warnings(catalog, &survey);
         survey_free(&survey);
     }
-    names_free(&sheet.metrics);
+    names_free(&csv.metrics);
+    names_free(&csv.formulas);
 }

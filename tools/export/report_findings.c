@@ -139,6 +139,7 @@ void write_findings(const struct page *page, const struct survey *survey)
     find_thread_imbalance(survey, NOTABLE_SHARE * whole->mean_ns, &found);
     if (!found.count)
         find_hot_spot(survey, whole, &found);
+    find_device_findings(survey, &found);
     find_own_cost(survey, NOTABLE_SHARE * whole->mean_ns, &found);
     if (found.count)
         fputs("\nLook here first\n", page->out);

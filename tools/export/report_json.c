@@ -1,4 +1,5 @@
 /* The JSON report. Processes are written as they are read, so runs and warnings come last. */
+#include "export/report_json_devices.h"
 #include "export/report_json_process.h"
 #include "reader/memory.h"
 
@@ -61,15 +62,7 @@ static void write_stack_group(struct json *json, const struct stack_group *group
     json_open(json, NULL, '{');
     json_path(json, dictionary, group->path);
     json_count(json, "threads", group->threads);
-    size_t i = 0;
-    json_open(json, "ranks", '[');
-    for (; i < group->count && group->members[i].rank != NO_RANK; i++)
-        json_rank(json, NULL, group->members[i].rank);
-    json_close(json, ']');
-    json_open(json, "pids", '[');
-    for (; i < group->count; i++)
-        json_count(json, NULL, group->members[i].pid);
-    json_close(json, ']');
+    json_members(json, group->members, group->count);
     json_close(json, '}');
 }
 
@@ -89,6 +82,7 @@ static void write_run(struct json *json, const struct survey *survey, bool is_fl
     for (size_t i = 0; i < survey->stack_count; i++)
         write_stack_group(json, &survey->stacks[i], &survey->dictionary);
     json_close(json, ']');
+    json_run_devices(json, survey);
     json_line(json);
     write_comparison(json, is_flat ? &survey->flat : &survey->tree, &survey->dictionary);
     json_close(json, '}');
@@ -114,7 +108,7 @@ void report_json(FILE *out, struct catalog *catalog, const struct report_options
     json_open(&json, "processes", '[');
     for (size_t i = 0; i < catalog->run_count; i++) {
         survey_start(&surveys[i], &catalog->runs[i], options->root,
-                     options->is_flat ? WANT_FLAT : WANT_TREE);
+                     (options->is_flat ? WANT_FLAT : WANT_TREE) | wanted_timeline(options));
         while (!ferror(out) && survey_next(&surveys[i]))
             json_process(&json, &surveys[i], options);
         report_keep_warnings(catalog, &surveys[i]);

@@ -1,6 +1,7 @@
 #include "export/report_json_process.h"
 
 #include "analysis/warnings.h"
+#include "export/report_json_devices.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,7 +21,20 @@ void json_rank(struct json *json, const char *key, int32_t rank)
     json_number(json, key, rank == NO_RANK ? NAN : (long double)rank);
 }
 
-static void text_or_null(struct json *json, const char *key, struct text text)
+void json_members(struct json *json, const struct member *members, size_t count)
+{
+    size_t i = 0;
+    json_open(json, "ranks", '[');
+    for (; i < count && members[i].rank != NO_RANK; i++)
+        json_rank(json, NULL, members[i].rank);
+    json_close(json, ']');
+    json_open(json, "pids", '[');
+    for (; i < count; i++)
+        json_count(json, NULL, members[i].pid);
+    json_close(json, ']');
+}
+
+void json_text_or_null(struct json *json, const char *key, struct text text)
 {
     if (text.length)
         json_text(json, key, text);
@@ -28,16 +42,21 @@ static void text_or_null(struct json *json, const char *key, struct text text)
         json_null(json, key);
 }
 
-static void write_reading(struct json *json, struct text name, struct reading reading)
+void json_standing(struct json *json, struct reading reading)
 {
-    json_key(json, name);
-    json_open(json, NULL, '{');
-    json_number(json, "value", reading.standing == ABSENT ? NAN : reading.value);
     json_word(json, "status", standing_name(reading.standing));
     if (reading.standing == ESTIMATED)
         json_number(json, "coverage", reading.coverage);
     if (reading.standing != MEASURED)
         json_text(json, "reason", reading.reason);
+}
+
+void json_reading(struct json *json, struct text name, struct reading reading)
+{
+    json_key(json, name);
+    json_open(json, NULL, '{');
+    json_number(json, "value", reading.standing == ABSENT ? NAN : reading.value);
+    json_standing(json, reading);
     json_close(json, '}');
 }
 
@@ -47,8 +66,8 @@ static void write_counts(struct json *json, const struct dictionary *dictionary,
     for (size_t i = 0; i < row->amount_count; i++) {
         uint32_t metric = row->amounts[i].metric;
         if (dictionary->metrics[metric].is_count)
-            write_reading(json, metric_name(dictionary, metric),
-                          row_reading(row, dictionary, metric, text_of("")));
+            json_reading(json, metric_name(dictionary, metric),
+                         row_reading(row, dictionary, metric, text_of("")));
     }
 }
 
@@ -68,11 +87,13 @@ static void write_region(struct json *json, const struct process *process, const
     json_open(json, "metrics", '{');
     for (size_t i = 0; i < process->calls.counter_count; i++) {
         const struct counter *counter = &process->calls.counters[i];
-        write_reading(json, metric_name(dictionary, counter->metric),
-                      counter_in_row(process, counter, row));
+        json_reading(json, metric_name(dictionary, counter->metric),
+                     counter_in_row(process, counter, row));
     }
+    json_region_counters(json, process, row);
     write_counts(json, dictionary, row);
     json_close(json, '}');
+    json_region_derived(json, process, row);
     json_close(json, '}');
 }
 
@@ -95,7 +116,7 @@ static void open_thread(struct json *json, const struct profile *profile, uint32
     json_open(json, NULL, '{');
     json_count(json, "thread", slot);
     json_number(json, "tid", thread ? (long double)thread->tid : NAN);
-    text_or_null(json, "name", thread ? thread->name : text_of(""));
+    json_text_or_null(json, "name", thread ? thread->name : text_of(""));
 }
 
 static void write_threads(struct json *json, const struct process *process, bool is_flat)
@@ -136,7 +157,7 @@ static void write_durations(struct json *json, const struct series *series)
 static void write_values(struct json *json, const struct series *series, const struct names *names)
 {
     if (series->kind == PMTAP_NODE_SAMPLE) {
-        text_or_null(json, "unit", names_text(names, series->unit));
+        json_text_or_null(json, "unit", names_text(names, series->unit));
         json_word(json, "status", standing_name(series->is_estimate ? ESTIMATED : MEASURED));
         json_count(json, "duration_ns", capped_difference(series->last_ns, series->first_ns));
     }
@@ -163,7 +184,9 @@ static void write_series(struct json *json, const struct process *process, const
         json_open(json, NULL, '{');
         json_text(json, "name", names_text(names, series->name));
         if (kind == PMTAP_NODE_SAMPLE || kind == PMTAP_NODE_ACTIVITY)
-            text_or_null(json, "track", names_text(names, series->track));
+            json_text_or_null(json, "track", names_text(names, series->track));
+        if (kind == PMTAP_NODE_ACTIVITY)
+            json_word(json, "category", category_name(series->category));
         json_count(json, "count", series->count);
         if (series_is_timed(series))
             write_durations(json, series);
@@ -219,7 +242,7 @@ static void write_troubles(struct json *json, const struct profile *profile)
     for (size_t i = 0; i < profile->message_count; i++) {
         json_line(json);
         json_open(json, NULL, '{');
-        text_or_null(json, "source", profile->messages[i].source);
+        json_text_or_null(json, "source", profile->messages[i].source);
         json_bool(json, "warning", profile->messages[i].status < 0);
         json_text(json, "text", profile->messages[i].text);
         json_close(json, '}');
@@ -243,13 +266,15 @@ static void write_properties(struct json *json, const struct profile *profile)
     names_free(&written);
 }
 
-static void write_units(struct json *json, const struct call_tree *calls)
+static void write_units(struct json *json, const struct process *process)
 {
+    const struct call_tree *calls = &process->calls;
     json_open(json, "units", '{');
     for (size_t i = 0; i < calls->counter_count; i++) {
         json_key(json, metric_name(calls->dictionary, calls->counters[i].metric));
-        text_or_null(json, NULL, calls->counters[i].definition->unit);
+        json_text_or_null(json, NULL, calls->counters[i].definition->unit);
     }
+    json_device_units(json, process);
     json_close(json, '}');
 }
 
@@ -293,7 +318,7 @@ void json_process(struct json *json, const struct survey *survey,
     write_cost(json, &process->cost);
     json_steps(json, &process->steps);
     json_line(json);
-    write_units(json, &process->calls);
+    write_units(json, process);
     json_open(json, "counts", '{');
     write_counts(json, &survey->dictionary, totals_find(totals, WHOLE_PROCESS));
     json_close(json, '}');
@@ -304,6 +329,7 @@ void json_process(struct json *json, const struct survey *survey,
     write_series(json, process, "activities", PMTAP_NODE_ACTIVITY);
     write_series(json, process, "stray_ends", PMTAP_NODE_STRAY_END);
     write_stacks(json, process);
+    json_process_devices(json, process);
     json_line(json);
     write_regions(json, process, totals);
     if (options->by_thread)

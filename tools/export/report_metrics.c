@@ -1,6 +1,6 @@
 #include "export/report_metrics.h"
 
-#include "export/report_figures.h"
+#include "analysis/formulas.h"
 #include "reader/memory.h"
 
 #include <math.h>
@@ -10,10 +10,10 @@ enum { SHOWN_COUNTS = 8 };
 #define NOTABLE_ERROR 0.05
 
 /* Each event may go by either name. Without a divisor, it is divided by the region's time. */
-static const struct formula {
+static const struct ratio {
     const char *heading, *meaning, *events[2], *divisors[2];
     double factor;
-} formulas[] = {
+} ratios[] = {
     {"CPUs", "busy cores, from task-clock", {"task-clock"}, {0}, 1},
     {"IPC", "instructions per cycle", {"instructions"}, {"cycles", "cpu-cycles"}, 1},
     {"%miss", "cache-misses per 100 references", {"cache-misses"}, {"cache-references"}, 100},
@@ -24,7 +24,7 @@ static const struct formula {
      100},
 };
 
-static void add_note(struct names *notes, char *note)
+void add_note(struct names *notes, char *note)
 {
     names_add(notes, text_of(note));
     free(note);
@@ -42,20 +42,57 @@ static bool find_counter(const struct dictionary *dictionary, const char *const 
     return false;
 }
 
-static void add_formulas(struct metric_columns *columns, struct table *table, struct names *notes)
+static void add_ratios(struct metric_columns *columns, struct table *table, struct names *notes)
 {
-    for (const struct formula *formula = formulas; formula < formulas + COUNT_OF(formulas);
-         formula++) {
-        struct metric_column column = {.form = *formula->divisors ? AS_RATIO : AS_CPUS,
-                                       .factor = formula->factor};
-        if (!find_counter(columns->dictionary, formula->events, &column.metric) ||
+    for (const struct ratio *ratio = ratios; ratio < ratios + COUNT_OF(ratios); ratio++) {
+        struct metric_column column = {.form = *ratio->divisors ? AS_RATIO : AS_CPUS,
+                                       .factor = ratio->factor};
+        if (formula_named(columns->dictionary, text_of(ratio->heading)) ||
+            !find_counter(columns->dictionary, ratio->events, &column.metric) ||
             (column.form == AS_RATIO &&
-             !find_counter(columns->dictionary, formula->divisors, &column.divisor)))
+             !find_counter(columns->dictionary, ratio->divisors, &column.divisor)))
             continue;
         *APPEND(columns->items, columns->count) = column;
-        table_add_column(table, formula->heading, false);
-        add_note(notes, string_format("%s = %s.", formula->heading, formula->meaning));
+        table_add_column(table, ratio->heading, false);
+        add_note(notes, string_format("%s = %s.", ratio->heading, ratio->meaning));
     }
+}
+
+void note_formula(struct names *notes, const struct dictionary *dictionary,
+                  const struct formula *formula)
+{
+    struct text help = names_text(&dictionary->names, formula->help);
+    help.length -= help.length && help.bytes[help.length - 1] == '.';
+    char *meaning = text_printable(help);
+    if (*meaning)
+        add_note(notes, string_format("%s = %s.",
+                                      mention(names_text(&dictionary->names, formula->name)).text,
+                                      meaning));
+    free(meaning);
+}
+
+static void add_formulas(struct metric_columns *columns, struct table *table, struct names *notes)
+{
+    const struct dictionary *dictionary = columns->dictionary;
+    for (uint32_t i = 0; i < dictionary->formula_count; i++) {
+        if (!formula_applies(&dictionary->formulas[i], dictionary, IN_REGIONS))
+            continue;
+        *APPEND(columns->items, columns->count) =
+            (struct metric_column){.form = AS_FORMULA, .metric = i};
+        table_add_column(table,
+                         mention(names_text(&dictionary->names, dictionary->formulas[i].name)).text,
+                         false);
+        note_formula(notes, dictionary, &dictionary->formulas[i]);
+    }
+}
+
+bool is_left_to_formulas(const struct dictionary *dictionary, uint32_t metric, bool shows_all,
+                         struct names *notes)
+{
+    if (shows_all || !metric_is_input(dictionary, metric))
+        return false;
+    names_add(notes, text_of(INPUTS_NOTE));
+    return true;
 }
 
 static void add_rates(struct metric_columns *columns, struct table *table, bool shows_all,
@@ -80,12 +117,15 @@ struct metric_columns metric_columns_add(struct table *table, const struct dicti
                                          bool shows_all, struct names *notes)
 {
     struct metric_columns columns = {.dictionary = dictionary};
-    add_formulas(&columns, table, notes);
+    add_ratios(&columns, table, notes);
     bool has_cpus = columns.count && columns.items->form == AS_CPUS;
+    add_formulas(&columns, table, notes);
     add_rates(&columns, table, shows_all, notes);
     for (uint32_t metric = 0; metric < dictionary->metric_count; metric++) {
-        if (!dictionary->metrics[metric].was_counted ||
-            (has_cpus && metric == columns.items->metric && !shows_all))
+        if (!(dictionary->metrics[metric].was_counted ||
+              dictionary->metrics[metric].is_in_regions) ||
+            (has_cpus && metric == columns.items->metric && !shows_all) ||
+            is_left_to_formulas(dictionary, metric, shows_all, notes))
             continue;
         *APPEND(columns.items, columns.count) =
             (struct metric_column){.form = AS_VALUE, .metric = metric};
@@ -130,6 +170,9 @@ static struct reading as_cpus(struct reading cpus, const struct row *row,
 static struct reading reading_in(const struct metric_column *column, const struct row *row,
                                  const struct spread *spread, const struct dictionary *dictionary)
 {
+    if (column->form == AS_FORMULA)
+        return formula_in_region(&dictionary->formulas[column->metric], dictionary, row,
+                                 spread->mean_ns);
     struct reading reading = comparison_reading(row, dictionary, column->metric);
     if (column->form == AS_VALUE)
         return reading;
@@ -145,8 +188,38 @@ static struct figure figure_in(const struct metric_column *column, struct readin
 {
     if (column->form == AS_CPUS || column->form == AS_RATIO)
         return figure_fixed((double)reading.value * column->factor, 2);
-    return figure_quantity(
-        reading.value, names_text(&dictionary->names, dictionary->metrics[column->metric].unit));
+    uint32_t unit = column->form == AS_FORMULA ? dictionary->formulas[column->metric].unit
+                                               : dictionary->metrics[column->metric].unit;
+    return figure_quantity(reading.value, names_text(&dictionary->names, unit));
+}
+
+struct figure figure_marked(struct reading reading, struct figure figure, struct names *notes)
+{
+    if (reading.standing == MEASURED)
+        return figure;
+    char mark = reading.standing == ABSENT ? '-' : '~', *reason = text_printable(reading.reason);
+    add_note(notes, string_format("%c %s: %s.", mark, standing_name(reading.standing), reason));
+    free(reason);
+    return figure_format("%c%s", mark, reading.standing == ABSENT ? "" : figure.text);
+}
+
+static bool is_of_device(const struct metric_column *column, const struct dictionary *dictionary)
+{
+    if (column->form == AS_FORMULA)
+        return formula_is_of_device(&dictionary->formulas[column->metric], dictionary);
+    return dictionary->metrics[column->metric].is_of_device;
+}
+
+/* A thread's counters are read only in regions, a device's only where it had work, and a count
+ * belongs only where it was made. */
+static bool is_blank(const struct metric_column *column, const struct row *row,
+                     const struct dictionary *dictionary)
+{
+    if (column->form == AS_RATE)
+        return !row_find(row, column->metric);
+    if (is_of_device(column, dictionary))
+        return row->device.is_traced && !row->device.calls[KERNELS] && !row->device.measurements;
+    return row->path == WHOLE_PROCESS;
 }
 
 void metric_cells_add(struct table *table, const struct metric_columns *columns,
@@ -154,65 +227,60 @@ void metric_cells_add(struct table *table, const struct metric_columns *columns,
 {
     for (size_t i = 0; i < columns->count; i++) {
         const struct metric_column *column = &columns->items[i];
-        /* Counters are read only in regions, and a count belongs only where it was made. */
-        if (column->form == AS_RATE ? !row_find(row, column->metric) : row->path == WHOLE_PROCESS) {
-            table_add_cell(table, "");
-            continue;
-        }
-        struct reading reading = reading_in(column, row, spread, columns->dictionary);
-        const char *mark = reading.standing == MEASURED ? ""
-                           : reading.standing == ABSENT ? "-"
-                                                        : "~";
         struct figure figure = {""};
-        if (reading.standing != ABSENT)
-            figure = figure_in(column, reading, columns->dictionary);
-        table_add_cell(table, figure_format("%s%s", mark, figure.text).text);
-        if (*mark) {
-            char *reason = text_printable(reading.reason);
-            add_note(notes,
-                     string_format("%s %s: %s.", mark, standing_name(reading.standing), reason));
-            free(reason);
+        if (!is_blank(column, row, columns->dictionary)) {
+            struct reading reading = reading_in(column, row, spread, columns->dictionary);
+            figure = figure_marked(reading, figure_in(column, reading, columns->dictionary), notes);
         }
+        table_add_cell(table, figure.text);
     }
 }
 
-static bool is_unmeasured(const struct metric *metric)
+void absences_add(struct absences *absences, struct text name, struct text reason)
 {
-    return !metric->is_count && !metric->was_counted;
+    size_t known = absences->pairs.count;
+    if (names_add_joined(&absences->pairs, name, '\0', reason) <= known)
+        return;
+    uint32_t number = names_add(&absences->reasons, reason);
+    if (number > absences->lists.count)
+        lines_add(&absences->lists, "%s", mention(name).text);
+    else
+        string_append(&absences->lists.items[number - 1], ", %s", mention(name).text);
 }
 
-bool repeats_unmeasured(const struct dictionary *dictionary, const char *remark)
+void list_unmeasured(struct absences *absences, const struct dictionary *dictionary)
 {
     for (uint32_t i = 0; i < dictionary->metric_count; i++) {
-        struct text reason = names_text(&dictionary->names, dictionary->metrics[i].reason);
-        if (is_unmeasured(&dictionary->metrics[i]) && reason.length &&
-            strstr(remark, reason.bytes) && strstr(remark, metric_name(dictionary, i).bytes))
+        const struct metric *metric = &dictionary->metrics[i];
+        if (!metric->is_count && !metric->was_counted && !metric->is_of_device)
+            absences_add(absences, metric_name(dictionary, i),
+                         names_text(&dictionary->names, metric->reason));
+    }
+}
+
+bool absences_repeat(const struct absences *absences, const char *remark)
+{
+    for (size_t i = 0; i < absences->pairs.count; i++) {
+        const char *name = absences->pairs.texts[i].bytes, *reason = name + strlen(name) + 1;
+        if (*reason && strstr(remark, reason) && strstr(remark, name))
             return true;
     }
     return false;
 }
 
-void write_unmeasured(const struct page *page, const struct dictionary *dictionary)
+void absences_write(const struct absences *absences, const struct page *page)
 {
-    struct names reasons = {0};
-    struct lines lists = {0}; /* of the metrics that share each reason */
-    for (uint32_t i = 0; i < dictionary->metric_count; i++) {
-        if (!is_unmeasured(&dictionary->metrics[i]))
-            continue;
-        uint32_t number =
-            names_add(&reasons, names_text(&dictionary->names, dictionary->metrics[i].reason));
-        if (number > lists.count)
-            lines_add(&lists, "%s", mention(metric_name(dictionary, i)).text);
-        else
-            string_append(&lists.items[number - 1], ", %s",
-                          mention(metric_name(dictionary, i)).text);
-    }
-    for (size_t i = 0; i < lists.count; i++) {
-        char *reason = text_printable(reasons.texts[i]);
-        page_say(page, 2, "Not measured: %s (%s).", lists.items[i],
+    for (size_t i = 0; i < absences->lists.count; i++) {
+        char *reason = text_printable(absences->reasons.texts[i]);
+        page_say(page, 2, "Not measured: %s (%s).", absences->lists.items[i],
                  *reason ? reason : "its backend gave no reason");
         free(reason);
     }
-    lines_free(&lists);
-    names_free(&reasons);
+}
+
+void absences_free(struct absences *absences)
+{
+    lines_free(&absences->lists);
+    names_free(&absences->reasons);
+    names_free(&absences->pairs);
 }

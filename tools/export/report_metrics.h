@@ -3,13 +3,17 @@
 #define PMTAP_EXPORT_REPORT_METRICS_H
 
 #include "analysis/comparison.h"
+#include "export/report_figures.h"
 #include "export/report_table.h"
+
+#define FOLDED_NOTE "--all shows the rows that are folded."
+#define INPUTS_NOTE "--all shows the counters behind the formulas."
 
 struct metric_columns {
     const struct dictionary *dictionary;
     struct metric_column {
-        enum { AS_VALUE, AS_RATE, AS_CPUS, AS_RATIO } form;
-        uint32_t metric, divisor;
+        enum { AS_VALUE, AS_RATE, AS_CPUS, AS_RATIO, AS_FORMULA } form;
+        uint32_t metric, divisor; /* or the number of a formula */
         double factor;
     } * items;
     size_t count;
@@ -23,10 +27,31 @@ struct metric_columns metric_columns_add(struct table *table, const struct dicti
 void metric_cells_add(struct table *table, const struct metric_columns *columns,
                       const struct row *row, const struct spread *spread, struct names *notes);
 
-/* Says which metrics no process could measure, and why. */
-void write_unmeasured(const struct page *page, const struct dictionary *dictionary);
+/* The figure, marked if it is an estimate, or "-". The reason for either goes into `notes`. */
+struct figure figure_marked(struct reading reading, struct figure figure, struct names *notes);
+
+/* Adds a footnote, and frees it. */
+void add_note(struct names *notes, char *note);
+void note_formula(struct names *notes, const struct dictionary *dictionary,
+                  const struct formula *formula);
+
+/* Whether the text leaves a metric to the formulas that take it. */
+bool is_left_to_formulas(const struct dictionary *dictionary, uint32_t metric, bool shows_all,
+                         struct names *notes);
+
+/* Metrics that were not measured, by reason. */
+struct absences {
+    struct names reasons, pairs;
+    struct lines lists;
+};
+void absences_add(struct absences *absences, struct text name, struct text reason);
+void absences_write(const struct absences *absences, const struct page *page);
+void absences_free(struct absences *absences);
+
+/* Adds the metrics that no process could measure. */
+void list_unmeasured(struct absences *absences, const struct dictionary *dictionary);
 
 /* Whether a process's message gives one of those metrics and reasons again. */
-bool repeats_unmeasured(const struct dictionary *dictionary, const char *remark);
+bool absences_repeat(const struct absences *absences, const char *remark);
 
 #endif

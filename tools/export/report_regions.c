@@ -16,7 +16,21 @@ static const struct {
     double ns;
 } units[] = {{"Seconds", 1e9}, {"Milliseconds", 1e6}, {"Microseconds", 1e3}};
 
-enum column { CALLS, TOTAL, SHARE, SELF, PATHS, MEMBERS, THREADS, LEAST, MOST, STDEV, PER_CALL };
+enum column {
+    CALLS,
+    TOTAL,
+    SHARE,
+    SELF,
+    DEVICE,
+    ENERGY,
+    PATHS,
+    MEMBERS,
+    THREADS,
+    LEAST,
+    MOST,
+    STDEV,
+    PER_CALL
+};
 
 struct sheet {
     const struct region_view *view;
@@ -95,6 +109,27 @@ static struct figure extreme_figure(const struct region_view *view, uint64_t ns,
     return figure_format("%s@%-*d", time.text, digits, at.rank);
 }
 
+static struct figure device_figure(const struct region_view *view, const struct row *row,
+                                   const struct spread *spread)
+{
+    struct reading time = device_time_reading(&row->device);
+    if (!time.value)
+        return (struct figure){""};
+    names_add(view->notes,
+              text_of("device = the time of the kernels and copies that it launched."));
+    return figure_marked(time, time_figure(view, (double)time.value / fmax(spread->traced, 1)),
+                         view->notes);
+}
+
+static struct figure energy_figure(const struct region_view *view, const struct row *row,
+                                   const struct spread *spread)
+{
+    struct reading energy = energy_reading(&row->device);
+    return figure_marked(energy,
+                         figure_quantity(energy.value / fmax(spread->charged, 1), text_of("J")),
+                         view->notes);
+}
+
 static struct figure figure_in(enum column column, const struct region_view *view,
                                const struct row *row, const struct spread *spread)
 {
@@ -109,6 +144,10 @@ static struct figure figure_in(enum column column, const struct region_view *vie
                             view->members > 1 ? spread->mean_wall_ns : view->run_ns);
     case SELF:
         return time_figure(view, spread->mean_self_ns);
+    case DEVICE:
+        return device_figure(view, row, spread);
+    case ENERGY:
+        return energy_figure(view, row, spread);
     case PATHS:
         return figure_format("%.0u%s", path->namesakes, row->is_recursive ? "*" : "");
     case MEMBERS:
@@ -130,17 +169,37 @@ static struct figure figure_in(enum column column, const struct region_view *vie
     }
 }
 
+/* Without a figure for any region, a footnote gives the reason. */
+static bool shows_energy(const struct region_view *view)
+{
+    const char *reason = NULL;
+    for (size_t i = 0; i < view->comparison->count; i++) {
+        const struct row *row = &view->comparison->sums.rows[i];
+        if (row_is_region(row) && row->device.is_charged)
+            return true;
+        if (row_is_region(row) && !reason)
+            reason = row->device.energy_reason;
+    }
+    if (reason) {
+        char *printable = text_printable(text_of(reason));
+        add_note(view->notes, string_format("No energy by region: %s.", printable));
+        free(printable);
+    }
+    return false;
+}
+
 static struct sheet start_sheet(const struct region_view *view, const char *title, bool is_full)
 {
     const char *least = view->ranks ? "min@rank" : "min@pid";
     const char *most = view->ranks ? "max@rank" : "max@pid";
     const char *const headings[] = {
-        "calls",   "total", "%run", "self",  "paths",   members_word(view),
+        "calls",   "total", "%run", "self",  "device",  "energy", "paths", members_word(view),
         "threads", least,   most,   "stdev", "per call"};
     struct sheet sheet = {.view = view, .table.title = title};
     for (enum column column = CALLS; column <= PER_CALL; column++) {
         bool is_spread = column >= LEAST && column <= STDEV;
         sheet.shows[column] = (column != PATHS || view->is_flat) &&
+                              (column != ENERGY || shows_energy(view)) &&
                               (!is_spread || view->members > 1) && (column < STDEV || is_full);
         table_add_column(&sheet.table, headings[column], column >= STDEV);
     }
@@ -193,7 +252,7 @@ static void add_fold(struct sheet *sheet, const struct outline_line *line)
     table_add_cell(&sheet->table,
                    view->is_flat ? "" : share_figure(line->time_ns, view->run_ns).text);
     table_add_cell(&sheet->table, view->is_flat ? time_figure(view, line->self_ns).text : "");
-    names_add(view->notes, text_of("--all shows the rows that are folded."));
+    names_add(view->notes, text_of(FOLDED_NOTE));
 }
 
 void write_region_table(const struct page *page, const struct region_view *view)

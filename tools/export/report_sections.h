@@ -17,7 +17,19 @@ void write_warning_lines(const struct page *page, const struct lines *lines);
 /* What stands out. The survey needs both its tree and its flat profile. */
 void write_findings(const struct page *page, const struct survey *survey);
 
-/* Spans, device activities, gauges and samples. */
+/* Adds an idle device, or the copies or the kernel that take most of its time. */
+void find_device_findings(const struct survey *survey, struct lines *found);
+
+/* Kernels with their counters, then copies and fills. */
+void write_work_tables(const struct page *page, const struct survey *survey, struct names *notes);
+
+void write_device_table(const struct page *page, const struct survey *survey, struct names *notes);
+void write_step_table(const struct page *page, const struct survey *survey, struct names *notes);
+
+/* What was sampled on devices, and their formulas. */
+void write_sensor_table(const struct page *page, const struct survey *survey, struct names *notes);
+
+/* Spans, gauges, and the activities and samples that are not those of devices. */
 void write_series_tables(const struct page *page, const struct survey *survey);
 
 /* Memory, CPU time and I/O from the system backend, as a footnote. */

@@ -27,6 +27,12 @@ static bool is_resource(const struct series *series, const struct names *names)
     return false;
 }
 
+static bool is_shown_with_devices(const struct series *series)
+{
+    return series->kind == PMTAP_NODE_SAMPLE ? series->device != 0
+                                             : work_class_of(series->category) != WORK_CLASSES;
+}
+
 static struct figure value_figure(const struct survey *survey, const struct series *series,
                                   long double value)
 {
@@ -95,7 +101,7 @@ static void write_kind(const struct page *page, const struct survey *survey, uin
     size_t count = 0;
     for (size_t i = 0; i < survey->series.count; i++) {
         const struct series *series = &survey->series.items[i];
-        if (series->kind == kind && series->count &&
+        if (series->kind == kind && series->count && !is_shown_with_devices(series) &&
             !is_resource(series, &survey->dictionary.names))
             chosen[count++] = series;
     }

@@ -19,9 +19,11 @@ static void write_run(const struct page *page, const struct run *run)
     if (view_has_regions(&view)) {
         write_region_legend(page, &view);
         write_region_table(page, &view);
-    } else {
+    } else if (!survey.fleet.work.count) {
         page_say(page, 0, "%s", NO_REGIONS_NOTE);
     }
+    write_work_tables(page, &survey, &notes);
+    write_device_table(page, &survey, &notes);
     names_free(&notes);
     survey_free(&survey);
 }

@@ -20,6 +20,11 @@ void table_add_row(struct table *table, struct text label, size_t depth)
         .label = text_printable(label.length ? label : text_of("''")), .depth = depth};
 }
 
+void table_add_printable_row(struct table *table, const char *label)
+{
+    APPEND(table->rows, table->row_count)->label = string_format("%s", *label ? label : "''");
+}
+
 void table_add_cell(struct table *table, const char *figure)
 {
     struct lines *cells = &table->rows[table->row_count - 1].cells;
@@ -60,8 +65,8 @@ static size_t lay_out(struct table *table, const struct page *page)
         labels =
             larger(labels, INDENT * table->rows[i].depth + width_of(text_of(table->rows[i].label)));
     size_t essential = room_for_figures(table, table->column_count, false);
-    labels =
-        smaller(labels, larger(capped_difference(page->width, essential), page->width * 2 / 5));
+    size_t least_room = larger(page->width * 2 / 5, table->label_room);
+    labels = smaller(labels, larger(capped_difference(page->width, essential), least_room));
 
     if (!table->second_part || page->is_brief ||
         (labels + essential <= page->width && !page->shows_all) ||

@@ -18,6 +18,7 @@ struct table {
         struct lines cells; /* may stop short of the last column */
     } * rows;
     size_t column_count, row_count;
+    size_t label_room;  /* that labels get if they need it, whatever the figures need */
     size_t second_part; /* the column with which to go on below, if not all fit; 0: any */
 };
 
@@ -27,6 +28,7 @@ void table_add_cell(struct table *table, const char *figure);
 
 /* The label may hold any bytes. */
 void table_add_row(struct table *table, struct text label, size_t depth);
+void table_add_printable_row(struct table *table, const char *label);
 
 /* Writes nothing without rows. Frees the table. */
 void table_finish(struct table *table, const struct page *page);

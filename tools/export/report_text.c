@@ -10,6 +10,8 @@
 
 enum { REPEATED_PATHS = 3 };
 
+#define WINDOWS_NOTE "Kernels, copies and the energy of regions cover only the active windows."
+
 static void write_thread_title(const struct page *page, const struct survey *survey, uint32_t slot)
 {
     const struct recording *recording = survey->recording;
@@ -31,7 +33,7 @@ static void write_threads(const struct page *page, const struct survey *whole,
                           struct region_view view)
 {
     struct survey survey;
-    survey_start(&survey, whole->run, whole->dictionary.root, 0);
+    survey_start(&survey, whole->run, whole->dictionary.root, whole->wanted & WANT_TIMELINE);
     view.dictionary = &survey.dictionary;
     view.members = view.ranks = 1;
     view.comparison = &(struct comparison){0};
@@ -59,6 +61,10 @@ static void write_regions(const struct page *page, const struct survey *survey,
                           const struct report_options *options, struct names *notes)
 {
     struct region_view view = view_of_survey(survey, options->is_flat, notes);
+    if (!view_has_regions(&view) && !options->root && survey->fleet.work.count) {
+        names_add(notes, text_of(NO_REGIONS_NOTE));
+        return;
+    }
     putc('\n', page->out);
     if (!view_has_regions(&view) && options->root) {
         page_say(page, 0, "This run has no region %s.", mention(text_of(options->root)).text);
@@ -79,6 +85,25 @@ static void write_regions(const struct page *page, const struct survey *survey,
     }
 }
 
+static void write_absences_and_remarks(const struct page *page, const struct survey *survey)
+{
+    struct absences absences = {0};
+    list_unmeasured(&absences, &survey->dictionary);
+    for (size_t i = 0; i < survey->fleet.count; i++) {
+        const struct device *device = &survey->fleet.devices[i].device;
+        for (const struct sensor *sensor = device->sensors;
+             sensor < device->sensors + device->sensor_count; sensor++)
+            if (sensor->reading.standing == ABSENT)
+                absences_add(&absences, names_text(&survey->dictionary.names, sensor->name),
+                             sensor->reading.reason);
+    }
+    absences_write(&absences, page);
+    for (size_t i = 0; i < survey->remarks.count; i++)
+        if (!absences_repeat(&absences, survey->remarks.items[i]))
+            page_say(page, 2, "Note: %s", survey->remarks.items[i]);
+    absences_free(&absences);
+}
+
 static void write_footnotes(const struct page *page, const struct survey *survey,
                             const struct names *notes)
 {
@@ -89,10 +114,7 @@ static void write_footnotes(const struct page *page, const struct survey *survey
     if (all)
         page_say(page, 2, "%s", all);
     free(all);
-    write_unmeasured(page, &survey->dictionary);
-    for (size_t i = 0; i < survey->remarks.count; i++)
-        if (!repeats_unmeasured(&survey->dictionary, survey->remarks.items[i]))
-            page_say(page, 2, "Note: %s", survey->remarks.items[i]);
+    write_absences_and_remarks(page, survey);
     write_resources(page, survey);
 }
 
@@ -100,7 +122,8 @@ static void write_run(const struct page *page, const struct run *run,
                       const struct report_options *options, const struct lines *warnings)
 {
     struct survey survey;
-    survey_start(&survey, run, options->root, options->shows_stacks ? 0 : WANT_TREE | WANT_FLAT);
+    survey_start(&survey, run, options->root,
+                 options->shows_stacks ? 0 : WANT_TREE | WANT_FLAT | wanted_timeline(options));
     survey_finish(&survey);
     write_title(page, run);
     write_overview(page, &survey);
@@ -112,8 +135,15 @@ static void write_run(const struct page *page, const struct run *run,
         struct names notes = {0};
         write_findings(page, &survey);
         write_regions(page, &survey, options, &notes);
-        if (!options->root)
+        write_work_tables(page, &survey, &notes);
+        if (!options->root) {
+            write_device_table(page, &survey, &notes);
+            write_step_table(page, &survey, &notes);
+            write_sensor_table(page, &survey, &notes);
             write_series_tables(page, &survey);
+        }
+        if (survey.fleet.has_windows)
+            names_add(&notes, text_of(WINDOWS_NOTE));
         write_footnotes(page, &survey, &notes);
         names_free(&notes);
     }

@@ -13,6 +13,7 @@ struct run {
     struct recording **recordings; /* by rank, each before its helpers; then those without one */
     size_t count;
     bool is_narrowed; /* by tree or rank */
+    size_t left_out;  /* by that; they follow the others in `recordings` */
 
     /* Of the whole run, whatever is selected later. */
     uint32_t size;   /* ranks that there should be; 0: unknown */

@@ -324,6 +324,16 @@ struct text profile_property(const struct profile *profile, const char *key)
     return text_of("");
 }
 
+struct text profile_attribute(struct profile_list attributes, const char *key)
+{
+    while (attributes.count--) {
+        struct text name = cursor_text(&attributes.items), value = cursor_text(&attributes.items);
+        if (text_is(name, key))
+            return value;
+    }
+    return text_of("");
+}
+
 const struct profile_metric *profile_metric(const struct profile *profile, uint64_t id)
 {
     uint32_t position = id ? position_of(profile, PMTAP_PROFILE_METRIC, id) : 0;

@@ -128,6 +128,9 @@ struct text profile_string(const struct profile *profile, uint64_t id);
 /* The latest value, or empty. */
 struct text profile_property(const struct profile *profile, const char *key);
 
+/* The first value of that key, or empty. */
+struct text profile_attribute(struct profile_list attributes, const char *key);
+
 /* Null if there is none. */
 const struct profile_metric *profile_metric(const struct profile *profile, uint64_t id);
 const struct profile_object *profile_object(const struct profile *profile, uint64_t id);

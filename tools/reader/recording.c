@@ -155,6 +155,14 @@ bool recording_load(struct recording *recording, struct profile *profile, struct
     return file->state.has_profile;
 }
 
+bool recording_peek(const struct recording *recording, struct profile *profile)
+{
+    *profile = (struct profile){0};
+    struct recording_file file = *newest_file(recording);
+    reload(&file, profile);
+    return file.state.has_profile;
+}
+
 void recording_free(struct recording *recording)
 {
     for (size_t i = 0; i < recording->file_count; i++)
@@ -162,4 +170,23 @@ void recording_free(struct recording *recording)
     free(recording->files);
     set_properties(recording, NULL);
     *recording = (struct recording){0};
+}
+
+struct timeline_input recording_open_timeline(const struct recording *recording,
+                                              const struct profile *profile)
+{
+    struct timeline_file *files = allocate(recording->file_count, sizeof *files);
+    for (size_t i = 0; i < recording->file_count; i++) {
+        bool is_gone = source_open(&files[i].source, recording->files[i].path) != 0;
+        files[i].is_cut = is_gone || recording->files[i].state.is_cut;
+    }
+    return (struct timeline_input){profile, files, recording->file_count};
+}
+
+void recording_close_timeline(struct timeline_input *input)
+{
+    struct timeline_file *files = (struct timeline_file *)input->files;
+    for (size_t i = 0; i < input->file_count; i++)
+        source_close(&files[i].source);
+    free(files);
 }

@@ -4,6 +4,7 @@
 #define PMTAP_READER_RECORDING_H
 
 #include "reader/profile_slots.h"
+#include "reader/timeline.h"
 
 enum ended { ENDED_CLEAN, ENDED_RECOVERED, ENDED_TRUNCATED, ENDED_RUNNING, ENDED_KINDS };
 
@@ -35,6 +36,15 @@ const char *ended_name(enum ended ended);
 /* Reads the newest profile, brings `process` and `ended` up to date, and adds a warning for each
  * file that is cut or damaged. Returns false, with a warning, if no profile is left. */
 bool recording_load(struct recording *recording, struct profile *profile, struct lines *warnings);
+
+/* The same profile, with the recording left as it is and no warning. */
+bool recording_peek(const struct recording *recording, struct profile *profile);
+
+/* Opens the files, after the profile has been loaded, so that a running process's timeline is never
+ * older than it. A file that has gone reads as empty. */
+struct timeline_input recording_open_timeline(const struct recording *recording,
+                                              const struct profile *profile);
+void recording_close_timeline(struct timeline_input *input);
 
 /* Adds a file, with its profile if it has one. */
 void recording_add_file(struct recording *recording, const char *path, struct file_state state,

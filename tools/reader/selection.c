@@ -66,9 +66,14 @@ static bool keep_recordings(struct catalog *catalog, filter *is_wanted, const ch
     for (size_t r = 0; r < catalog->run_count; r++) {
         struct run *run = &catalog->runs[r];
         size_t kept = 0;
-        for (size_t i = 0; i < run->count; i++)
-            if (is_wanted(run->recordings[i], wanted))
-                run->recordings[kept++] = run->recordings[i];
+        for (size_t i = 0; i < run->count; i++) {
+            struct recording *recording = run->recordings[i];
+            if (!is_wanted(recording, wanted))
+                continue;
+            run->recordings[i] = run->recordings[kept];
+            run->recordings[kept++] = recording;
+        }
+        run->left_out += run->count - kept;
         run->count = kept;
         run->is_narrowed = true;
         if (kept)

@@ -1,0 +1,12 @@
+/* How busy a process kept its devices, and which of its regions their energy is charged to. */
+#ifndef PMTAP_ANALYSIS_DEVICE_TIME_H
+#define PMTAP_ANALYSIS_DEVICE_TIME_H
+
+#include "analysis/process.h"
+
+/* Completes the process's devices, its figures from traced_ns on, and the joules of what its
+ * regions launched. What needs the timeline is absent without it. */
+void analyse_device_time(struct process *process, const struct recording *recording,
+                         struct sharing *sharing, bool reads_timeline);
+
+#endif

@@ -1,0 +1,67 @@
+/* Goes through a process's timeline in order of time, to see when its devices were busy and where
+ * their energy went. */
+#ifndef PMTAP_ANALYSIS_SWEEP_H
+#define PMTAP_ANALYSIS_SWEEP_H
+
+#include "analysis/replay.h"
+#include "analysis/sharing.h"
+#include "reader/timeline.h"
+
+enum moment_kind {
+    WORK_BEGINS, /* on `device`, launched by the region at `position` */
+    WORK_ENDS,
+    COPY_BEGINS,
+    COPY_ENDS,
+    POWER_IS,  /* `level` watts, on `device` */
+    PART_IS,   /* `level` is the part of the device's energy that is the process's */
+    REGION_IS, /* `position` is now the innermost on the main thread */
+    STEP_ENDS,
+    TRACING_IS /* on, if `position` is not 0 */
+};
+
+struct swept_device {
+    struct device *device; /* gets its split and its steps */
+    struct portion portion;
+    uint64_t activities; /* that the timeline has */
+    long double *joules; /* by position; null if it has no portion */
+
+    /* While the timeline is read. */
+    bool has_sample;
+    uint64_t sample_ns, sample_word;
+
+    /* While its moments are taken. */
+    uint64_t now_ns, working, copying;
+    double watts, part;
+    long double joules_of_each; /* so far, of an activity that had run from the start */
+    struct split before_step;
+};
+
+struct sweep {
+    const struct timeline_input *input;
+    struct stretch life;
+    uint32_t main_slot;
+    bool has_ended; /* cleanly, so that no activity is still with the vendor */
+    struct swept_device *devices;
+    size_t count;
+
+    /* Results, with those in `devices`. */
+    uint64_t traced_ns;
+    bool has_windows, is_damaged;
+
+    /* While the timeline is read. */
+    struct replay *replay;
+    struct map devices_by_track;
+    uint64_t last_work_ns;
+
+    /* While its moments are taken. */
+    bool is_tracing;
+    uint32_t position;
+    uint64_t tracing_since_ns, step_since_ns;
+};
+
+void sweep_run(struct sweep *sweep);
+
+/* Reads the timeline once, for the replay. */
+void sweep_produce(void *self, struct replay *replay);
+
+#endif

@@ -1,0 +1,95 @@
+/* What "Look here first" says of devices. */
+#include "analysis/demangle.h"
+#include "export/report_devices.h"
+#include "export/report_figures.h"
+#include "export/report_labels.h"
+#include "export/report_sections.h"
+
+#include <stdlib.h>
+
+#define IDLE_SHARE 0.3     /* of the steps, or else of the time traced */
+#define COPY_SHARE 0.2     /* of the time that devices are not idle */
+#define DOMINANT_SHARE 0.3 /* of the time of all kernels */
+
+enum { NAME_WIDTH = 48 };
+
+static double share_of(uint64_t part, uint64_t whole)
+{
+    return (double)part / (double)larger(whole, 1);
+}
+
+/* Steps leave out start-up, so they say more than the whole run. */
+static void find_idle_time(const struct survey *survey, struct split all,
+                           const struct fleet_device *only, struct lines *found)
+{
+    bool has_steps = survey->fleet.all_steps.count > 0;
+    struct split split = has_steps ? survey->fleet.all_steps.sum : all;
+    double share = share_of(split_idle_ns(split), split.time_ns);
+    if (share < IDLE_SHARE)
+        return;
+    char *label = only ? device_label(survey, only) : NULL;
+    struct figure percent = figure_fixed(100 * share, share > 0.99);
+    lines_add(found, "%s %s idle for %s%% of %s.", label ? label : "The devices",
+              label ? "is" : "are", percent.text,
+              has_steps                   ? "the mean step"
+              : survey->fleet.has_windows ? "the time traced"
+                                          : "the run");
+    free(label);
+}
+
+static void find_copies(const struct survey *survey, struct split all, struct lines *found)
+{
+    const struct work_table *work = &survey->fleet.work;
+    double share = share_of(all.copying_ns, capped_sum(all.busy_ns, all.copying_ns));
+    for (size_t i = 0; share >= COPY_SHARE && i < work->count; i++) {
+        if (work_class_of(work->items[i].category) != COPIES)
+            continue;
+        lines_add(found,
+                  "Copies with no kernel beside them take %.0f%% of the device time; most is %s.",
+                  100 * share,
+                  mention(names_text(&survey->dictionary.names, work->items[i].symbol)).text);
+        return;
+    }
+}
+
+static void find_dominant_kernel(const struct survey *survey, struct lines *found)
+{
+    const struct work_table *work = &survey->fleet.work;
+    const struct work *longest = NULL;
+    uint64_t total_ns = 0;
+    for (size_t i = 0; i < work->count; i++) {
+        if (work_class_of(work->items[i].category) != KERNELS)
+            continue;
+        longest = longest ? longest : &work->items[i];
+        total_ns = capped_sum(total_ns, work->items[i].time_ns);
+    }
+    if (!longest || longest->time_ns == total_ns ||
+        share_of(longest->time_ns, total_ns) < DOMINANT_SHARE)
+        return;
+    struct text name = demangled(names_text(&survey->dictionary.names, longest->symbol));
+    struct lines label = kernel_labels(&name, 1, NAME_WIDTH);
+    lines_add(found, "%s has %.0f%% of the kernel time: %s.", label.items[0],
+              100 * share_of(longest->time_ns, total_ns),
+              figure_duration((double)longest->time_ns / survey->fleet.working_members).text);
+    lines_free(&label);
+}
+
+void find_device_findings(const struct survey *survey, struct lines *found)
+{
+    const struct fleet *fleet = &survey->fleet;
+    const struct fleet_device *latest = NULL;
+    struct split all = {0};
+    size_t count = 0;
+    /* Lost activities would pass for idle time. */
+    for (size_t i = 0; i < fleet->count && !survey->dictionary.root; i++) {
+        if (fleet->devices[i].device.standing.standing == ABSENT)
+            continue;
+        latest = &fleet->devices[i];
+        split_add(&all, latest->device.split);
+        count++;
+    }
+    if (count && (!fleet->doubt || fleet->all_steps.count))
+        find_idle_time(survey, all, count == 1 ? latest : NULL, found);
+    find_copies(survey, all, found);
+    find_dominant_kernel(survey, found);
+}

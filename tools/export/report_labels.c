@@ -1,0 +1,206 @@
+#include "export/report_labels.h"
+
+#include "reader/map.h"
+#include "reader/memory.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ANONYMOUS "(anonymous namespace)::"
+
+enum { DEEPEST_SHOWN = 6 };
+
+static bool is_in_word(char character)
+{
+    return isalnum((unsigned char)character) || character == '_' || character & 0x80;
+}
+
+/* The brackets of operator< and its like do not nest. */
+static int nesting_at(const char *name, size_t at)
+{
+    size_t start = at;
+    while (start && at - start < 2 && strchr("<>-", name[start - 1]))
+        start--;
+    if (strchr("<>", name[at]) && start >= 8 && !strncmp(name + start - 8, "operator", 8))
+        return 0;
+    return strchr("<([{", name[at]) ? 1 : strchr(">)]}", name[at]) ? -1 : 0;
+}
+
+static void drop_parameters(char *name)
+{
+    size_t length = strlen(name);
+    if (!length || name[length - 1] != ')')
+        return;
+    for (int depth = 0; length-- > 1;) {
+        depth += (name[length] == ')') - (name[length] == '(');
+        if (!depth) {
+            name[length] = '\0';
+            return;
+        }
+    }
+}
+
+/* Only templates have one, and it ends at their last space outside brackets. */
+static void drop_return_type(char *name)
+{
+    size_t start = 0, length = strlen(name);
+    int depth = 0;
+    for (size_t i = 0; i < length && name[length - 1] == '>'; i++) {
+        depth += nesting_at(name, i);
+        if (!depth && name[i] == ' ')
+            start = i + 1;
+    }
+    memmove(name, name + start, length - start + 1);
+}
+
+static void drop_namespaces(char *name)
+{
+    char *out = name;
+    for (const char *in = name; *in;) {
+        size_t word = 0;
+        while (is_in_word(in[word]))
+            word++;
+        if (!strncmp(in, ANONYMOUS, strlen(ANONYMOUS))) {
+            in += strlen(ANONYMOUS);
+        } else if (word && !strncmp(in + word, "::", 2)) {
+            in += word + 2;
+        } else if (!strncmp(in, " >", 2)) {
+            in++;
+        } else {
+            word += !word;
+            out = (char *)memmove(out, in, word) + word;
+            in += word;
+        }
+    }
+    *out = '\0';
+}
+
+/* What lies deeper than `deepest` brackets becomes "..". */
+static char *collapsed(const char *name, int deepest)
+{
+    char *brief = allocate(2 * strlen(name) + 1, 1), *out = brief;
+    int depth = 0;
+    bool is_hiding = false;
+    for (size_t i = 0; name[i]; i++) {
+        int change = nesting_at(name, i);
+        bool is_hidden = (change < 0 ? depth - 1 : depth) > deepest;
+        depth += change;
+        if (!is_hidden)
+            *out++ = name[i];
+        else if (!is_hiding)
+            out = stpcpy(out, "..");
+        is_hiding = is_hidden;
+    }
+    return brief;
+}
+
+static bool fits(const char *label, size_t width)
+{
+    return width_of(text_of(label)) <= width;
+}
+
+static char *cut(const char *label, size_t width)
+{
+    if (fits(label, width))
+        return string_format("%s", label);
+    struct text start = start_within(text_of(label), width > 3 ? width - 3 : 0);
+    return string_format("%.*s...", (int)start.length, start.bytes);
+}
+
+/* Gives up detail until it fits. A name that is not C++ loses its middle. */
+static char *label_of(const char *name, size_t width)
+{
+    if (!strpbrk(name, "(<"))
+        return shortened(name, width);
+    char *plain = string_format("%s", name);
+    drop_parameters(plain);
+    drop_return_type(plain);
+    if (!fits(plain, width))
+        drop_namespaces(plain);
+    for (int deepest = DEEPEST_SHOWN; deepest > 0 && !fits(plain, width); deepest--) {
+        char *brief = collapsed(plain, deepest);
+        free(plain);
+        plain = brief;
+    }
+    char *label = cut(plain, width);
+    free(plain);
+    return label;
+}
+
+/* The start of the label, then the name from the word in which it parts from its rivals. */
+static char *with_difference(const char *label, const char *name, size_t common, size_t width)
+{
+    size_t start = common;
+    while (start && is_in_word(name[start - 1]) && common - start < width / 3)
+        start--;
+    while (start && (name[start] & 0xc0) == 0x80)
+        start--;
+    char *rest = string_format("%s", name + start);
+    if (start && strlen(rest) > width / 2)
+        drop_namespaces(rest);
+    size_t room = width / 2 > strlen(rest) ? width - strlen(rest) : width / 2;
+    struct text head =
+        start_within((struct text){label, strcspn(label, "<(")}, room > 3 ? room - 3 : 0);
+    char *both =
+        start > head.length
+            ? string_format("%.*s%s%s", (int)head.length, head.bytes,
+                            start > head.length + 1 ? "..." : (char[]){name[start - 1], 0}, rest)
+            : string_format("%s", name);
+    char *brief = cut(both, width);
+    free(both);
+    free(rest);
+    return brief;
+}
+
+/* The longest start that a name shares with another that has its label; SIZE_MAX if none has. */
+static size_t common_with_rivals(const struct lines *labels, const struct lines *names, size_t own)
+{
+    size_t longest = SIZE_MAX;
+    for (size_t i = 0; i < labels->count; i++) {
+        if (i == own || strcmp(labels->items[i], labels->items[own]) != 0)
+            continue;
+        size_t common = 0;
+        while (names->items[i][common] && names->items[i][common] == names->items[own][common])
+            common++;
+        if (longest == SIZE_MAX || common > longest)
+            longest = common;
+    }
+    return longest;
+}
+
+static void number_repeats(struct lines *labels, size_t width)
+{
+    struct names seen = {0};
+    for (size_t i = 0; i < labels->count; i++) {
+        size_t known = seen.count;
+        if (names_add(&seen, text_of(labels->items[i])) > known)
+            continue;
+        char *brief = cut(labels->items[i], width - (size_t)snprintf(NULL, 0, " #%zu", i + 1));
+        string_append(&brief, " #%zu", i + 1);
+        free(labels->items[i]);
+        labels->items[i] = brief;
+    }
+    names_free(&seen);
+}
+
+struct lines kernel_labels(const struct text *names, size_t count, size_t width)
+{
+    struct lines printable = {0}, usual = {0}, labels = {0};
+    for (size_t i = 0; i < count; i++) {
+        *APPEND(printable.items, printable.count) = text_printable(names[i]);
+        *APPEND(usual.items, usual.count) = label_of(printable.items[i], width);
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t common = common_with_rivals(&usual, &printable, i);
+        const char *name = printable.items[i];
+        *APPEND(labels.items, labels.count) =
+            common == SIZE_MAX  ? string_format("%s", usual.items[i])
+            : fits(name, width) ? string_format("%s", name)
+                                : with_difference(usual.items[i], name, common, width);
+    }
+    number_repeats(&labels, width);
+    lines_free(&printable);
+    lines_free(&usual);
+    return labels;
+}

@@ -1,0 +1,150 @@
+/* The text report's table of what was sampled on devices, and of the formulas over that. */
+#include "analysis/formulas.h"
+#include "export/report_devices.h"
+#include "export/report_metrics.h"
+#include "export/report_sections.h"
+#include "reader/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { USUAL_ROWS = 12 };
+
+enum form { DERIVED, LEVEL, TOTAL };
+
+/* One metric or formula, over devices. */
+struct line {
+    enum form form;
+    uint32_t name, unit;
+    struct reading sum;
+    size_t count;
+    long double ns;
+    double minimum, maximum;
+};
+
+struct lines_by_name {
+    struct line *items;
+    size_t count;
+    struct map by_name;
+};
+
+static void add_line(struct lines_by_name *lines, struct line more)
+{
+    uint64_t key = map_pair(more.form, more.name);
+    if (!map_get(&lines->by_name, key)) {
+        more.count = more.sum.standing != ABSENT;
+        *APPEND(lines->items, lines->count) = more;
+        map_set(&lines->by_name, key, (uint32_t)lines->count);
+    } else if (more.sum.standing != ABSENT) {
+        struct line *line = &lines->items[map_get(&lines->by_name, key) - 1];
+        reading_add(&line->sum, more.sum, &line->count);
+        line->ns += more.ns;
+        line->minimum = fmin(line->minimum, more.minimum);
+        line->maximum = fmax(line->maximum, more.maximum);
+    }
+}
+
+static void add_formulas(struct lines_by_name *lines, const struct device *device,
+                         const struct dictionary *dictionary, struct names *notes)
+{
+    for (size_t i = 0; i < dictionary->formula_count; i++) {
+        const struct formula *formula = &dictionary->formulas[i];
+        struct line line = {DERIVED, formula->name, formula->unit, .minimum = NAN,
+                            .maximum = NAN};
+        if (!device_formula(device, dictionary, formula, &line.sum))
+            continue;
+        if (line.sum.standing != ABSENT)
+            line.minimum = line.maximum = (double)line.sum.value;
+        add_line(lines, line);
+        note_formula(notes, dictionary, formula);
+    }
+}
+
+static void add_sensors(struct lines_by_name *lines, const struct device *device,
+                        const struct dictionary *dictionary, bool shows_all, struct names *notes)
+{
+    for (size_t i = 0; i < device->sensor_count; i++) {
+        const struct sensor *sensor = &device->sensors[i];
+        bool is_in_device_table = text_is(names_text(&dictionary->names, sensor->name), "energy");
+        if (sensor->reading.standing == ABSENT || (is_in_device_table && !shows_all))
+            continue;
+        if (!shows_all && source_is_input(dictionary, sensor->source))
+            names_add(notes, text_of(INPUTS_NOTE));
+        else
+            add_line(lines,
+                     (struct line){sensor->is_level ? LEVEL : TOTAL, sensor->name,
+                                   sensor->unit, sensor->reading, .ns = stretch_ns(sensor->sampled),
+                                   .minimum = sensor->minimum, .maximum = sensor->maximum});
+    }
+}
+
+static void add_row(struct table *table, const struct line *line, const struct names *names,
+                    struct names *notes)
+{
+    bool is_total = line->form == TOTAL,
+         has_range = line->form == LEVEL || (!is_total && line->count > 1);
+    long double mean = line->sum.value / larger(line->count, 1);
+    const struct {
+        bool is_shown;
+        long double value;
+    } cells[] = {{!is_total, mean},
+                 {has_range, line->minimum},
+                 {has_range, line->maximum},
+                 {is_total, mean},
+                 {is_total && line->ns > 0, line->sum.value * 1e9 / fmaxl(line->ns, 1)}};
+    table_add_row(table, names_text(names, line->name), 0);
+    for (size_t i = 0; i < COUNT_OF(cells); i++) {
+        struct figure figure = figure_quantity(cells[i].value, names_text(names, line->unit));
+        table_add_cell(table,
+                       cells[i].is_shown ? figure_marked(line->sum, figure, notes).text : "");
+    }
+}
+
+/* Formulas are always shown. What stayed at zero is the first to be folded. */
+static void write_lines(const struct page *page, const struct survey *survey, const char *title,
+                        const struct lines_by_name *lines, struct names *notes)
+{
+    static const char *const headings[] = {"mean", "min", "max", "total", "per second"};
+    struct table table = {.title = title};
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        table_add_column(&table, headings[i], false);
+    bool folds = !page->shows_all && lines->count > USUAL_ROWS + 1;
+    for (const struct line *line = lines->items; line < lines->items + lines->count; line++)
+        if (!folds || line->form == DERIVED ||
+            (table.row_count < USUAL_ROWS && line->sum.value != 0))
+            add_row(&table, line, &survey->dictionary.names, notes);
+    if (table.row_count < lines->count) {
+        table_add_printable_row(&table,
+                                figure_format("%zu more", lines->count - table.row_count).text);
+        names_add(notes, text_of(FOLDED_NOTE));
+    }
+    if (table.row_count)
+        putc('\n', page->out);
+    table_finish(&table, page);
+}
+
+static void write_over(const struct page *page, const struct survey *survey,
+                       const struct fleet_device *devices, size_t count, struct names *notes)
+{
+    struct lines_by_name lines = {0};
+    for (size_t i = 0; i < count; i++)
+        add_formulas(&lines, &devices[i].device, &survey->dictionary, notes);
+    for (size_t i = 0; i < count; i++)
+        add_sensors(&lines, &devices[i].device, &survey->dictionary, page->shows_all, notes);
+    char *label = device_label(survey, devices);
+    char *title = count > 1 ? string_format("%s", "Samples, per device")
+                            : string_format("Samples of %s", label);
+    if (lines.count)
+        write_lines(page, survey, title, &lines, notes);
+    free(title);
+    free(label);
+    free(lines.items);
+    map_free(&lines.by_name);
+}
+
+void write_sensor_table(const struct page *page, const struct survey *survey, struct names *notes)
+{
+    size_t together = page->shows_all ? 1 : survey->fleet.count;
+    for (size_t i = 0; i < survey->fleet.count; i += together)
+        write_over(page, survey, &survey->fleet.devices[i], together, notes);
+}
