@@ -14,6 +14,8 @@
 
 #define SUFFIX ".so"
 
+_Static_assert(PMTAP_ABI_MAJOR == 1, "a message below names the version");
+
 struct pmtap_plugins pmtap_plugins;
 static const pmtap_entry *linked_entries;
 static const char not_installed[] = "it is not there";
@@ -35,7 +37,7 @@ static const char *copy_table(pmtap_entry entry, pmtap_backend *table)
 {
     const pmtap_backend *theirs = entry(PMTAP_ABI_MAJOR);
     if (!theirs)
-        return "it declines this version of pmtap";
+        return "it declines version 1 of the plugin ABI, which pmtap has";
     if (theirs->abi_major != PMTAP_ABI_MAJOR) {
         static char text[96];
         snprintf(text, sizeof text,

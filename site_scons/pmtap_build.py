@@ -56,11 +56,16 @@ def can_build(env: Any, header: str, flags: Sequence[str] = ()) -> bool:
     return result.returncode == 0
 
 
+def skip(part: str, reason: str) -> None:
+    """Notes for the summary that `part` is not built."""
+    _summary[part] = f"skipped: {reason}"
+
+
 def needs(env: Any, part: str, package: str, header: str, flags: Sequence[str] = ()) -> bool:
     """Probes for what `part` needs, and notes for the summary what to install if it is missing."""
     found = can_build(env, header, flags)
     if not found:
-        _summary[part] = f"skipped: install {package} (no usable <{header}>)"
+        skip(part, f"install {package} (no usable <{header}>)")
     return found
 
 

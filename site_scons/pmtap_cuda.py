@@ -4,6 +4,8 @@ import glob
 import os
 from typing import Any, List, Optional
 
+import pmtap_build
+
 
 def _prefixes(env: Any) -> List[str]:
     """CUDA=DIR alone if it is given; otherwise the usual places, the most specific first."""
@@ -38,3 +40,14 @@ def library_directory(env: Any, library: str) -> Optional[str]:
     """The first directory that has `library`, or None."""
     places = [d for prefix in _prefixes(env) for d in _directories(prefix, ["lib64", "lib"])]
     return _holder(places, library)
+
+
+def use_cupti(env: Any) -> bool:
+    """Lets `env` compile against CUPTI 12.6 or later, if its headers are found."""
+    flags = header_flags(env, "cupti_range_profiler.h", "cuda.h", "crt/host_defines.h")
+    if flags is None:
+        return False
+    env.Append(CCFLAGS=flags, CPPPATH=["#plugins/nvidia/cupti/shim"])
+    directory = library_directory(env, "libcupti.so") or ""
+    env.Append(CPPDEFINES={"PMTAP_CUPTI_DIRECTORY": pmtap_build.c_string(directory)})
+    return True

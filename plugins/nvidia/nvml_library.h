@@ -3,6 +3,7 @@
 #define PMTAP_NVIDIA_NVML_LIBRARY_H
 
 #include "nvml_api.h"
+#include "problem.h"
 
 #include <stdbool.h>
 
@@ -10,12 +11,6 @@ extern struct nvml_functions nvml;
 
 /* Calls a function that the driver may be too old to have. */
 #define NVML(name, ...) (nvml.name ? nvml.name(__VA_ARGS__) : NVML_E_FUNCTION_NOT_FOUND)
-
-struct problem {
-    int status; /* PMTAP_OK if there is none */
-    char cause[256];
-    const char *cure;
-};
 
 /* Fills `nvml`, once, and never unloads. It does not talk to the driver. */
 struct problem nvml_load(void);

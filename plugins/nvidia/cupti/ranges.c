@@ -1,0 +1,208 @@
+/* The range profiler. A batch of ranges uses one set of metrics, and is read when it is stopped. */
+#include "meter.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* What a kill can cost, if the program goes on launching. */
+#define LONGEST_BATCH_NS UINT64_C(1000000000)
+
+static struct metric_set *set_in_turn(struct meter *meter)
+{
+    return &meter->plan.sets[meter->turn % meter->plan.set_count];
+}
+
+static size_t image_size_in_turn(const struct meter *meter)
+{
+    return meter->image_sizes[meter->turn % meter->plan.set_count];
+}
+
+bool ranges_open(struct meter *meter)
+{
+    __auto_type enabling = PARAMETERS(RangeProfiler_Enable, .ctx = meter->context);
+    if (!CUPTI_CALL(&meter->problem, RangeProfilerEnable, &enabling))
+        return false;
+    meter->profiler = enabling.pRangeProfilerObject;
+    meter->range_count = meter->batch_size = 0;
+    meter->has_open_kernel = false;
+    size_t largest = 0;
+    for (unsigned i = 0; i < meter->plan.set_count; i++) {
+        struct metric_set *set = &meter->plan.sets[i];
+        __auto_type size = PARAMETERS(
+            RangeProfiler_GetCounterDataSize, .pRangeProfilerObject = meter->profiler,
+            .pMetricNames = set->names, .numMetrics = set->count,
+            .maxNumOfRanges = METER_RANGE_LIMIT, .maxNumRangeTreeNodes = METER_RANGE_LIMIT);
+        if (!CUPTI_CALL(&meter->problem, RangeProfilerGetCounterDataSize, &size))
+            return false;
+        meter->image_sizes[i] = size.counterDataSize;
+        largest = size.counterDataSize > largest ? size.counterDataSize : largest;
+    }
+    return meter_reserve_image(meter, largest);
+}
+
+static uint64_t current_step(const pmtap_host *host)
+{
+    return host->size > offsetof(pmtap_host, step) ? host->step(host) : 0;
+}
+
+/* Sets take turns by step. Until a program ends a step they take turns by batch, and the batches
+ * grow, so that a short program sees each set and no loop stays in time with them. */
+static void take_turn(struct meter *meter)
+{
+    uint64_t step = current_step(meter->host);
+    bool is_by_batch = meter->plan.set_count > 1 && !step;
+    if (meter->batch_size && (is_by_batch || step != meter->batch_step))
+        meter->turn++;
+    if (!is_by_batch)
+        meter->batch_size = METER_RANGE_LIMIT;
+    else if (meter->batch_size < METER_RANGE_LIMIT)
+        meter->batch_size++;
+    meter->batch_step = step;
+    meter->batch_start_ns = meter->host->now_ns();
+}
+
+static bool start(struct meter *meter)
+{
+    take_turn(meter);
+    const struct recipe *recipe = &set_in_turn(meter)->recipe;
+    __auto_type clearing = PARAMETERS(
+        RangeProfiler_CounterDataImage_Initialize, .pRangeProfilerObject = meter->profiler,
+        .pCounterData = meter->image, .counterDataSize = image_size_in_turn(meter));
+    __auto_type config = PARAMETERS(
+        RangeProfiler_SetConfig, .pRangeProfilerObject = meter->profiler, .pConfig = recipe->image,
+        .configSize = recipe->image_size, .pCounterDataImage = meter->image,
+        .counterDataImageSize = image_size_in_turn(meter), .replayMode = CUPTI_UserReplay,
+        .range = meter->request->mode == COUNTERS_KERNEL ? CUPTI_AutoRange : CUPTI_UserRange,
+        .maxRangesPerPass = METER_RANGE_LIMIT, .numNestingLevels = 1, .minNestingLevel = 1,
+        .targetNestingLevel = 1);
+    meter->is_running =
+        CUPTI_CALL(&meter->problem, RangeProfilerCounterDataImageInitialize, &clearing) &&
+        CUPTI_CALL(&meter->problem, RangeProfilerSetConfig, &config) &&
+        CUPTI_CALL(&meter->problem, RangeProfilerStart,
+                   &PARAMETERS(RangeProfiler_Start, .pRangeProfilerObject = meter->profiler));
+    return meter->is_running;
+}
+
+bool ranges_end_region(struct meter *meter)
+{
+    return !atomic_exchange(&meter->open_token, 0) ||
+           CUPTI_CALL(&meter->problem, RangeProfilerPopRange,
+                      &PARAMETERS(RangeProfiler_PopRange, .pRangeProfilerObject = meter->profiler));
+}
+
+/* Ranges are known only by their order, so with one too many or too few none can be placed. */
+static void emit_ranges(struct meter *meter, size_t decoded)
+{
+    const pmtap_host *host = meter->host;
+    if (decoded != meter->range_count) {
+        host->log(host, PMTAP_E_FAILED,
+                  "some counters were discarded: CUPTI measured other ranges than were launched");
+        return;
+    }
+    for (size_t i = 0; i < decoded; i++) {
+        const struct range *range = &meter->ranges[i];
+        plan_emit(set_in_turn(meter), meter->image, image_size_in_turn(meter), i,
+                  (pmtap_record){.kind = PMTAP_VALUES,
+                                 .track = meter->device,
+                                 .name = range->kernel,
+                                 .token = range->token,
+                                 .correlation = range->correlation},
+                  host);
+    }
+}
+
+bool ranges_stop(struct meter *meter)
+{
+    if (!meter->is_running)
+        return true;
+    __auto_type contents =
+        PARAMETERS(RangeProfiler_GetCounterDataInfo, .pCounterDataImage = meter->image,
+                   .counterDataImageSize = image_size_in_turn(meter));
+    if (!ranges_end_region(meter))
+        return false;
+    meter->is_running = false;
+    if (!CUPTI_CALL(&meter->problem, RangeProfilerStop,
+                    &PARAMETERS(RangeProfiler_Stop, .pRangeProfilerObject = meter->profiler)) ||
+        !CUPTI_CALL(
+            &meter->problem, RangeProfilerDecodeData,
+            &PARAMETERS(RangeProfiler_DecodeData, .pRangeProfilerObject = meter->profiler)) ||
+        !CUPTI_CALL(&meter->problem, RangeProfilerGetCounterDataInfo, &contents))
+        return false;
+    emit_ranges(meter, contents.numTotalRanges);
+    meter->range_count = 0;
+    return true;
+}
+
+static bool is_batch_over(const struct meter *meter)
+{
+    return meter->range_count >= meter->batch_size ||
+           (meter->plan.set_count > 1 && current_step(meter->host) != meter->batch_step) ||
+           meter->host->now_ns() - meter->batch_start_ns > LONGEST_BATCH_NS;
+}
+
+static bool add_range(struct meter *meter, struct range range)
+{
+    if (meter->is_running && is_batch_over(meter) && !ranges_stop(meter))
+        return false;
+    if (!meter->is_running && !start(meter))
+        return false;
+    meter->ranges[meter->range_count++] = range;
+    meter->measured++;
+    return true;
+}
+
+static bool before_kernel(struct meter *meter, const struct launch *launch)
+{
+    const pmtap_host *host = meter->host;
+    if (launch->is_graph)
+        return ranges_stop(meter);
+    if (!launch->kernel)
+        return true;
+    pmtap_id kernel = host->intern(host, launch->kernel, strlen(launch->kernel));
+    meter->has_open_kernel =
+        add_range(meter, (struct range){launch->token, launch->correlation, kernel});
+    return meter->has_open_kernel;
+}
+
+/* A range runs from a region's first launch to its end, or to a launch in another region. */
+static bool before_region(struct meter *meter, const struct launch *launch)
+{
+    if (launch->token == meter->open_token)
+        return true;
+    if (!ranges_end_region(meter))
+        return false;
+    if (!launch->token)
+        return true;
+    if (!add_range(meter, (struct range){.token = launch->token}))
+        return false;
+    /* CUPTI would merge ranges of one name. */
+    char name[24];
+    snprintf(name, sizeof name, "%zu", meter->range_count);
+    meter->open_token = launch->token;
+    return CUPTI_CALL(&meter->problem, RangeProfilerPushRange,
+                      &PARAMETERS(RangeProfiler_PushRange, .pRangeProfilerObject = meter->profiler,
+                                  .pRangeName = name));
+}
+
+bool ranges_before(struct meter *meter, const struct launch *launch)
+{
+    return meter->request->mode == COUNTERS_KERNEL ? before_kernel(meter, launch)
+                                                   : before_region(meter, launch);
+}
+
+void ranges_after(struct meter *meter, bool has_succeeded)
+{
+    meter->has_open_kernel = false;
+    meter->range_count -= !has_succeeded;
+}
+
+void ranges_close(struct meter *meter)
+{
+    if (meter->is_running)
+        cupti.RangeProfilerStop(
+            &PARAMETERS(RangeProfiler_Stop, .pRangeProfilerObject = meter->profiler));
+    if (meter->profiler)
+        cupti.RangeProfilerDisable(
+            &PARAMETERS(RangeProfiler_Disable, .pRangeProfilerObject = meter->profiler));
+    meter->profiler = NULL;
+}

@@ -1,0 +1,115 @@
+/* PM sampling: the device writes its counters into a ring at fixed intervals. */
+#include "meter.h"
+
+#include <string.h>
+
+enum { RING_BYTES = 32 << 20, IMAGE_SAMPLES = 256 };
+
+/* These have no timer, and count cycles of a clock of roughly 1 GHz instead. */
+static bool lacks_timer(const struct chip *chip)
+{
+    return strncmp(chip->name, "TU", 2) == 0 || strcmp(chip->name, "GA100") == 0;
+}
+
+static bool clear_image(struct meter *meter)
+{
+    return CUPTI_CALL(&meter->problem, PmSamplingCounterDataImageInitialize,
+                      &PARAMETERS(PmSampling_CounterDataImage_Initialize,
+                                  .pPmSamplingObject = meter->sampler, .pCounterData = meter->image,
+                                  .counterDataSize = meter->image_size));
+}
+
+bool sampler_open(struct meter *meter, const struct chip *chip)
+{
+    struct metric_set *set = meter->plan.sets;
+    __auto_type enabling = PARAMETERS(PmSampling_Enable, .deviceIndex = meter->ordinal);
+    if (!CUPTI_CALL(&meter->problem, PmSamplingEnable, &enabling))
+        return false;
+    meter->sampler = enabling.pPmSamplingObject;
+    __auto_type config = PARAMETERS(
+        PmSampling_SetConfig, .pPmSamplingObject = meter->sampler, .pConfig = set->recipe.image,
+        .configSize = set->recipe.image_size, .hardwareBufferSize = RING_BYTES,
+        .samplingInterval = meter->request->interval_ns,
+        .triggerMode = lacks_timer(chip) ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL
+                                         : CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL);
+    __auto_type size = PARAMETERS(PmSampling_GetCounterDataSize,
+                                  .pPmSamplingObject = meter->sampler, .pMetricNames = set->names,
+                                  .numMetrics = set->count, .maxSamples = IMAGE_SAMPLES);
+    return CUPTI_CALL(&meter->problem, PmSamplingSetConfig, &config) &&
+           CUPTI_CALL(&meter->problem, PmSamplingGetCounterDataSize, &size) &&
+           meter_reserve_image(meter, size.counterDataSize) && clear_image(meter);
+}
+
+bool sampler_start(struct meter *meter)
+{
+    meter->is_running =
+        meter->is_running ||
+        CUPTI_CALL(&meter->problem, PmSamplingStart,
+                   &PARAMETERS(PmSampling_Start, .pPmSamplingObject = meter->sampler));
+    return meter->is_running;
+}
+
+static bool emit_samples(struct meter *meter, size_t *count)
+{
+    __auto_type contents =
+        PARAMETERS(PmSampling_GetCounterDataInfo, .pCounterDataImage = meter->image,
+                   .counterDataImageSize = meter->image_size);
+    if (!CUPTI_CALL(&meter->problem, PmSamplingGetCounterDataInfo, &contents))
+        return false;
+    *count = contents.numCompletedSamples;
+    for (size_t i = 0; i < *count; i++) {
+        __auto_type sample =
+            PARAMETERS(PmSampling_CounterData_GetSampleInfo, .pPmSamplingObject = meter->sampler,
+                       .pCounterDataImage = meter->image, .counterDataImageSize = meter->image_size,
+                       .sampleIndex = i);
+        if (!CUPTI_CALL(&meter->problem, PmSamplingCounterDataGetSampleInfo, &sample))
+            return false;
+        plan_emit(meter->plan.sets, meter->image, meter->image_size, i,
+                  (pmtap_record){.kind = PMTAP_SAMPLE,
+                                 .track = meter->device,
+                                 .begin_ns = sample.startTimestamp,
+                                 .end_ns = sample.endTimestamp},
+                  meter->host);
+    }
+    return clear_image(meter);
+}
+
+bool sampler_drain(struct meter *meter)
+{
+    const pmtap_host *host = meter->host;
+    for (size_t count = 1; count;) {
+        __auto_type decoding = PARAMETERS(
+            PmSampling_DecodeData, .pPmSamplingObject = meter->sampler,
+            .pCounterDataImage = meter->image, .counterDataImageSize = meter->image_size);
+        CUptiResult result = cupti.PmSamplingDecodeData(&decoding);
+        if (decoding.overflow || result == CUPTI_ERROR_OUT_OF_MEMORY) {
+            host->emit(host, &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_LOSS});
+            return problem_set(&meter->problem, PMTAP_E_FULL, "raise nvidia.counter_interval",
+                               "the device made samples faster than they could be read");
+        }
+        if (!cupti_succeeds(result, "cuptiPmSamplingDecodeData", &meter->problem) ||
+            !emit_samples(meter, &count))
+            return false;
+        if (decoding.decodeStopReason != CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL)
+            break;
+    }
+    return true;
+}
+
+bool sampler_stop(struct meter *meter)
+{
+    meter->is_running = false;
+    return CUPTI_CALL(&meter->problem, PmSamplingStop,
+                      &PARAMETERS(PmSampling_Stop, .pPmSamplingObject = meter->sampler)) &&
+           sampler_drain(meter);
+}
+
+void sampler_close(struct meter *meter)
+{
+    if (meter->is_running)
+        cupti.PmSamplingStop(&PARAMETERS(PmSampling_Stop, .pPmSamplingObject = meter->sampler));
+    if (meter->sampler)
+        cupti.PmSamplingDisable(
+            &PARAMETERS(PmSampling_Disable, .pPmSamplingObject = meter->sampler));
+    meter->sampler = NULL;
+}

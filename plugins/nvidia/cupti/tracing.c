@@ -1,0 +1,272 @@
+/* The life of tracing in a program: its start, the schedule's windows, flushes and the exit. */
+#include "../tracing.h"
+
+#include "counters.h"
+#include "inspect.h"
+#include "launches.h"
+#include "origins.h"
+#include "pool.h"
+#include "records.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define NOT_TRACED "kernels are not traced"
+
+/* Between flushes: what a kill can cost. */
+#define POLL_NS UINT64_C(100000000)
+
+enum { FIRST_TO_TAKE_NULL = 27 }; /* before CUDA 12.9, declining a buffer can crash CUPTI */
+enum { SMALLEST_RECORD_BYTES = 128 };
+
+static struct {
+    const pmtap_host *host;
+    pthread_mutex_t lock; /* for CUPTI's switches and flushes */
+    bool is_enabled, has_begun, is_exiting;
+    uint64_t due_ns;
+    atomic_bool has_launched, is_forked, has_declined;
+    _Atomic uint64_t dropped;
+} tracing = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void lock(void)
+{
+    pthread_mutex_lock(&tracing.lock);
+    launches_deafen();
+}
+
+static void unlock(void)
+{
+    launches_listen();
+    pthread_mutex_unlock(&tracing.lock);
+}
+
+static void lose(uint64_t count)
+{
+    tracing.host->emit(
+        tracing.host,
+        &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_LOSS, .count = count});
+}
+
+/* Reading the count resets it. */
+static void count_dropped(void)
+{
+    size_t dropped = 0;
+    if (cupti.ActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS && dropped) {
+        tracing.dropped += dropped;
+        lose(dropped);
+    }
+}
+
+static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
+{
+    *buffer = pool_take();
+    *size = *buffer ? POOL_BUFFER_BYTES : 0;
+    *most_records = 0;
+    if (!*buffer)
+        tracing.has_declined = true;
+}
+
+static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                                 size_t used)
+{
+    (void)context, (void)stream, (void)size;
+    if (buffer && used && !tracing.is_forked) {
+        launches_deafen();
+        records_walk(buffer, used);
+        count_dropped();
+        launches_listen();
+    }
+    if (pool_holds(buffer))
+        pool_give(buffer);
+}
+
+/* Registered after CUDA's own exit handlers, so it runs before them. */
+static void on_exit_begun(void)
+{
+    if (tracing.is_forked)
+        return;
+    lock();
+    if (!tracing.is_exiting) {
+        counters_close();
+        cupti.ActivityFlushAll(0);
+    }
+    tracing.is_exiting = true;
+    unlock();
+}
+
+static void on_first_launch(void)
+{
+    tracing.has_launched = true;
+    atexit(on_exit_begun);
+}
+
+static bool reserve_memory(const pmtap_host *host, struct problem *problem)
+{
+    size_t count = inspect_buffer_count(host);
+    return (pool_open(host, count, cupti.version < FIRST_TO_TAKE_NULL) &&
+            origins_open(host, count * POOL_BUFFER_BYTES / SMALLEST_RECORD_BYTES)) ||
+           problem_set(problem, PMTAP_E_FULL, "lower nvidia.buffer_size",
+                       "there is too little memory");
+}
+
+static bool hook_up(const pmtap_host *host, struct problem *problem)
+{
+    uint8_t is_zeroed = true;
+    size_t size = sizeof is_zeroed;
+    if (!launches_subscribe(host, on_first_launch, problem))
+        return false;
+    /* Spares the application's threads the clearing of each buffer. */
+    cupti.ActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &is_zeroed);
+    if (CUPTI_CALL(problem, ActivityRegisterTimestampCallback, host->now_ns) &&
+        CUPTI_CALL(problem, ActivityRegisterCallbacks, lend_buffer, take_buffer))
+        return true;
+    launches_unsubscribe();
+    return false;
+}
+
+int tracing_open(const pmtap_host *host)
+{
+    struct problem problem;
+    tracing.host = host;
+    tracing.is_exiting = false;
+    counters_open(host);
+    if (library_load(host->option(host, "cupti"), &problem) && reserve_memory(host, &problem) &&
+        hook_up(host, &problem)) {
+        records_open(host);
+        return PMTAP_OK;
+    }
+    counters_give_up(&problem);
+    return problem_log(&problem, host, NOT_TRACED);
+}
+
+static void switch_activities(bool is_on)
+{
+    static const CUpti_ActivityKind kinds[] = {
+        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+        CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
+    struct problem problem;
+    for (size_t i = 0; is_on != tracing.is_enabled && i < sizeof kinds / sizeof *kinds; i++) {
+        if (!is_on)
+            cupti.ActivityDisable(kinds[i]);
+        else if (!CUPTI_CALL(&problem, ActivityEnable, kinds[i]))
+            problem_log(&problem, tracing.host, "some activities are not traced");
+    }
+    tracing.is_enabled = is_on;
+}
+
+/* Warm-up pays CUPTI's start-up costs, and its activities are thrown away. */
+void tracing_phase(uint32_t state)
+{
+    lock();
+    tracing.has_begun = true;
+    if (!tracing.is_exiting) {
+        if (state != PMTAP_IDLE)
+            switch_activities(true);
+        launches_follow(state);
+        counters_set_active(state == PMTAP_ACTIVE);
+        switch_activities(state != PMTAP_IDLE);
+    }
+    unlock();
+}
+
+/* Not forced, which would hand over running kernels without their times. */
+static void collect(void (*collect_counters)(void))
+{
+    lock();
+    if (tracing.has_launched && !tracing.is_exiting) {
+        collect_counters();
+        cupti.ActivityFlushAll(0);
+        count_dropped();
+    }
+    unlock();
+}
+
+uint64_t tracing_poll(uint64_t now_ns)
+{
+    if (now_ns >= tracing.due_ns) {
+        collect(counters_poll);
+        tracing.due_ns = now_ns + POLL_NS;
+    }
+    return tracing.due_ns;
+}
+
+void tracing_flush(void)
+{
+    collect(counters_flush);
+}
+
+static void account_for_kernels(void)
+{
+    const pmtap_host *host = tracing.host;
+    struct record_counts counts = records_counts();
+    uint64_t launched = launches_kernel_count();
+    uint64_t explained = counts.kernels - counts.graph_kernels + tracing.dropped;
+    if (launched > explained)
+        lose(launched - explained);
+    if (tracing.has_declined)
+        host->log(host, PMTAP_E_FULL, "CUPTI ran out of buffers; raise nvidia.buffer_size");
+    else if (launched > explained)
+        host->log(host, PMTAP_E_BUSY,
+                  counts.kernels
+                      ? "some kernels were launched but not recorded: another profiler in "
+                        "the process, such as the framework's own, may have taken over"
+                      : "no kernel was recorded, though some were launched: another "
+                        "profiler in the process may have taken CUPTI's buffers, or "
+                        "this CUPTI may not support the device");
+    else if (!counts.kernels)
+        host->log(host, PMTAP_E_ABSENT,
+                  "no kernel was recorded: this process may have launched none, or only before its "
+                  "first region, outside the schedule's active steps or in a forked child; or CUDA "
+                  "saw no device (see `pmtap doctor`)");
+    if (counts.orphans) {
+        char line[256];
+        snprintf(line, sizeof line,
+                 "%" PRIu64 " activities are listed outside regions, because their launch was not "
+                 "seen or was too long ago; raising nvidia.buffer_size may help",
+                 counts.orphans);
+        host->log(host, PMTAP_OK, line);
+    }
+}
+
+/* CUPTI is never finalised: the program may still be launching. */
+void tracing_close(void)
+{
+    lock();
+    if (!tracing.is_exiting) {
+        launches_follow(PMTAP_IDLE);
+        counters_close();
+        switch_activities(false);
+    }
+    if (tracing.has_launched) {
+        cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+        count_dropped();
+    }
+    if (tracing.has_begun)
+        account_for_kernels();
+    else
+        launches_unsubscribe();
+    tracing.is_exiting = true;
+    unlock();
+}
+
+/* CUPTI's threads are gone, so a flush here would hang. */
+void tracing_forked(void)
+{
+    tracing.is_forked = true;
+    launches_ignore();
+}
+
+bool tracing_wants_region_ends(void)
+{
+    return counters_mode() == COUNTERS_REGION;
+}
+
+void tracing_region_end(uint64_t token)
+{
+    launches_deafen();
+    counters_end_region(token);
+    launches_listen();
+}
