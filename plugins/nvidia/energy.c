@@ -31,7 +31,7 @@ void energy_sample(struct energy *energy, struct sampled *device)
     uint64_t now_ns = device->host->now_ns();
     if (error) {
         if (!sampled_is_lost(device, error))
-            sampled_note_gap(device, joules.name, error);
+            sampled_warn_of_gap(device, joules.name, error);
         return;
     }
     if (!energy->has_moved && mj != energy->first_mj) {

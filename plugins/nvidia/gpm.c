@@ -132,8 +132,7 @@ static void emit(const struct gpm *gpm, const struct sampled *device,
         if (!result->status && isfinite(result->value))
             values[count++] = (pmtap_value){gpm->metrics[i], PMTAP_OK, {.f = result->value}};
         else
-            sampled_note_gap(device, units[i].load.name,
-                             result->status ? result->status : NVML_E_NO_DATA);
+            sampled_warn_of_gap(device, "GPM", result->status ? result->status : NVML_E_NO_DATA);
     }
     sampled_emit(device, gpm->earlier_ns, values, count);
 }
@@ -159,7 +158,7 @@ void gpm_sample(struct gpm *gpm, struct sampled *device)
     } else if (!gpm->is_described) {
         give_up(gpm, device, error);
     } else if (!sampled_is_lost(device, error)) {
-        sampled_note_gap(device, "GPM", error);
+        sampled_warn_of_gap(device, "GPM", error);
     }
 }
 

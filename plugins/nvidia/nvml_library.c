@@ -3,11 +3,11 @@
 #include <dlfcn.h>
 #include <pmtap_plugin.h>
 #include <pthread.h>
-#include <stdio.h>
 
 #define ASK_FOR_ACCESS                                                                    \
     "ask the scheduler or the container runtime for a GPU, and check the permissions of " \
     "/dev/nvidia*"
+#define INSTALL_IT "install NVIDIA's driver; in a container, pass it in with --gpus or --nv"
 #define RESET_IT "look for Xid errors in dmesg, then reset the GPU or restart the node"
 
 struct nvml_functions nvml;
@@ -31,6 +31,7 @@ static const struct known_error {
      "restart the node if the driver was updated, or take the other copy off LD_LIBRARY_PATH"},
     {NVML_E_GPU_IS_LOST, PMTAP_E_GONE, "the device is lost", RESET_IT},
     {NVML_E_RESET_REQUIRED, PMTAP_E_GONE, "the device needs a reset", RESET_IT},
+    {NVML_E_NO_DATA, PMTAP_E_ABSENT, "the driver gave no value", NULL},
     {NVML_OK, PMTAP_E_FAILED, NULL, NULL}};
 
 static const struct known_error *look_up(nvml_status error)
@@ -62,10 +63,9 @@ bool nvml_is_lost(nvml_status error)
 struct problem nvml_problem(nvml_status error, const char *subject)
 {
     const char *cure = look_up(error)->cure;
-    struct problem problem = {.status = nvml_to_pmtap(error),
-                              .cure = cure ? cure : "see whether nvidia-smi works here"};
-    snprintf(problem.cause, sizeof problem.cause, "NVML cannot use %s: %s", subject,
-             nvml_error_text(error));
+    struct problem problem;
+    problem_set(&problem, nvml_to_pmtap(error), cure ? cure : "see whether nvidia-smi works here",
+                "NVML cannot use %s: %s", subject, nvml_error_text(error));
     return problem;
 }
 
@@ -73,11 +73,8 @@ static void load(void)
 {
     void *library = dlopen(NVML_LIBRARY, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
     if (!library) {
-        load_problem.status = PMTAP_E_ABSENT;
-        load_problem.cure =
-            "install NVIDIA's driver; in a container, pass it in with --gpus or --nv";
-        snprintf(load_problem.cause, sizeof load_problem.cause,
-                 "no NVIDIA driver was found (%.200s)", dlerror());
+        problem_set(&load_problem, PMTAP_E_ABSENT, INSTALL_IT, "no NVIDIA driver was found (%s)",
+                    dlerror());
         return;
     }
 #define RESOLVE(name, ...) *(void **)&nvml.name = dlsym(library, "nvml" #name);

@@ -49,19 +49,16 @@ bool sampled_is_lost(struct sampled *device, nvml_status result)
 {
     if (!device->is_lost && nvml_is_lost(result)) {
         const struct problem problem = nvml_problem(result, device->gpu->card->name);
-        char text[2 * sizeof problem.cause];
-        snprintf(text, sizeof text, "%s, so its telemetry ends early; %s", problem.cause,
-                 problem.cure);
-        device->host->log(device->host, problem.status, text);
+        problem_log(&problem, device->host, "telemetry ends early");
         device->is_lost = true;
     }
     return device->is_lost;
 }
 
-void sampled_note_gap(const struct sampled *device, const char *what, nvml_status error)
+void sampled_warn_of_gap(const struct sampled *device, const char *what, nvml_status error)
 {
     char text[256];
     snprintf(text, sizeof text, "%s misses samples of %s: %s", device->gpu->name, what,
              nvml_error_text(error));
-    device->host->log(device->host, PMTAP_ESTIMATED, text);
+    device->host->log(device->host, PMTAP_E_FAILED, text);
 }

@@ -31,7 +31,7 @@ void sampled_emit(const struct sampled *device, uint64_t time_ns, const pmtap_va
  */
 bool sampled_is_lost(struct sampled *device, nvml_status result);
 
-/* Keeps in the recording that a reading failed which has worked before. */
-void sampled_note_gap(const struct sampled *device, const char *what, nvml_status error);
+/* Warns, once, that a reading failed which has worked before. */
+void sampled_warn_of_gap(const struct sampled *device, const char *what, nvml_status error);
 
 #endif

@@ -192,7 +192,7 @@ void sensors_sample(const struct sensors *sensors, struct sampled *device)
         int64_t levels[LEVELS_PER_SENSOR];
         nvml_status error = sensors->readers[i](device->gpu->handle, levels);
         if (error && !sampled_is_lost(device, error))
-            sampled_note_gap(device, all_sensors[i].levels[0].name, error);
+            sampled_warn_of_gap(device, all_sensors[i].levels[0].name, error);
         for (int level = 0; !error && level < level_count(&all_sensors[i]); level++)
             values[count++] =
                 (pmtap_value){sensors->metrics[i][level], PMTAP_OK, {.i = levels[level]}};

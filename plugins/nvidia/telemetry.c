@@ -6,8 +6,6 @@
 #include "sensors.h"
 #include "visible.h"
 
-#include <stdio.h>
-
 enum { SHORTEST_INTERVAL_NS = 10000000 };
 
 struct station {
@@ -19,7 +17,7 @@ struct station {
 
 static struct {
     const pmtap_host *host;
-    uint64_t interval_ns;
+    uint64_t interval_ns, sampled_ns;
     bool wants_gpm;
     struct visibility visibility;
     const struct gpu *gpus;
@@ -27,15 +25,16 @@ static struct {
     struct station stations[GPU_LIMIT]; /* one for each of `gpus` */
 } telemetry;
 
-/* Who did not ask for this backend is not warned that it has nothing to measure. */
-static void tell(const pmtap_host *host, const struct problem *problem)
+/* Who did not ask for this backend is warned of doubtful figures, but not that there are none. */
+static void tell(const pmtap_host *host, struct problem problem)
 {
-    if (!problem->status)
-        return;
-    char text[2 * sizeof problem->cause];
-    snprintf(text, sizeof text, "%s; %s", problem->cause, problem->cure);
-    bool is_quiet = problem->status < 0 && host->flags & PMTAP_CHOSEN_BY_AUTO;
-    host->log(host, is_quiet ? PMTAP_OK : problem->status, text);
+    if (problem.status == PMTAP_ESTIMATED) {
+        problem.status = PMTAP_E_UNSUPPORTED;
+        problem_log(&problem, host, "all GPUs are sampled");
+    } else if (problem.status < 0) {
+        problem.status = host->flags & PMTAP_CHOSEN_BY_AUTO ? PMTAP_OK : problem.status;
+        problem_log(&problem, host, "telemetry is missing");
+    }
 }
 
 static int check_interval(const pmtap_host *host)
@@ -55,7 +54,7 @@ int telemetry_check(const pmtap_host *host)
     struct survey survey;
     survey_take(&survey);
     inventory_release(&survey.inventory);
-    tell(host, &survey.visible.problem);
+    tell(host, survey.visible.problem);
     return survey.visible.count ? PMTAP_OK : survey.visible.problem.status;
 }
 
@@ -68,7 +67,7 @@ int telemetry_open(const pmtap_host *host)
     telemetry.interval_ns = check_interval(host) == PMTAP_OK ? host->option_number(host, "interval")
                                                              : SHORTEST_INTERVAL_NS;
     const struct problem problem = nvml_load();
-    tell(host, &problem);
+    tell(host, problem);
     if (problem.status < 0)
         return problem.status;
     telemetry.host = host;
@@ -99,9 +98,9 @@ void telemetry_start(void)
 {
     const struct inventory *inventory = devices_inventory();
     const struct selection visible = visible_gpus(&telemetry.visibility, inventory);
-    tell(telemetry.host, &visible.problem);
+    tell(telemetry.host, visible.problem);
     if (inventory->count && inventory->problem.status == PMTAP_E_GONE)
-        tell(telemetry.host, &inventory->problem);
+        tell(telemetry.host, inventory->problem);
     telemetry.gpus = inventory->gpus;
     telemetry.count = inventory->count;
     for (unsigned i = 0; i < telemetry.count; i++) {
@@ -112,8 +111,7 @@ void telemetry_start(void)
     }
 }
 
-/* The interval runs from the end of a round, so a slow driver is not asked without a pause. */
-uint64_t telemetry_poll(uint64_t now_ns)
+static void sample_all(void)
 {
     for (unsigned i = 0; i < telemetry.count; i++) {
         struct station *station = &telemetry.stations[i];
@@ -125,13 +123,25 @@ uint64_t telemetry_poll(uint64_t now_ns)
         sensors_sample(&station->sensors, &station->device);
         gpm_sample(&station->gpm, &station->device);
     }
-    now_ns = telemetry.host->now_ns();
-    bool goes_on = telemetry.count && telemetry.interval_ns < UINT64_MAX - now_ns;
-    return goes_on ? now_ns + telemetry.interval_ns : 0;
+    telemetry.sampled_ns = telemetry.host->now_ns();
 }
 
+/* The interval runs from the end of a round, so a slow driver is not asked without a pause. */
+uint64_t telemetry_poll(uint64_t now_ns)
+{
+    (void)now_ns;
+    sample_all();
+    bool goes_on = telemetry.count && telemetry.interval_ns < UINT64_MAX - telemetry.sampled_ns;
+    return goes_on ? telemetry.sampled_ns + telemetry.interval_ns : 0;
+}
+
+/* Levels can be too fresh to read again. A total cannot. */
 void telemetry_flush(void)
 {
+    if (telemetry.host->now_ns() - telemetry.sampled_ns >= SHORTEST_INTERVAL_NS) {
+        sample_all();
+        return;
+    }
     for (unsigned i = 0; i < telemetry.count; i++)
         energy_sample(&telemetry.stations[i].energy, &telemetry.stations[i].device);
 }

@@ -113,11 +113,10 @@ static void choose_listed(struct selection *selection, const struct visibility *
             return;
         if (!knows_order && isdigit((unsigned char)*entry)) {
             gpu = NULL;
-            selection->problem = (struct problem){
-                PMTAP_ESTIMATED,
-                "all GPUs are sampled: they differ, so only CUDA knows which of them the indices "
-                "in " LIST_VARIABLE " mean",
-                "set CUDA_DEVICE_ORDER=PCI_BUS_ID, or list UUIDs"};
+            problem_set(&selection->problem, PMTAP_ESTIMATED,
+                        "set CUDA_DEVICE_ORDER=PCI_BUS_ID, or list UUIDs",
+                        "the cards differ, so only CUDA knows which of them " LIST_VARIABLE
+                        " means");
         }
         choose(selection, inventory, gpu);
     }
@@ -135,10 +134,9 @@ struct selection visible_gpus(const struct visibility *visibility,
     if (!inventory->count) {
         selection.problem = inventory->problem;
     } else if (!selection.count) {
-        selection.problem.status = PMTAP_E_ABSENT;
-        selection.problem.cure = "unset it, or give it an index or UUID from `nvidia-smi -L`";
-        snprintf(selection.problem.cause, sizeof selection.problem.cause,
-                 LIST_VARIABLE "='%.160s' leaves no GPU visible", visibility->list);
+        problem_set(&selection.problem, PMTAP_E_ABSENT,
+                    "unset it, or give it an index or UUID from `nvidia-smi -L`",
+                    LIST_VARIABLE "='%.160s' leaves no GPU visible", visibility->list);
     }
     return selection;
 }

@@ -60,7 +60,7 @@ def test_indices_follow_the_bus_and_skip_a_card_that_is_refused(job):
 def test_among_mixed_cards_an_index_needs_the_bus_order(job, visible, order, expected):
     run = record(job, machine(job, "a100, h100", visible=visible, order=order))
     assert sorted(run.samples) == [f"GPU {card}" for card in expected]
-    assert any("CUDA_DEVICE_ORDER" in text for text in run.messages) == (expected == "01")
+    assert any("CUDA_DEVICE_ORDER" in text for text in run.warnings) == (expected == "01")
 
 
 @pytest.mark.parametrize(

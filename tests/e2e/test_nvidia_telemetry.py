@@ -55,9 +55,32 @@ def test_energy_is_in_joules_from_the_start_of_the_run(job):
     assert 300 * 0.02 <= energy["total"] <= 300 * (time.monotonic() - start)
 
 
-def test_a_run_shorter_than_the_interval_has_a_total_of_energy(job):
-    run = record(job, machine(job), "begin a; flush; spin 20000; end a", nvidia_interval="1000s")
-    assert run.samples["GPU 0"]["energy"]["total"] >= 300 * 0.02
+@pytest.mark.parametrize("length_us", [2000, 110000])
+def test_a_run_shorter_than_the_interval_is_sampled_at_its_end(job, length_us):
+    script = f"begin a; flush; spin {length_us}; end a"
+    found = record(job, machine(job), script, nvidia_interval="1000s").samples["GPU 0"]
+    assert found["energy"]["total"] >= 300 * length_us / 1e6
+    assert length_us < 100000 or set(GPM) <= set(found)
+
+
+def test_a_device_that_two_ranks_share_is_counted_once(job):
+    env = job.settings(machine(job), backends="nvidia", run_id="shared")
+    outer = job.start(program("script"), env=env)
+    print("rank 0 2", "begin a", "flush", "say sampling", sep="\n", file=outer.stdin, flush=True)
+    assert [outer.stdout.readline() for _ in range(2)] == ["0\n", "sampling\n"]
+    job.run(program("script"), env=env, input="rank 1 2\nbegin a\nflush\nspin 50000\nend a\n")
+    outer.communicate("end a\n")
+
+    report = job.report()
+    own_joules = {
+        process["rank"]: series["total"]
+        for process in report["processes"]
+        for series in process["samples"]
+        if series["name"] == "energy"
+    }
+    ((device,),) = [run["devices"] for run in report["runs"]]
+    assert device["ranks"] == [0, 1] and own_joules[1] >= 300 * 0.05
+    assert device["energy"]["value"] == pytest.approx(own_joules[0], abs=own_joules[1] / 2)
 
 
 def test_a_counter_that_moves_in_steps_gives_whole_steps(job):
@@ -142,20 +165,22 @@ def test_gpm_that_is_refused_is_absent(job, function):
     assert set(run.samples["GPU 0"]) == {"energy", *SENSORS}
 
 
-def test_a_failed_reading_is_left_out_and_noted(job):
+def test_a_failed_reading_is_left_out_with_one_warning(job):
     run = drive(job, machine(job, "h100 DeviceGetUtilizationRates=10@3 metric3=-1"), ONE_GPM_SPAN)
     found = run.samples["GPU 0"]
     assert (found["utilization"]["count"], found["utilization"]["min"]) == (2, 87)
     assert found["power"]["count"] >= 13 and "sm-occupancy" not in found
-    assert "GPU 0 misses samples of utilization: Timeout" in run.messages
-    assert any("misses samples of sm-occupancy" in message for message in run.messages)
+    assert sorted(run.warnings) == [
+        "pmtap: adopter: GPU 0 misses samples of GPM: the driver gave no value",
+        "pmtap: adopter: GPU 0 misses samples of utilization: Timeout",
+    ]
 
 
 @pytest.mark.parametrize("card", ["h100 all=15@60", "h100 mig=3 all=15@90"])
 def test_a_lost_device_is_one_warning_and_the_others_go_on(job, card):
     run = drive(job, machine(job, f"{card}, h100"), ONE_GPM_SPAN)
     (warning,) = run.warnings
-    assert "GPU 0: the device is lost, so its telemetry ends early" in warning
+    assert "telemetry ends early: NVML cannot use GPU 0: the device is lost" in warning
     lost, sound = (run.samples[device]["power"] for device in ("GPU 0", "GPU 1"))
     assert lost["count"] < 13 <= sound["count"] and lost["min"] == 300
 
