@@ -5,12 +5,19 @@ import re
 
 import fake_nvml
 import pytest
-from harness import BUILD, ROOT, fake, require
+from harness import BUILD, ROOT, SANITIZE, fake, plain_build_only, require
 
 ENTRY = "pmtap_plugin_entry"
 HOT = ["poll", "forked", "thread_open", "thread_step", "thread_read", "region_edge", "thread_close"]
 OURS = [*sorted(BUILD.glob("lib/pmtap/*.so")), BUILD / "examples/netdev.so"]
 LIBRARY = {"FAULTY_LIBRARY": fake("faulty_library")}
+CLEAN = "It conforms.\n"
+if "thread" in SANITIZE:
+    HOT.remove("forked")
+    CLEAN = (
+        "  not checked: heap use in a forked child: this build of pmtap cannot watch the allocator"
+        "\nIt conforms, as far as it could be checked.\n"
+    )
 
 
 def check(job, file, *arguments, status=0, **env):
@@ -46,7 +53,7 @@ def test_nvidia_conforms_with_a_device(job):
 )
 def test_what_is_allowed_passes_without_remark(job, fault):
     output = check(job, fake("faulty"), FAULT=fault)
-    assert output == "faulty 1, for version 1 of the plugin ABI\nIt conforms.\n"
+    assert output == "faulty 1, for version 1 of the plugin ABI\n" + CLEAN
 
 
 def test_an_absent_device_passes_and_leaves_the_rest_unchecked(job):
@@ -60,8 +67,6 @@ FAULTS = [
     ("strdup poll", "heap", "host->reserve"),
     ("fopen poll", "heap", "host->reserve"),
     ("thread-local thread_read", "heap", "a thread-local variable"),
-    ("dawdle thread_read", "slow", "the limit is 100 us"),
-    ("dawdle region_edge", "slow", "at the end of each region"),
     ("spin poll", "slow", "never rests"),
     *[
         (f"crash {callback}", "crash", "Segmentation fault")
@@ -89,6 +94,8 @@ FAULTS = [
     ("keep thread_close", "descriptor", "what thread_open opened"),
     ("keep forked", "descriptor", "(in a forked child)"),
     ("inherit open", "descriptor", "O_CLOEXEC"),
+    ("inherit thread_open", "descriptor", "O_CLOEXEC"),
+    ("abandon open", "descriptor", "close it before failing"),
     ("fall poll", "backwards", "'energy' fell"),
     ("fall thread_read", "backwards", "'work' fell from 999 to 998"),
     ("skip thread_read", "slot", "slot 0, 'work'"),
@@ -127,9 +134,29 @@ FAULTS = [
 ]
 
 
-@pytest.mark.parametrize("fault, rule, words", FAULTS, ids=[each[0] for each in FAULTS])
+def case(fault, rule, words):
+    """Sanitizers make each run slow, so they get the heap's faults and one for each other rule."""
+    first = next(each[0] for each in FAULTS if each[1] == rule)
+    marks = () if rule == "heap" or fault == first else plain_build_only
+    return pytest.param(fault, rule, words, id=fault, marks=marks)
+
+
+@pytest.mark.parametrize("fault, rule, words", [case(*each) for each in FAULTS])
 def test_a_fault_is_named(job, fault, rule, words):
     expect(job, fault, rule, words)
+
+
+@pytest.mark.parametrize(
+    "callback, limit_us, sleep_us",
+    [
+        ("thread_read", 100, 2000),
+        ("region_edge", 100, 2000),
+        ("thread_step", 10000, 30000),
+        pytest.param("thread_open", 100000, 150000, marks=plain_build_only),  # for its time
+    ],
+)
+def test_a_slow_callback_is_named(job, callback, limit_us, sleep_us):
+    expect(job, f"dawdle {callback}", "slow", f"the limit is {limit_us} us", DAWDLE_US=sleep_us)
 
 
 def test_moving_the_applications_thread_is_a_fault(job):
@@ -156,7 +183,7 @@ def test_a_vendors_library_does_not_excuse_the_plugin(job, fault, rule):
 
 @pytest.mark.parametrize("table", ["shorter", "longer"])
 def test_a_table_of_another_size_conforms(job, table):
-    assert check(job, fake("foreign"), FOREIGN_TABLE=table).endswith("It conforms.\n")
+    assert check(job, fake("foreign"), FOREIGN_TABLE=table).endswith(CLEAN)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,10 +28,11 @@ static struct {
     pmtap_id device, energy, load;
     int descriptor, thread_descriptors[THREADS];
     uint32_t threads, polls;
-    bool is_reopened;
+    bool is_reopened, is_first_process;
 } faulty;
 
 static _Thread_local volatile int late_variable;
+static void *volatile kept;
 
 /* Through this, a compiler cannot leave out an allocation. */
 static void *hidden(void *block)
@@ -72,7 +74,7 @@ static void use_the_heap(const char *callback)
     if (does("malloc", callback))
         free(hidden(malloc(1)));
     if (does("strdup", callback))
-        hidden(strdup(getenv("FAULT"))); // NOLINT(clang-analyzer-*): only libc calls malloc
+        kept = strdup(callback);
     if (does("fopen", callback))
         fclose(fopen("/dev/null", "re"));
     if (does("thread-local", callback))
@@ -92,8 +94,8 @@ static void misbehave(const char *callback)
         _exit(3);
     while (does("hang", callback))
         pause();
-    if (does("dawdle", callback))
-        usleep(1000);
+    if (does("dawdle", callback) && faulty.is_first_process)
+        usleep((useconds_t)strtoul(getenv("DAWDLE_US"), NULL, 10));
     if (does("leak", callback))
         open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (does("raw-leak", callback))
@@ -159,7 +161,8 @@ static pmtap_id add_metric(pmtap_metric metric)
 static int open_faulty(const pmtap_host *host, void **self)
 {
     faulty = (__typeof__(faulty)){.host = host, .is_reopened = faulty.host != NULL};
-    if (does("absent", "open")) {
+    faulty.is_first_process = getenv("DAWDLE_US") && mkdir("opened", 0700) == 0;
+    if (does("absent", "open") || (does("abandon", "open") && open("/dev/null", O_CLOEXEC))) {
         host->log(host, PMTAP_E_ABSENT, "no \033[1mcard");
         return PMTAP_E_ABSENT;
     }
@@ -211,7 +214,7 @@ static uint64_t poll_faulty(void *self, uint64_t now_ns)
     pmtap_record sample = {.size = does("unsized", "poll") ? 0 : sizeof sample,
                            .kind = PMTAP_SAMPLE,
                            .track = does("track", "poll") ? faulty.load : faulty.device,
-                           .end_ns = now_ns - does("disorder", "poll") * faulty.polls * 100000000,
+                           .end_ns = now_ns - (does("disorder", "poll") ? energy * INTERVAL_NS : 0),
                            .values = does("valueless", "poll") ? NULL : values,
                            .value_count = 2};
     int status = faulty.host->emit(faulty.host, &sample);
@@ -267,7 +270,7 @@ static int thread_open(void *self, void *state, uint32_t tid)
         thread[1].count = 0;
     thread->count = does("wrap", "thread_read") ? UINT64_MAX - 2 : 1000;
     thread->descriptor = &faulty.thread_descriptors[faulty.threads++];
-    *thread->descriptor = open("/dev/null", O_CLOEXEC);
+    *thread->descriptor = open("/dev/null", does("inherit", "thread_open") ? 0 : O_CLOEXEC);
     return does("crowd", "thread_open") && faulty.threads > 4 ? raise(SIGABRT) : PMTAP_OK;
 }
 

@@ -45,7 +45,7 @@ static void judge(enum callback callback)
         snprintf(site, sizeof site, "%s%s at %s+%#zx", through.function ? " through " : "",
                  through.function ? through.function : "", caller.file, (size_t)caller.offset);
     breach(FAULT, "heap", callback, "it uses the heap%s; %s", site,
-           strncmp(through.file, "ld-", 3) == 0
+           strstr(site, "tls_get_addr") || strncmp(through.file, "ld-", 3) == 0
                ? "a thread-local variable allocates at its first use, so keep it in thread_bytes"
                : "take memory in open, with host->reserve or thread_bytes");
 }
@@ -138,15 +138,21 @@ static void install(void)
 
 #endif
 
+void heap_confirm(const char *where)
+{
+    char byte;
+    has_seen_call = false;
+    FILE *allocated = fmemopen(&byte, sizeof byte, "r");
+    if (allocated)
+        fclose(allocated);
+    if (!has_seen_call)
+        remark(UNCHECKED, "heap use%s: this build of pmtap cannot watch the allocator", where);
+}
+
 void heap_prepare(void)
 {
     void *frame;
     backtrace(&frame, 1); /* its first call loads the unwinder */
     install();
-    has_seen_call = false;
-    FILE *allocated = fmemopen(&frame, sizeof frame, "r");
-    if (allocated)
-        fclose(allocated);
-    if (!has_seen_call)
-        remark(UNCHECKED, "heap use: this build of pmtap cannot watch the allocator");
+    heap_confirm("");
 }

@@ -4,8 +4,9 @@
 
 #include "check/ledger.h"
 
-/* Says so in the ledger if this build cannot see them. */
+/* Both say so in the ledger if this build cannot see them, as TSan cannot after a fork. */
 void heap_prepare(void);
+void heap_confirm(const char *where);
 
 /* Holds this thread's heap calls against the callback, if it is hot. */
 void heap_watch(enum callback callback);

@@ -12,7 +12,7 @@ struct said {
     uint32_t reasons, rejections;
 };
 
-void host_prepare(struct trial trial);
+void host_prepare(struct trial given);
 struct said host_heard(void);
 
 /* A callback that has failed must have given a reason since `before`. */

@@ -2,6 +2,7 @@
 
 #include "check/call.h"
 #include "check/descriptors.h"
+#include "check/heap.h"
 #include "check/host.h"
 #include "check/load.h"
 #include "check/measured.h"
@@ -209,6 +210,7 @@ static void live_briefly(void)
 static _Noreturn void be_child(void)
 {
     snprintf(ledger->trial.circumstance, sizeof ledger->trial.circumstance, "in a forked child");
+    heap_confirm(" in a forked child");
     if (backend->forked)
         CALL(IN_FORKED, backend->forked(life_self()));
     expect_all_closed(IN_FORKED, "close it there, or the child keeps the parent's device busy");
