@@ -239,7 +239,7 @@ def test_affinity_and_environment_are_untouched(job):
     env = {"LD_PRELOAD": "libm.so.6", "ASAN_OPTIONS": "verify_asan_link_order=0"}
     script = "grep Cpus_allowed_list /proc/self/status; env | grep -v ^PMTAP_ | sort"
     options = {"env": env, "preexec_fn": lambda: os.sched_setaffinity(0, {cpu})}
-    seen = run(job, "sh", "-c", script, **options).stdout
+    seen = run(job, "-s", "backends=cpu,system", "sh", "-c", script, **options).stdout
     assert f"Cpus_allowed_list:\t{cpu}\n" in seen and "LD_PRELOAD=libm.so.6\n" in seen
     assert seen == job.run("sh", "-c", script, **options).stdout
 
