@@ -83,7 +83,8 @@ static void reads_a_file_however_it_was_saved(void **state)
     static const char *const texts[] = {
         "help = For #1\n[events]\nr = x | y=1,z  # why\nt = u\nidle = v\n[A [b]]\nformula = r / t\n"
         "unit = B/s\nhelp = Rate\n[C]\nformula = t / seconds\n",
-        "\xef\xbb\xbfVersion=1\r\nHELP\t=\tFor #1 # e\r\n\r\n; note\r\n [ A [b] ] # c\r\nhelp=\"Rate\"\r"
+        "\xef\xbb\xbfVersion=1\r\nHELP\t=\tFor #1 # e\r\n\r\n; note\r\n [ A [b] ] # "
+        "c\r\nhelp=\"Rate\"\r"
         "Unit =\xc2\xa0"
         "B/s\r\nformula = r / t # d\r\n[Events]\r\n\tr=x|y=1,z\r\nt=u\r\nidle=v\r\n[C]\r\n"
         "formula = t / seconds"};

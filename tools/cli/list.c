@@ -28,7 +28,8 @@ enum { LONG_LIST = 24, START_OF_LIST = 12, NAME_WIDTH_MAX = 36 };
 
 /* An option or the devices, with those of its names that are shown. */
 struct entry {
-    const struct probe_note *option, **names;
+    const struct probe_note *option;
+    struct probe_note *names; /* their texts stay the probe's */
     size_t count, hidden;
 };
 
@@ -99,7 +100,7 @@ static bool select_names(struct entry *entry, const struct probe_note *end, cons
     for (const struct probe_note *note = option; note < end; note++)
         if (note->kind == NOTE_NAME &&
             (is_named || is_in_overview || matches(pattern, note->name, note->detail)))
-            *APPEND(entry->names, entry->count) = note;
+            *APPEND(entry->names, entry->count) = *note;
     if (may_cut && is_in_overview && entry->count > LONG_LIST) {
         entry->hidden = entry->count - START_OF_LIST;
         entry->count = START_OF_LIST;
@@ -147,10 +148,10 @@ static void print_entry(const struct page *page, const char *backend, const stru
                    option->advice, *option->detail ? "  # " : "", option->detail);
     size_t width = 0;
     for (size_t i = 0; i < entry->count; i++)
-        width = pmtap_max(width, pmtap_min(strlen(entry->names[i]->name), NAME_WIDTH_MAX));
+        width = pmtap_max(width, pmtap_min(strlen(entry->names[i].name), NAME_WIDTH_MAX));
     for (size_t i = 0; i < entry->count; i++)
-        print_line(page, width + 6, "    %-*s  %s", (int)width, entry->names[i]->name,
-                   entry->names[i]->detail);
+        print_line(page, width + 6, "    %-*s  %s", (int)width, entry->names[i].name,
+                   entry->names[i].detail);
     if (entry->hidden)
         print_line(page, 6, "    ... and %zu more: pmtap list %s.%s", entry->hidden, backend,
                    option->name);
@@ -182,8 +183,8 @@ static void json_names(struct json *json, const struct entry *entry)
     for (size_t i = 0; i < entry->count; i++) {
         json_line(json);
         json_open(json, NULL, '{');
-        json_word(json, "name", entry->names[i]->name);
-        json_word_or_null(json, "help", entry->names[i]->detail);
+        json_word(json, "name", entry->names[i].name);
+        json_word_or_null(json, "help", entry->names[i].detail);
         json_close(json, '}');
     }
 }

@@ -6,24 +6,13 @@
 #include <pmtap_plugin.h>
 #include <stdlib.h>
 
-static struct text uuid_of(const struct profile_object *device)
-{
-    struct cursor items = device->attributes.items;
-    for (size_t i = 0; i < device->attributes.count; i++) {
-        struct text key = cursor_text(&items), value = cursor_text(&items);
-        if (text_is(key, "uuid"))
-            return value;
-    }
-    return text_of("");
-}
-
 struct shared_counter *shared_counter_of(struct shared_counters *all, struct text host,
                                          const struct profile_object *device,
                                          const struct profile_metric *metric)
 {
     if (!device || !metric || metric->scope == PMTAP_OF_PROCESS)
         return NULL;
-    struct text uuid = uuid_of(device);
+    struct text uuid = profile_attribute(device->attributes, "uuid");
     if (!uuid.length)
         return NULL;
     const struct text parts[] = {host, uuid, metric->backend, metric->name};
