@@ -28,7 +28,8 @@ static struct {
     pmtap_id device, energy, load;
     int descriptor, thread_descriptors[THREADS];
     uint32_t threads, polls;
-    bool is_reopened, is_first_process;
+    useconds_t dawdle_us;
+    bool is_reopened;
 } faulty;
 
 static _Thread_local volatile int late_variable;
@@ -94,8 +95,8 @@ static void misbehave(const char *callback)
         _exit(3);
     while (does("hang", callback))
         pause();
-    if (does("dawdle", callback) && faulty.is_first_process)
-        usleep((useconds_t)strtoul(getenv("DAWDLE_US"), NULL, 10));
+    if (does("dawdle", callback))
+        usleep(faulty.dawdle_us);
     if (does("leak", callback))
         open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (does("raw-leak", callback))
@@ -161,7 +162,9 @@ static pmtap_id add_metric(pmtap_metric metric)
 static int open_faulty(const pmtap_host *host, void **self)
 {
     faulty = (__typeof__(faulty)){.host = host, .is_reopened = faulty.host != NULL};
-    faulty.is_first_process = getenv("DAWDLE_US") && mkdir("opened", 0700) == 0;
+    const char *dawdle_us = getenv("DAWDLE_US");
+    if (dawdle_us && mkdir("opened", 0700) == 0) /* only in the first process, to save time */
+        faulty.dawdle_us = (useconds_t)strtoul(dawdle_us, NULL, 10);
     if (does("absent", "open") || (does("abandon", "open") && open("/dev/null", O_CLOEXEC))) {
         host->log(host, PMTAP_E_ABSENT, "no \033[1mcard");
         return PMTAP_E_ABSENT;

@@ -108,8 +108,8 @@ static pmtap_id add_metric(const pmtap_host *self, const pmtap_metric *given)
     pmtap_metric metric = {0};
     if (given)
         memcpy(&metric, given, pmtap_min(given->size, sizeof metric));
-    if (metric.status < 0 && metric.name && metric.reason && trial.situation == ORDINARY)
-        remark(UNCHECKED, "metric %s: %s", metric.name, metric.reason);
+    if (metric.status < 0 && metric.reason && trial.situation == ORDINARY)
+        remark(UNCHECKED, "absent metrics: %s", metric.reason);
     return trial.situation == FULL_TABLES ? 0 : records_add_metric(&metric);
 }
 
