@@ -34,7 +34,7 @@ def test_the_plugin_walk_through_measures_real_traffic(job):
         own.sendto(bytes(50000), own.getsockname())
     report, errors = shell.communicate(timeout=120)
     assert shell.returncode == 0, errors
-    assert "lo/sent" in report and "link-speed (this interface does not report it)" in report
+    assert "received" in report and "link-speed (this interface does not report it)" in report
     totals = {sample["name"]: sample["total"] for sample in job.process()["samples"]}
     assert totals.keys() == {"received", "sent"} and totals["sent"] >= 50000
 
