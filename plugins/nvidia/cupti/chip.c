@@ -10,16 +10,45 @@ bool chip_of_device(struct chip *chip, uint32_t ordinal, enum counter_mode mode,
     __auto_type naming = PARAMETERS(Device_GetChipName, .deviceIndex = ordinal);
     if (!CUPTI_CALL(problem, DeviceGetChipName, &naming))
         return false;
-    *chip = (struct chip){naming.pChipName, mode == COUNTERS_SAMPLING
-                                                ? CUPTI_PROFILER_TYPE_PM_SAMPLING
-                                                : CUPTI_PROFILER_TYPE_RANGE_PROFILER};
+    *chip =
+        (struct chip){.name = naming.pChipName,
+                      .profiler = mode == COUNTERS_SAMPLING ? CUPTI_PROFILER_TYPE_PM_SAMPLING
+                                                            : CUPTI_PROFILER_TYPE_RANGE_PROFILER};
     return true;
+}
+
+/* With a null image, it learns the size. */
+static bool ask_availability(const struct chip *chip, uint32_t ordinal, size_t *size,
+                             struct problem *problem)
+{
+    __auto_type of_device = PARAMETERS(PmSampling_GetCounterAvailability, .deviceIndex = ordinal,
+                                       .pCounterAvailabilityImage = chip->availability,
+                                       .counterAvailabilityImageSize = *size);
+    __auto_type of_context =
+        PARAMETERS(Profiler_GetCounterAvailability, .pCounterAvailabilityImage = chip->availability,
+                   .counterAvailabilityImageSize = *size);
+    bool is_sampling = chip->profiler == CUPTI_PROFILER_TYPE_PM_SAMPLING;
+    bool is_known = is_sampling ? CUPTI_CALL(problem, PmSamplingGetCounterAvailability, &of_device)
+                                : CUPTI_CALL(problem, ProfilerGetCounterAvailability, &of_context);
+    *size = is_sampling ? of_device.counterAvailabilityImageSize
+                        : of_context.counterAvailabilityImageSize;
+    return is_known;
+}
+
+bool chip_learn_availability(struct chip *chip, uint32_t ordinal, struct problem *problem)
+{
+    size_t size = 0;
+    if (!ask_availability(chip, ordinal, &size, problem))
+        return false;
+    chip->availability = size ? malloc(size) : NULL;
+    return !chip->availability || ask_availability(chip, ordinal, &size, problem);
 }
 
 static bool make_evaluator(const struct chip *chip, struct recipe *recipe, struct problem *problem)
 {
-    __auto_type start = PARAMETERS(Profiler_Host_Initialize, .profilerType = chip->profiler,
-                                   .pChipName = chip->name);
+    __auto_type start =
+        PARAMETERS(Profiler_Host_Initialize, .profilerType = chip->profiler,
+                   .pChipName = chip->name, .pCounterAvailabilityImage = chip->availability);
     *recipe = (struct recipe){0};
     if (!CUPTI_CALL(problem, ProfilerHostInitialize, &start))
         return false;

@@ -8,9 +8,10 @@
 struct chip {
     const char *name; /* such as GH100 */
     CUpti_ProfilerType profiler;
+    uint8_t *availability; /* the counters of one device, or null for all of the chip's */
 };
 
-/* After library_start_counters. Nothing else here needs the device. */
+/* After library_start_counters. */
 bool chip_of_device(struct chip *chip, uint32_t ordinal, enum counter_mode mode,
                     struct problem *problem);
 
@@ -20,6 +21,9 @@ struct recipe {
     uint8_t *image;
     size_t image_size, passes;
 };
+
+/* Needs the permission to count and, unless sampling, a current context. The caller frees it. */
+bool chip_learn_availability(struct chip *chip, uint32_t ordinal, struct problem *problem);
 
 /* False if CUPTI cannot work. If the chip lacks a metric, true with 0 passes. */
 bool chip_make_recipe(const struct chip *chip, const char **names, size_t count,

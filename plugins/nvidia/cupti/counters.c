@@ -10,6 +10,7 @@ enum { METER_LIMIT = 16 };
 
 static struct {
     const pmtap_host *host;
+    void (*after_set_up)(void);
     struct request *request;
     struct meter *meters;
     enum counter_mode mode;
@@ -22,8 +23,9 @@ static struct {
     for (struct meter * (meter) = counters.meters; \
          counters.meters && (meter) < counters.meters + METER_LIMIT; (meter)++)
 
-void counters_open(const pmtap_host *host)
+void counters_open(const pmtap_host *host, void (*after_set_up)(void))
 {
+    counters.after_set_up = after_set_up;
     counters.host = host;
     counters.mode = COUNTERS_OFF;
     counters.meters = NULL;
@@ -94,11 +96,12 @@ static void insist(struct meter *meter, bool has_worked)
 static void set_up(struct meter *meter)
 {
     const struct request *request = meter->request = counters.request;
-    struct chip chip;
+    struct chip chip = {0};
     meter->host = counters.host;
     meter->device = tracks_device(counters.host, meter->ordinal);
     meter->is_usable = library_start_counters(&meter->problem) &&
                        chip_of_device(&chip, meter->ordinal, request->mode, &meter->problem) &&
+                       chip_learn_availability(&chip, meter->ordinal, &meter->problem) &&
                        plan_make(&meter->plan, request, &chip, &meter->problem);
     if (meter->is_usable) {
         plan_judge(&meter->plan, request, &chip, counters.host);
@@ -113,6 +116,8 @@ static void set_up(struct meter *meter)
     }
     if (!meter->is_usable || !meter->plan.set_count)
         release(meter);
+    free(chip.availability);
+    counters.after_set_up();
 }
 
 static struct meter *find(CUcontext context)

@@ -15,7 +15,7 @@ struct launch {
 };
 
 /* Reads the settings. The devices are set up at their first launch, since CUDA has not started. */
-void counters_open(const pmtap_host *host);
+void counters_open(const pmtap_host *host, void (*after_set_up)(void));
 
 /* If there will be no launches to hear: what was asked for is absent. */
 void counters_give_up(const struct problem *problem);

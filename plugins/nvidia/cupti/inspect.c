@@ -106,8 +106,11 @@ static bool try_activity(const pmtap_host *host, struct problem *problem)
 static bool try_counters(struct chip *chip, struct problem *problem)
 {
     __auto_type enabling = PARAMETERS(PmSampling_Enable, .deviceIndex = 0);
-    if (!library_start_counters(problem) || !chip_of_device(chip, 0, COUNTERS_SAMPLING, problem) ||
-        !CUPTI_CALL(problem, PmSamplingEnable, &enabling))
+    if (!library_start_counters(problem) || !chip_of_device(chip, 0, COUNTERS_SAMPLING, problem))
+        return false;
+    bool is_permitted = chip_learn_availability(chip, 0, problem);
+    free(chip->availability);
+    if (!is_permitted || !CUPTI_CALL(problem, PmSamplingEnable, &enabling))
         return false;
     cupti.PmSamplingDisable(
         &PARAMETERS(PmSampling_Disable, .pPmSamplingObject = enabling.pPmSamplingObject));

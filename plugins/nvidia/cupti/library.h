@@ -22,6 +22,7 @@
     X(DeviceGet)            \
     X(DeviceGetName)        \
     X(DeviceGetUuid_v2)     \
+    X(CtxSynchronize)       \
     X(CtxPushCurrent_v2)    \
     X(CtxPopCurrent_v2)
 
@@ -45,6 +46,8 @@
 /* These came with CUDA 12.6. */
 #define COUNTER_FUNCTIONS(X)                   \
     X(ProfilerInitialize)                      \
+    X(ProfilerGetCounterAvailability)          \
+    X(PmSamplingGetCounterAvailability)        \
     X(DeviceGetChipName)                       \
     X(ProfilerHostInitialize)                  \
     X(ProfilerHostDeinitialize)                \

@@ -25,6 +25,7 @@ struct meter {
     size_t image_size;
 
     CUpti_PmSampling_Object *sampler;
+    uint64_t sampling_since_ns;
 
     CUpti_RangeProfiler_Object *profiler;
     struct range {

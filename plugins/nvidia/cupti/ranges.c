@@ -121,6 +121,8 @@ bool ranges_stop(struct meter *meter)
     if (!ranges_end_region(meter))
         return false;
     meter->is_running = false;
+    /* An error here is the program's own, and stays for it to find. */
+    driver.CtxSynchronize();
     if (!CUPTI_CALL(&meter->problem, RangeProfilerStop,
                     &PARAMETERS(RangeProfiler_Stop, .pRangeProfilerObject = meter->profiler)) ||
         !CUPTI_CALL(

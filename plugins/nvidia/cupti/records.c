@@ -2,6 +2,7 @@
  * whose fields have kept their places from CUDA 11 to 13. */
 #include "records.h"
 
+#include "clock.h"
 #include "library.h"
 #include "origins.h"
 #include "tracks.h"
@@ -37,12 +38,14 @@ struct activity {
 static struct {
     const pmtap_host *host;
     pmtap_id bytes;
+    uint64_t opened_ns;
     _Atomic uint64_t kernels, graph_kernels, orphans;
 } records;
 
 void records_open(const pmtap_host *host)
 {
     records.host = host;
+    records.opened_ns = host->now_ns();
     records.bytes = host->add_metric(host, &(pmtap_metric){.size = sizeof(pmtap_metric),
                                                            .kind = PMTAP_DELTA,
                                                            .scope = PMTAP_OF_DEVICE,
@@ -100,7 +103,7 @@ static bool read_record(const CUpti_Activity *record, struct activity *activity)
     }
 }
 
-static void emit_activity(const struct activity *activity)
+static void emit_activity(const struct activity *activity, const struct window *window)
 {
     const pmtap_host *host = records.host;
     pmtap_value bytes = {records.bytes, PMTAP_OK, {.u = activity->bytes}};
@@ -114,10 +117,7 @@ static void emit_activity(const struct activity *activity)
         records.orphans++;
     if (record.token == ORIGIN_HIDDEN)
         return;
-    if (activity->begin_ns && activity->begin_ns <= activity->end_ns) {
-        record.begin_ns = activity->begin_ns;
-        record.end_ns = activity->end_ns;
-    }
+    clock_place(window, activity->begin_ns, activity->end_ns, &record);
     record.name = host->intern(host, activity->name, strlen(activity->name));
     record.track = tracks_stream(host, activity->device, activity->stream);
     host->emit(host, &record);
@@ -129,12 +129,13 @@ static void emit_activity(const struct activity *activity)
 
 void records_walk(uint8_t *buffer, size_t length)
 {
+    struct window window = clock_window(records.host, records.opened_ns);
     CUpti_Activity *record = NULL;
     CUptiResult result;
     while ((result = cupti.ActivityGetNextRecord(buffer, length, &record)) == CUPTI_SUCCESS) {
         struct activity activity;
         if (read_record(record, &activity))
-            emit_activity(&activity);
+            emit_activity(&activity, &window);
     }
     /* After an incomplete record, the rest of the buffer cannot be read. */
     if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)

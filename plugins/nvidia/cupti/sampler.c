@@ -1,9 +1,10 @@
 /* PM sampling: the device writes its counters into a ring at fixed intervals. */
+#include "clock.h"
 #include "meter.h"
 
 #include <string.h>
 
-enum { RING_BYTES = 32 << 20, IMAGE_SAMPLES = 256 };
+enum { RING_BYTES = 32 << 20, IMAGE_SAMPLES = 256, CLOCK_SLACK_NS = 1000000 };
 
 /* These have no timer, and count cycles of a clock of roughly 1 GHz instead. */
 static bool lacks_timer(const struct chip *chip)
@@ -42,8 +43,10 @@ bool sampler_open(struct meter *meter, const struct chip *chip)
 
 bool sampler_start(struct meter *meter)
 {
+    if (meter->is_running)
+        return true;
+    meter->sampling_since_ns = meter->host->now_ns();
     meter->is_running =
-        meter->is_running ||
         CUPTI_CALL(&meter->problem, PmSamplingStart,
                    &PARAMETERS(PmSampling_Start, .pPmSamplingObject = meter->sampler));
     return meter->is_running;
@@ -56,6 +59,7 @@ static bool emit_samples(struct meter *meter, size_t *count)
                    .counterDataImageSize = meter->image_size);
     if (!CUPTI_CALL(&meter->problem, PmSamplingGetCounterDataInfo, &contents))
         return false;
+    struct window window = clock_window(meter->host, meter->sampling_since_ns);
     *count = contents.numCompletedSamples;
     for (size_t i = 0; i < *count; i++) {
         __auto_type sample =
@@ -64,12 +68,11 @@ static bool emit_samples(struct meter *meter, size_t *count)
                        .sampleIndex = i);
         if (!CUPTI_CALL(&meter->problem, PmSamplingCounterDataGetSampleInfo, &sample))
             return false;
-        plan_emit(meter->plan.sets, meter->image, meter->image_size, i,
-                  (pmtap_record){.kind = PMTAP_SAMPLE,
-                                 .track = meter->device,
-                                 .begin_ns = sample.startTimestamp,
-                                 .end_ns = sample.endTimestamp},
-                  meter->host);
+        /* The first sample only primes the counters, and its start is older than the sampling. */
+        pmtap_record record = {.kind = PMTAP_SAMPLE, .track = meter->device};
+        if (clock_place(&window, sample.startTimestamp, sample.endTimestamp, &record) &&
+            record.begin_ns + CLOCK_SLACK_NS >= meter->sampling_since_ns)
+            plan_emit(meter->plan.sets, meter->image, meter->image_size, i, record, meter->host);
     }
     return clear_image(meter);
 }

@@ -25,9 +25,9 @@ enum { SMALLEST_RECORD_BYTES = 128 };
 static struct {
     const pmtap_host *host;
     pthread_mutex_t lock; /* for CUPTI's switches and flushes */
-    bool is_enabled, has_begun, is_exiting;
+    bool has_begun, is_exiting;
     uint64_t due_ns;
-    atomic_bool has_launched, is_forked, has_declined;
+    atomic_bool is_enabled, has_launched, is_forked, has_declined;
     _Atomic uint64_t dropped;
 } tracing = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -103,6 +103,33 @@ static void on_first_launch(void)
     atexit(on_exit_begun);
 }
 
+static void set_activities(bool is_on)
+{
+    static const CUpti_ActivityKind kinds[] = {
+        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+        CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
+    struct problem problem;
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        if (!is_on)
+            cupti.ActivityDisable(kinds[i]);
+        else if (!CUPTI_CALL(&problem, ActivityEnable, kinds[i]))
+            problem_log(&problem, tracing.host, "some activities are not traced");
+    }
+}
+
+static void switch_activities(bool is_on)
+{
+    if (atomic_exchange(&tracing.is_enabled, is_on) != is_on)
+        set_activities(is_on);
+}
+
+/* Setting up the counters can turn them off, as when the permission is lacking. */
+static void restore_activities(void)
+{
+    if (tracing.is_enabled)
+        set_activities(true);
+}
+
 static bool reserve_memory(const pmtap_host *host, struct problem *problem)
 {
     size_t count = inspect_buffer_count(host);
@@ -132,7 +159,7 @@ int tracing_open(const pmtap_host *host)
     struct problem problem;
     tracing.host = host;
     tracing.is_exiting = false;
-    counters_open(host);
+    counters_open(host, restore_activities);
     if (library_load(host->option(host, "cupti"), &problem) && reserve_memory(host, &problem) &&
         hook_up(host, &problem)) {
         records_open(host);
@@ -140,21 +167,6 @@ int tracing_open(const pmtap_host *host)
     }
     counters_give_up(&problem);
     return problem_log(&problem, host, NOT_TRACED);
-}
-
-static void switch_activities(bool is_on)
-{
-    static const CUpti_ActivityKind kinds[] = {
-        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-        CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
-    struct problem problem;
-    for (size_t i = 0; is_on != tracing.is_enabled && i < sizeof kinds / sizeof *kinds; i++) {
-        if (!is_on)
-            cupti.ActivityDisable(kinds[i]);
-        else if (!CUPTI_CALL(&problem, ActivityEnable, kinds[i]))
-            problem_log(&problem, tracing.host, "some activities are not traced");
-    }
-    tracing.is_enabled = is_on;
 }
 
 /* Warm-up pays CUPTI's start-up costs, and its activities are thrown away. */

@@ -1,0 +1,134 @@
+/* The fake counters: they count the time and the bytes of the calls. */
+#include "counters.h"
+
+#include <math.h>
+#include <string.h>
+
+pthread_mutex_t units_lock = PTHREAD_MUTEX_INITIALIZER;
+struct unit units[UNIT_LIMIT];
+
+void counters_count(const struct fake_call *call)
+{
+    struct unit *unit = &units[call->context->ordinal];
+    pthread_mutex_lock(&units_lock);
+    for (uint32_t i = 0; unit->is_started && (!i || i < call->nodes); i++) {
+        if (!unit->is_by_kernel) {
+            unit->open.duration_ns += call->duration_ns;
+            unit->open.bytes += call->bytes;
+        } else if (call->kernel && unit->count < unit->room) {
+            unit->readings[unit->count++] =
+                (struct reading){.duration_ns = call->duration_ns, .bytes = call->bytes};
+        }
+    }
+    pthread_mutex_unlock(&units_lock);
+}
+
+void counters_destroy(CUcontext context)
+{
+    if (units[context->ordinal].use == PROFILING)
+        fake_trap("a range profiler outlives its context");
+}
+
+CUptiResult unit_enable(size_t ordinal, bool is_sampling, struct unit **unit)
+{
+    *unit = &units[ordinal];
+    if ((*unit)->use != UNUSED)
+        return CUPTI_ERROR_HARDWARE_BUSY;
+    pthread_mutex_lock(&units_lock);
+    memset(*unit, 0, sizeof **unit);
+    (*unit)->use = is_sampling ? SAMPLING : PROFILING;
+    pthread_mutex_unlock(&units_lock);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult unit_disable(void *unit)
+{
+    if (!fake_cuda_is_up())
+        fake_trap("counters are used after CUDA has shut down");
+    ((struct unit *)unit)->use = UNUSED;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult unit_configure(struct unit *unit, const uint8_t *config, size_t size)
+{
+    CUpti_Profiler_Host_GetNumOfPasses_Params passes = {
+        CUpti_Profiler_Host_GetNumOfPasses_Params_STRUCT_SIZE, NULL, size, (uint8_t *)config, 0};
+    if (REAL(cuptiProfilerHostGetNumOfPasses)(&passes) || passes.numOfPasses > 1)
+        fake_trap("these counters need a replay");
+    unit->is_configured = !unit->is_started;
+    return unit->is_started ? CUPTI_ERROR_INVALID_OPERATION : CUPTI_SUCCESS;
+}
+
+bool unit_decode(struct unit *unit, struct image *image)
+{
+    size_t moved = 0;
+    while (moved < unit->count && image->count < image->room)
+        image->readings[image->count++] = unit->readings[moved++];
+    unit->count -= moved;
+    memmove(unit->readings, unit->readings + moved, unit->count * sizeof *unit->readings);
+    return !unit->count;
+}
+
+size_t image_size(size_t room)
+{
+    return sizeof(struct image) + room * sizeof(struct reading);
+}
+
+CUptiResult image_clear(uint8_t *image, size_t size)
+{
+    *(struct image *)image = (struct image){(size - image_size(0)) / sizeof(struct reading), 0};
+    return CUPTI_SUCCESS;
+}
+
+/* It has been seen to turn tracing off. */
+CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params *pParams)
+{
+    (void)pParams;
+    activity_reset();
+    ADMIT();
+    return fake_cuda_is_up() ? CUPTI_SUCCESS : CUPTI_ERROR_UNKNOWN;
+}
+
+CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params *pParams)
+{
+    ADMIT();
+    pParams->pChipName = fake_cuda_chip(pParams->deviceIndex);
+    return CUPTI_SUCCESS;
+}
+
+#define AVAILABILITY(function, Params)                                                     \
+    CUptiResult function(Params *pParams)                                                  \
+    {                                                                                      \
+        pParams->counterAvailabilityImageSize = 1;                                         \
+        return pParams->pCounterAvailabilityImage ? admit("availability") : CUPTI_SUCCESS; \
+    }
+AVAILABILITY(cuptiProfilerGetCounterAvailability, CUpti_Profiler_GetCounterAvailability_Params)
+AVAILABILITY(cuptiPmSamplingGetCounterAvailability, CUpti_PmSampling_GetCounterAvailability_Params)
+
+/* Memory peaks at 4 bytes a nanosecond, and every other unit is half used. */
+static double value_of(const char *name, const struct reading *reading)
+{
+    double time = (double)reading->duration_ns, bytes = (double)reading->bytes;
+    if (strstr(name, "lts__"))
+        return NAN; /* as under MIG, where the cache is shared */
+    if (strstr(name, ".pct"))
+        return 50;
+    if (strstr(name, "bytes_read") || strstr(name, "_dfma_"))
+        return strstr(name, "_dfma_") ? 2 * bytes : bytes;
+    if (strstr(name, "bytes_write") || strstr(name, "_sass_"))
+        return 0;
+    return strstr(name, "dram__bytes.") ? 4 * time : strstr(name, "elapsed") ? 2 * time : time;
+}
+
+CUptiResult
+cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params *pParams)
+{
+    ADMIT();
+    const struct image *image = (const void *)pParams->pCounterDataImage;
+    if (pParams->rangeIndex >= image->count)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    for (size_t i = 0; i < pParams->numMetrics; i++)
+        pParams->pMetricValues[i] =
+            value_of(pParams->ppMetricNames[i], &image->readings[pParams->rangeIndex]);
+    return CUPTI_SUCCESS;
+}

@@ -1,0 +1,119 @@
+/* The fake sampler. What was counted since the last decoding falls into the next sample. */
+#include "counters.h"
+
+#include <string.h>
+
+/* Small, so that an image fills. */
+enum { IMAGE_ROOM = 3 };
+
+static struct unit *lock(CUpti_PmSampling_Object *sampler)
+{
+    if (!fake_cuda_is_up())
+        fake_trap("the sampler is used after CUDA has shut down");
+    pthread_mutex_lock(&units_lock);
+    return (struct unit *)sampler;
+}
+
+static CUptiResult unlock(CUptiResult result)
+{
+    pthread_mutex_unlock(&units_lock);
+    return result;
+}
+
+/* Its `room` is the interval. False if the ring overflows. */
+static bool catch_up(struct unit *unit, bool is_stopping)
+{
+    uint64_t now = timestamp();
+    while (unit->is_started && unit->open.begin + (is_stopping ? 0 : unit->room) < now) {
+        if (unit->count == READING_LIMIT)
+            return false;
+        unit->open.end = unit->open.begin + unit->room;
+        unit->open.duration_ns = unit->room;
+        unit->readings[unit->count++] = unit->open;
+        unit->open = (struct reading){.begin = unit->open.end};
+    }
+    return true;
+}
+
+CUptiResult cuptiPmSamplingEnable(CUpti_PmSampling_Enable_Params *pParams)
+{
+    ADMIT();
+    return unit_enable(pParams->deviceIndex, true, (struct unit **)&pParams->pPmSamplingObject);
+}
+
+CUptiResult cuptiPmSamplingDisable(CUpti_PmSampling_Disable_Params *pParams)
+{
+    return unit_disable(pParams->pPmSamplingObject);
+}
+
+CUptiResult cuptiPmSamplingSetConfig(CUpti_PmSampling_SetConfig_Params *pParams)
+{
+    ADMIT();
+    struct unit *unit = lock(pParams->pPmSamplingObject);
+    const char *chip = fake_cuda_chip((size_t)(unit - units));
+    if (pParams->triggerMode == CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL &&
+        (strcmp(chip, "GA100") == 0 || strncmp(chip, "TU", 2) == 0))
+        return unlock(CUPTI_ERROR_INVALID_PARAMETER);
+    unit->room = pParams->samplingInterval;
+    return unlock(unit_configure(unit, pParams->pConfig, pParams->configSize));
+}
+
+/* The first sample is junk, from long ago. */
+CUptiResult cuptiPmSamplingStart(CUpti_PmSampling_Start_Params *pParams)
+{
+    ADMIT();
+    struct unit *unit = lock(pParams->pPmSamplingObject);
+    uint64_t now = timestamp();
+    unit->readings[unit->count++] = (struct reading){now - 500000000, now, 1, UINT64_C(1) << 50};
+    unit->open = (struct reading){.begin = now};
+    unit->is_started = true;
+    return unlock(unit->is_configured ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_OPERATION);
+}
+
+CUptiResult cuptiPmSamplingStop(CUpti_PmSampling_Stop_Params *pParams)
+{
+    struct unit *unit = lock(pParams->pPmSamplingObject);
+    catch_up(unit, true);
+    unit->is_started = false;
+    return unlock(CUPTI_SUCCESS);
+}
+
+CUptiResult cuptiPmSamplingDecodeData(CUpti_PmSampling_DecodeData_Params *pParams)
+{
+    ADMIT();
+    struct unit *unit = lock(pParams->pPmSamplingObject);
+    pParams->overflow = !catch_up(unit, false);
+    pParams->decodeStopReason = unit_decode(unit, (struct image *)pParams->pCounterDataImage)
+                                    ? CUPTI_PM_SAMPLING_DECODE_STOP_REASON_END_OF_RECORDS
+                                    : CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
+    return unlock(CUPTI_SUCCESS);
+}
+
+CUptiResult cuptiPmSamplingGetCounterDataSize(CUpti_PmSampling_GetCounterDataSize_Params *pParams)
+{
+    pParams->counterDataSize = image_size(IMAGE_ROOM);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiPmSamplingCounterDataImageInitialize(
+    CUpti_PmSampling_CounterDataImage_Initialize_Params *pParams)
+{
+    return image_clear(pParams->pCounterData, pParams->counterDataSize);
+}
+
+CUptiResult cuptiPmSamplingGetCounterDataInfo(CUpti_PmSampling_GetCounterDataInfo_Params *pParams)
+{
+    const struct image *image = (const void *)pParams->pCounterDataImage;
+    pParams->numTotalSamples = image->room;
+    pParams->numPopulatedSamples = pParams->numCompletedSamples = image->count;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult
+cuptiPmSamplingCounterDataGetSampleInfo(CUpti_PmSampling_CounterData_GetSampleInfo_Params *pParams)
+{
+    const struct image *image = (const void *)pParams->pCounterDataImage;
+    pParams->startTimestamp = image->readings[pParams->sampleIndex].begin;
+    pParams->endTimestamp = image->readings[pParams->sampleIndex].end;
+    return CUPTI_SUCCESS;
+}
