@@ -12,7 +12,7 @@ from collections import defaultdict
 
 import recording
 from recording import CUMULATIVE, DELTA, KERNEL, LEVEL, OF_DEVICE, START_NS, VALUE
-from timeline_recording import ACTIVITY, Process
+from timeline_recording import ACTIVITY, LINK, Process
 
 MS = 10**6
 SENSORS = {
@@ -29,7 +29,7 @@ class DeviceProcess(Process):
     def __init__(self, **description):
         super().__init__(**description)
         self.main, self.vendor = self.thread("main"), self.thread("vendor")
-        self._metrics, self._streams = {}, {}
+        self._metrics, self._streams, self._step_ticks = {}, {}, []
         self._durations, self._values = defaultdict(list), defaultdict(lambda: defaultdict(list))
         self._nodes = iter(range(100_000, 2**21))  # clear of the regions' nodes
 
@@ -41,27 +41,33 @@ class DeviceProcess(Process):
             self._metrics[name] = metric, description["kind"]
         return self._metrics[name][0]
 
-    def _launcher(self, thread):
-        stack = (thread or self.main).stack
-        return stack[-1][0] if stack else 0
+    def _launcher(self):
+        return self.main.stack[-1][0] if self.main.stack else 0
 
     def _keep(self, key, values):
         for metric, value in values.items():
             self._values[key][self.device_metric(metric)].append(value)
 
-    def work(self, device, name, begin, end, category=KERNEL, stream=0, by=None, **more):
-        """`more`: `values` by name, and `is_shown`, which is false for one that is only counted."""
+    def work(self, device, name, begin, end, category=KERNEL, stream=0, **more):
+        """`more`: `values` by name; `is_shown`, which is false for one that is only counted; and
+        `link`, a correlation that alone ties it to its region."""
         if (device, stream) not in self._streams:
             self._streams[device, stream] = self.track(f"stream {stream}", device)
-        track, region = self._streams[device, stream], self._launcher(by)
-        self._durations[region, name, track, category].append(end - begin)
-        self._keep((region, name, track, category), more.get("values", {}))
+        track, region = self._streams[device, stream], self._launcher()
+        values, link = more.get("values", {}), more.get("link", 0)
+        key = (0 if link else region, name, track, category)
+        self._durations[key].append(end - begin)
+        self._keep(key, values)
         if more.get("is_shown", True):
-            self.vendor.emit(ACTIVITY, track, name, (begin, end), region << 43, what=category)
+            words = [(self.device_metric(metric), word) for metric, word in values.items()]
+            times, token = (begin, end), key[0] << 43
+            self.vendor.emit(ACTIVITY, track, name, times, token, link, values=words, what=category)
+        if link:
+            self.vendor.emit(LINK, token=region << 43, correlation=link)
 
     def counters(self, device, name, ns=0, **values):
         """Of one kernel of that name, or with a name of 0, of the region over `ns`."""
-        key = (self._launcher(None), name, device, 0)
+        key = (self._launcher(), name, device, 0)
         self._durations[key] += [] if name else [ns]
         self._keep(key, values)
 
@@ -75,7 +81,17 @@ class DeviceProcess(Process):
         times = (START_NS + min(readings), START_NS + max(readings))
         self.tally(recording.SAMPLE, metric, words, track=device, times=times)
 
+    def end_steps(self, *edges, first=0):
+        """Steps between those times, on a thread of their own."""
+        thread = self.thread("steps")
+        for step, (begin, end) in enumerate(zip(edges, edges[1:]), first):
+            thread.step(begin, end, step)
+        self._step_ticks += [end - begin for begin, end in zip(edges, edges[1:])]
+        return thread
+
     def finish(self):
+        if self._step_ticks:
+            self.steps(self._step_ticks)
         for key, durations in self._durations.items():
             region, name, track, category = key
             where = {"slot": self.vendor.slot, "track": track}

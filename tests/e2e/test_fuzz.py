@@ -35,11 +35,18 @@ DEVICE = (
     "begin a; mock work 5; mock energy 7; mock launch 9; mock copy 4; mock lose 2; mock energy 9;"
     "mock percent_off 50; begin b; mock work 8; end b;"
 )
+KERNELS = (
+    "init; mock device_energy 1; begin a; mock kernel 900; mock traffic 3; mock region_traffic 2;"
+    "step; begin b; mock transfer 70; end b; mock device_energy 9; step; mock kernels 2;"
+)
+LINKS = "begin a; mock linked_kernel 50; step; mock linked_kernel 5; flush;"
 SCENES = [
     (REGIONS + THREADS, {}),
     (NOTES + "flush; pairs 2;", {}),
     (STEPS, {"schedule_wait": 1, "schedule_warmup": 1, "schedule_active": 2}),
     (DEVICE + "flush; mock launch 3;", {"backends": fake("mock")}),
+    (KERNELS, {"backends": fake("mock"), "max_paths": 32, "max_names": 64}),
+    (LINKS, {"backends": fake("mock"), "max_names": 64}),
     ("begin a; pairs 100; names 20; flush; pairs 2;", {}),
     (REGIONS + THREADS, {"timeline_min_duration": "1us", "max_depth": 2}),
     (REGIONS + NOTES, {"timeline": "off"}),
@@ -113,6 +120,7 @@ def test_file(job):
         seeds.append(b"".join(take_recordings(job)))
     seeds.append(seeds[0] + seeds[2])  # two runs
     reaches = ["report_text", "report_csv", "by_rank", "timeline_next_value", "perfetto_write"]
+    reaches += ["write_step_table", "formula_reading", "sharing_portion", "sweep_run", "learn"]
     fuzz(job, fuzzer, seeds, 1000, reaches)
 
 

@@ -10,26 +10,9 @@ import unicodedata
 import pytest
 from harness import ROOT
 from recording import ACTIVITY, COUNT, GAUGE, LEVEL, SAMPLE, Recording
+from report_text import row, text_of
 
 MS = 10**6
-
-
-def text_of(job, *arguments, width=140):
-    return job.pmtap("report", *arguments, job.out, env={"COLUMNS": width}).stdout
-
-
-def row(text, label):
-    """The cells of a table's row by heading, from every table in which it appears."""
-    cells = {}
-    for block in text.split("\n\n"):
-        lines = block.strip().splitlines()
-        for heading in (line for line in lines if re.search(r"  (calls|count|CPUs)\b", line)):
-            columns = {found.end(): found[0] for found in re.finditer(r"\S+( \S+)*", heading)}
-            for line in lines:
-                first, *rest = list(re.finditer(r"\S+( \S+)*", line))
-                if first[0] == label:
-                    cells.update({columns[found.end()]: found[0] for found in rest})
-    return cells
 
 
 def width_of(line):

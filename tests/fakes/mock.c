@@ -10,8 +10,8 @@ enum { HELD_MAX = 64, WORK = 0, ENABLED, RUNNING, WIDE_VALUES = 300 };
 
 static struct {
     const pmtap_host *host;
-    pmtap_id energy, power, occupancy, queue;
-    uint64_t polls, interval_ns, correlation;
+    pmtap_id energy, power, occupancy, device, queue, bytes, traffic, device_energy;
+    uint64_t polls, interval_ns, correlation, kept_token;
     int is_traced;
     uint32_t held_count;
     pmtap_record held[HELD_MAX];
@@ -84,8 +84,9 @@ static int open_mock(const pmtap_host *host, void **self)
         return status;
     if (host->option_number(host, "counters"))
         add_counters(host);
-    pmtap_id device = host->define(host, "device", "card", 0, NULL);
-    mock.queue = host->define(host, "track", "queue", device, NULL);
+    mock.device = host->define(host, "device", "card", 0,
+                               (pmtap_attribute[]){{"uuid", "mock-1"}, {NULL, NULL}});
+    mock.queue = host->define(host, "track", "queue", mock.device, NULL);
     mock.energy = add_metric((pmtap_metric){
         .name = "energy", .unit = "J", .scale = 0.5, .bits = 32, .scope = PMTAP_OF_PROCESS});
     mock.power = add_metric((pmtap_metric){
@@ -201,9 +202,10 @@ static pmtap_record activity(const char *name, uint64_t duration_ns)
                           .correlation = ++mock.correlation};
 }
 
-static int launch(uint64_t duration_ns)
+static int launch(uint64_t duration_ns, uint32_t category)
 {
     pmtap_record held = activity("kernel", duration_ns);
+    held.category = category;
     mock.held[mock.held_count % HELD_MAX] = held;
     __atomic_add_fetch(&mock.held_count, 1, __ATOMIC_RELEASE);
     return emit((pmtap_record){.kind = PMTAP_LINK,
@@ -236,6 +238,81 @@ static void work(uint64_t amount)
     own.counters[RUNNING] += counted;
 }
 
+static void describe_device_work(void)
+{
+    const pmtap_attribute formula[] = {
+        {"formula", "moved / seconds"}, {"unit", "B/s"}, {"input:moved", "traffic"}, {NULL, NULL}};
+    mock.host->define(mock.host, "formula", "rate", 0, formula);
+    pmtap_metric metric = {
+        .name = "bytes", .unit = "B", .kind = PMTAP_DELTA, .scope = PMTAP_OF_DEVICE};
+    mock.bytes = add_metric(metric);
+    metric.name = "traffic";
+    mock.traffic = add_metric(metric);
+    mock.device_energy =
+        add_metric((pmtap_metric){.name = "energy", .unit = "J", .scope = PMTAP_OF_DEVICE});
+}
+
+/* A copy moves ten bytes in a nanosecond. */
+static int device_work(const char *name, uint32_t category, uint64_t duration_ns, uint64_t token)
+{
+    pmtap_value bytes = {mock.bytes, PMTAP_OK, {.u = 10 * duration_ns}};
+    pmtap_record record = activity(name, duration_ns);
+    record.category = category;
+    record.token = token;
+    record.values = &bytes;
+    record.value_count = category == PMTAP_COPY;
+    return emit(record);
+}
+
+static int device_value(pmtap_record record, pmtap_id metric, uint64_t word)
+{
+    record.track = mock.device;
+    record.end_ns = record.kind == PMTAP_SAMPLE ? mock.host->now_ns() : 0;
+    record.values = &(pmtap_value){metric, PMTAP_OK, {.u = word}};
+    record.value_count = 1;
+    return emit(record);
+}
+
+static int distinct_kernels(uint64_t count, uint64_t token)
+{
+    for (uint64_t i = 0; i < count; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "kernel_%" PRIu64, i);
+        device_work(name, PMTAP_KERNEL, 1000, token);
+    }
+    return PMTAP_OK;
+}
+
+/* Work as a vendor that knows its launches gives it: for the open region, or else the kept one. */
+static int device_command(const char *command, uint64_t number)
+{
+    static const char kernel[] = "_Z4gemmPf";
+    const pmtap_host *host = mock.host;
+    uint64_t token = host->token(host, 0) ? host->token(host, 0) : mock.kept_token;
+    pmtap_record values = {.kind = PMTAP_VALUES, .token = token};
+    if (!mock.bytes)
+        describe_device_work();
+    if (strcmp(command, "kernel") == 0)
+        return device_work(kernel, PMTAP_KERNEL, number, token);
+    if (strcmp(command, "kernels") == 0)
+        return distinct_kernels(number, token);
+    if (strcmp(command, "linked_kernel") == 0)
+        return launch(number, PMTAP_KERNEL);
+    if (strcmp(command, "transfer") == 0)
+        return device_work("upload", PMTAP_COPY, number, token);
+    if (strcmp(command, "device_energy") == 0)
+        return device_value((pmtap_record){.kind = PMTAP_SAMPLE}, mock.device_energy, number);
+    if (strcmp(command, "region_traffic") == 0)
+        return device_value(values, mock.traffic, number);
+    values.name = host->intern(host, kernel, strlen(kernel));
+    if (strcmp(command, "traffic") == 0)
+        return device_value(values, mock.traffic, number);
+    if (strcmp(command, "keep_token") != 0)
+        return PMTAP_E_UNSUPPORTED;
+    mock.kept_token = token;
+    return PMTAP_OK;
+}
+
 __attribute__((visibility("default"))) int64_t mock_command(const char *command, uint64_t number);
 
 int64_t mock_command(const char *command, uint64_t number)
@@ -251,7 +328,7 @@ int64_t mock_command(const char *command, uint64_t number)
     else if (strcmp(command, "energy") == 0)
         return sample(mock.energy, (pmtap_word){.u = (uint32_t)number});
     else if (strcmp(command, "launch") == 0)
-        return launch(number);
+        return launch(number, PMTAP_OTHER_WORK);
     else if (strcmp(command, "copy") == 0)
         return emit(activity("copy", number));
     else if (strcmp(command, "wide") == 0)
@@ -265,7 +342,7 @@ int64_t mock_command(const char *command, uint64_t number)
     else if (strcmp(command, "polls") == 0)
         return (int64_t)__atomic_load_n(&mock.polls, __ATOMIC_ACQUIRE);
     else
-        return PMTAP_E_UNSUPPORTED;
+        return device_command(command, number);
     return PMTAP_OK;
 }
 

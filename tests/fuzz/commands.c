@@ -24,7 +24,10 @@ static const char *const reports[] = {"--format text",
                                       "--format json --flat",
                                       "--format json --root a/b",
                                       "--format csv --by thread",
-                                      "--format csv --stacks"};
+                                      "--format csv --stacks",
+                                      "--format csv --table kernels",
+                                      "--format csv --table devices",
+                                      "--format csv --table steps"};
 static const char *const exports[] = {
     "-o -",           "-o - --max-slices 0 --run all", "-o - --max-slices 3", "-o - --steps 1-2",
     "-o - --ranks 1", "-o - --from 1us --to 9ms"};

@@ -42,13 +42,6 @@ static bool has_schedule(const struct profile *profile)
     return false;
 }
 
-static bool has_lost_records(const struct analysis *analysis)
-{
-    const uint64_t *losses = analysis->process->profile->losses;
-    return losses[PMTAP_LOSS_BUFFER_RECORDS] || losses[PMTAP_LOSS_OUTPUT_RECORDS] ||
-           analysis->sweep.is_damaged;
-}
-
 /* The process's first thread if it has regions, or else the one that launched most. */
 static uint32_t main_slot_of(const struct call_tree *calls)
 {
@@ -119,6 +112,8 @@ static void read_timeline(struct analysis *analysis, const struct recording *rec
     sweep->input = &input;
     sweep->life.begin = profile->process.start.ns;
     sweep->life.end = capped_sum(sweep->life.begin, process->wall_ns);
+    sweep->started_ns = capped_sum(sweep->life.begin,
+                                   ticks_duration_ns(&profile->scale, profile->cost.startup_ticks));
     sweep->main_slot = main_slot_of(&process->calls);
     sweep->has_ended = recording->ended == ENDED_CLEAN;
     sweep_run(sweep);
@@ -135,7 +130,7 @@ static void find_traced_time(const struct analysis *analysis)
         process->traced_ns = reading_measured(process->wall_ns);
     else if (analysis->no_timeline)
         process->traced_ns = reading_absent(analysis->no_timeline);
-    else if (has_lost_records(analysis))
+    else if (analysis->sweep.lacks_records)
         process->traced_ns = reading_absent("the timeline has lost records, and windows with them");
     else
         process->traced_ns = reading_measured(analysis->sweep.traced_ns);
@@ -154,7 +149,7 @@ static struct reading standing_of_timeline(const struct analysis *analysis,
     const uint64_t *losses = analysis->process->profile->losses;
     if (analysis->no_timeline)
         return reading_absent(analysis->no_timeline);
-    uint64_t dropped = has_lost_records(analysis)
+    uint64_t dropped = analysis->sweep.lacks_records
                            ? capped_difference(calls_on(swept->device), swept->activities)
                            : 0;
     uint64_t lost = capped_sum(
@@ -174,7 +169,7 @@ static void split_by_totals(const struct process *process, struct device *device
     device->split = (struct split){whole_ns(process->traced_ns.value),
                                    capped_sum(ns[KERNELS], ns[FILLS]), ns[COPIES]};
     split_clamp(&device->split);
-    device->standing = reading_doubted(process->traced_ns, process->calls.device_defaults.doubt);
+    device->standing = reading_doubted(process->traced_ns, process->doubt);
     device->standing =
         reading_doubted(device->standing, "from sums of durations, which may overlap");
 }
@@ -229,7 +224,7 @@ static void charge(const struct analysis *analysis)
             process->devices.count ? process->energy.reason.bytes : NULL;
         return;
     }
-    bool is_lossy = has_lost_records(analysis) || profile_dropped(process->profile);
+    bool is_lossy = analysis->sweep.lacks_records || profile_dropped(process->profile);
     const char *reason = is_lossy ? CHARGED_WITH_LOSSES : CHARGED;
     calls->device_defaults.energy_reason = analysis->no_timeline ? analysis->no_timeline
                                            : is_lossy            ? NOT_CHARGED
@@ -247,15 +242,23 @@ static void charge(const struct analysis *analysis)
             analysis->no_timeline ? reading_absent(analysis->no_timeline) : energy_reading(&use);
 }
 
-void analyse_device_time(struct process *process, const struct recording *recording,
-                         struct sharing *sharing, bool reads_timeline)
+static bool needs_timeline(const struct process *process)
 {
-    struct analysis analysis = {.process = process};
-    process->calls.device_defaults.doubt = doubt_of(process->profile->losses);
+    return process->calls.device_defaults.is_traced ||
+           (process->energy.standing != ABSENT && process->profile->region_count);
+}
+
+void analyse_device_time(struct process *process, const struct recording *recording,
+                         const struct matches *matches, struct sharing *sharing,
+                         bool reads_timeline)
+{
+    struct analysis analysis = {.process = process, .sweep.matches = matches};
+    process->doubt = doubt_of(process->profile->losses);
+    process->calls.device_defaults.doubt = process->doubt ? process->doubt : matches->doubt;
     find_portions(&analysis, recording->host, sharing);
     if (!process->profile->process.has_timeline)
         analysis.no_timeline = "it needs the timeline, which was off";
-    else if (!reads_timeline || (!analysis.sweep.count && !process->work.count))
+    else if (!reads_timeline || !needs_timeline(process))
         analysis.no_timeline = "it needs the timeline, which was not read";
     else
         read_timeline(&analysis, recording);

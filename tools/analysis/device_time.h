@@ -7,6 +7,7 @@
 /* Completes the process's devices, its figures from traced_ns on, and the joules of what its
  * regions launched. What needs the timeline is absent without it. */
 void analyse_device_time(struct process *process, const struct recording *recording,
-                         struct sharing *sharing, bool reads_timeline);
+                         const struct matches *matches, struct sharing *sharing,
+                         bool reads_timeline);
 
 #endif

@@ -23,6 +23,7 @@ void dictionary_free(struct dictionary *dictionary)
         free(dictionary->formulas[i].inputs);
     free(dictionary->formulas);
     map_free(&dictionary->formulas_by_name);
+    names_free(&dictionary->formula_keys);
     map_free(&dictionary->counters);
     map_free(&dictionary->device_counters);
     map_free(&dictionary->absences);

@@ -43,6 +43,7 @@ struct dictionary {
     struct formula *formulas;
     size_t formula_count;
     struct map formulas_by_name;
+    struct names formula_keys;
 
     /* By source: a metric + 1, and why some process lacks it. */
     struct map counters, device_counters, absences;

@@ -78,7 +78,7 @@ static void add_work(struct fleet *fleet, const struct process *process, struct 
     }
     work_merge(&fleet->work, &process->work);
     if (!fleet->doubt)
-        fleet->doubt = process->calls.device_defaults.doubt;
+        fleet->doubt = process->doubt;
 }
 
 void fleet_add(struct fleet *fleet, const struct process *process, struct text host,

@@ -30,36 +30,47 @@ static void add_inputs(struct formula *formula, struct dictionary *dictionary,
     }
 }
 
-static bool has_same_inputs(const struct formula *a, const struct formula *b)
+/* Processes that define a formula alike share it. Its number, from 1. */
+static uint32_t identify(struct dictionary *dictionary, const struct formula *formula)
 {
-    return a->input_count == b->input_count &&
-           (!a->input_count || !memcmp(a->inputs, b->inputs, a->input_count * sizeof *a->inputs));
+    struct text inputs = {formula->inputs ? (const char *)formula->inputs : "",
+                          formula->input_count * sizeof *formula->inputs};
+    const uint32_t key[] = {formula->name, formula->text};
+    return names_add_joined(&dictionary->formula_keys, (struct text){(const char *)key, sizeof key},
+                            ' ', inputs);
 }
 
-/* A title that another formula has gets its group before it, and then a mark after it. */
-static uint32_t add_formula(struct dictionary *dictionary, const struct profile_object *object)
+/* A title that another formula has gets its group before it, and then a number after it. */
+static uint32_t free_name(struct dictionary *dictionary, const struct profile_object *object)
 {
     struct names *names = &dictionary->names;
+    uint32_t name = names_add(names, object->name);
+    if (map_get(&dictionary->formulas_by_name, name))
+        name = names_add_joined(names, profile_attribute(object->attributes, "group"), ':',
+                                object->name);
+    for (size_t n = dictionary->formula_count; map_get(&dictionary->formulas_by_name, name); n++) {
+        char *number = string_format("#%zu", n);
+        name = names_add_joined(names, object->name, ' ', text_of(number));
+        free(number);
+    }
+    return name;
+}
+
+static uint32_t add_formula(struct dictionary *dictionary, const struct profile_object *object)
+{
     struct formula formula = {
-        .name = names_add(names, object->name),
+        .name = names_add(&dictionary->names, object->name),
         .text = number_of(dictionary, object, "formula"),
         .unit = number_of(dictionary, object, "unit"),
         .help = number_of(dictionary, object, "help"),
     };
     add_inputs(&formula, dictionary, object);
-    struct text group = profile_attribute(object->attributes, "group");
-    uint32_t found;
-    for (bool is_first = true; (found = map_get(&dictionary->formulas_by_name, formula.name));
-         is_first = false) {
-        const struct formula *known = &dictionary->formulas[found - 1];
-        if (known->text == formula.text && has_same_inputs(known, &formula)) {
-            free(formula.inputs);
-            return found - 1;
-        }
-        formula.name =
-            is_first ? names_add_joined(names, group, ':', object->name)
-                     : names_add_joined(names, names_text(names, formula.name), '\'', text_of(""));
+    uint32_t number = identify(dictionary, &formula);
+    if (number <= dictionary->formula_count) {
+        free(formula.inputs);
+        return number - 1;
     }
+    formula.name = free_name(dictionary, object);
     *APPEND(dictionary->formulas, dictionary->formula_count) = formula;
     map_set(&dictionary->formulas_by_name, formula.name, (uint32_t)dictionary->formula_count);
     return (uint32_t)dictionary->formula_count - 1;

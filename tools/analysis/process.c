@@ -107,6 +107,7 @@ static struct totals sum_threads(const struct process *process, bool is_flat)
     if (outside)
         row_merge(whole, outside, MERGE_VALUES);
     device_use_add(&whole->device, &process->calls.device_defaults);
+    whole->device.doubt = process->doubt;
     whole->calls = whole->threads = 1;
     whole->self_ns = capped_difference(process->wall_ns, whole->elapsed_ns);
     whole->count_doubts = count_doubts_of(process->profile);
@@ -128,8 +129,11 @@ void process_analyse(struct process *process, const struct recording *recording,
     call_tree_init(&process->calls, dictionary, profile);
     process->formulas = formulas_of_process(profile, dictionary, &process->formula_count);
     process->devices = devices_of_process(profile, &process->series, dictionary);
-    process->work = work_of_process(&process->calls);
-    analyse_device_time(process, recording, sharing, wanted & WANT_TIMELINE);
+    struct matches matches = matches_of_process(
+        recording, profile, wanted & WANT_TIMELINE && profile->process.has_timeline);
+    process->work = work_of_process(&process->calls, &matches);
+    analyse_device_time(process, recording, &matches, sharing, wanted & WANT_TIMELINE);
+    matches_free(&matches);
     process->cost = cost_of(process);
     for (size_t i = 0; i < process->calls.thread_count; i++) {
         const struct thread_part *part = &process->calls.threads[i];

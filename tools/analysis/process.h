@@ -39,6 +39,7 @@ struct process {
 
     struct device_list devices;
     struct work_table work;
+    const char *doubt;             /* why its work may be more than that, or null */
     struct reading traced_ns;      /* the time in which devices were, or would have been, traced */
     bool has_windows;              /* a schedule or a pause left some time out */
     struct reading energy;         /* its part of its devices' */

@@ -3,6 +3,7 @@
 #ifndef PMTAP_ANALYSIS_SWEEP_H
 #define PMTAP_ANALYSIS_SWEEP_H
 
+#include "analysis/matches.h"
 #include "analysis/replay.h"
 #include "analysis/sharing.h"
 #include "reader/timeline.h"
@@ -38,7 +39,9 @@ struct swept_device {
 
 struct sweep {
     const struct timeline_input *input;
+    const struct matches *matches;
     struct stretch life;
+    uint64_t started_ns; /* by which recording had started */
     uint32_t main_slot;
     bool has_ended; /* cleanly, so that no activity is still with the vendor */
     struct swept_device *devices;
@@ -46,7 +49,7 @@ struct sweep {
 
     /* Results, with those in `devices`. */
     uint64_t traced_ns;
-    bool has_windows, is_damaged;
+    bool has_windows, lacks_records;
 
     /* While the timeline is read. */
     struct replay *replay;

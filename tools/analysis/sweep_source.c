@@ -41,8 +41,7 @@ static void add_activity(struct sweep *sweep, struct swept_device *device,
         return;
     device->activities++;
     sweep->last_work_ns = larger(sweep->last_work_ns, record->end_ns);
-    uint32_t position =
-        position_of(sweep->input->profile, (uint32_t)(record->token >> PMTAP_TOKEN_CALL_BITS));
+    uint32_t position = position_of(sweep->input->profile, matches_region(sweep->matches, record));
     add(sweep, device,
         (struct moment){record->begin_ns, .kind = class == COPIES ? COPY_BEGINS : WORK_BEGINS,
                         .position = position});
@@ -100,6 +99,14 @@ static void add_record(struct sweep *sweep, const struct timeline_record *record
             add_energy(sweep, device, value.word, record->end_ns);
 }
 
+/* A recording that starts outside a window says so at the end of its start-up. */
+static void add_phase(struct sweep *sweep, const struct timeline_event *event)
+{
+    uint64_t ns = event->end_ns <= sweep->started_ns ? sweep->life.begin : event->end_ns;
+    add(sweep, NULL,
+        (struct moment){ns, .kind = TRACING_IS, .position = event->state == PMTAP_ACTIVE});
+}
+
 static void on_event(void *self, struct timeline_thread *thread, const struct timeline_event *event)
 {
     (void)thread;
@@ -110,9 +117,7 @@ static void on_event(void *self, struct timeline_thread *thread, const struct ti
             (struct moment){event->end_ns, .kind = STEP_ENDS,
                             .step = {event->number, event->begin_ns}});
     else if (event->kind == TIMELINE_PHASE)
-        add(self, NULL,
-            (struct moment){event->end_ns, .kind = TRACING_IS,
-                            .position = event->state == PMTAP_ACTIVE});
+        add_phase(self, event);
 }
 
 void sweep_produce(void *self, struct replay *replay)
@@ -139,5 +144,5 @@ void sweep_produce(void *self, struct replay *replay)
         .event = on_event,
     };
     struct timeline_outcome outcome = timeline_decode(sweep->input, &visitor);
-    sweep->is_damaged = outcome.damage || outcome.is_cut;
+    sweep->lacks_records = timeline_lacks_records(sweep->input->profile, outcome);
 }

@@ -13,9 +13,9 @@
 struct cells {
     struct call_tree *tree;
     struct work_table table;
-    uint32_t *positions; /* of each cell's region */
-    struct map by_node;
-    struct map categories;             /* by device and symbol, + 1 */
+    uint32_t *positions;              /* of each cell's region */
+    struct map by_node, left_by_node; /* an activity's cell, and the one that a link took it from */
+    struct map categories;            /* by device and symbol, + 1 */
     struct map in_kernels, in_regions; /* the metrics that were measured there */
 };
 
@@ -41,8 +41,18 @@ static void work_add(struct work *into, const struct work *more)
     row_merge(&into->counters, &more->counters, MERGE_VALUES);
 }
 
+/* The cell's place + 1. */
+static uint32_t cell_number(struct cells *cells, struct work like, uint32_t position)
+{
+    size_t known = cells->table.count;
+    const struct work *cell = work_of(&cells->table, like, position);
+    if (cells->table.count > known)
+        *APPEND(cells->positions, known) = position;
+    return (uint32_t)(cell - cells->table.items) + 1;
+}
+
 /* A tally that has only values does not know its category, so those with a count come first. */
-static void add_activity(struct cells *cells, const struct profile_tally *tally)
+static void add_activity(struct cells *cells, const struct profile_tally *tally, bool is_moved)
 {
     const struct profile *profile = cells->tree->profile;
     struct work work = {.device = device_of_track(profile, tally->track), .category = PMTAP_KERNEL};
@@ -67,37 +77,56 @@ static void add_activity(struct cells *cells, const struct profile_tally *tally)
         work.min_ns = whole_ns(tally->minimum);
         work.max_ns = whole_ns(tally->maximum);
     }
-    size_t known = cells->table.count;
-    uint32_t position = position_of(profile, tally->up);
-    struct work *cell = work_of(&cells->table, work, position);
-    work_add(cell, &work);
-    if (cells->table.count > known)
-        *APPEND(cells->positions, known) = position;
-    map_set(&cells->by_node, tally->node, (uint32_t)(cell - cells->table.items) + 1);
+    uint32_t number = cell_number(cells, work, position_of(profile, tally->up));
+    work_add(&cells->table.items[number - 1], &work);
+    map_set(&cells->by_node, tally->node, number);
+    if (!is_moved)
+        return;
+    number = cell_number(cells, work, 0);
+    struct work *outside = &cells->table.items[number - 1];
+    outside->calls = capped_difference(outside->calls, work.calls);
+    outside->time_ns = capped_difference(outside->time_ns, work.time_ns);
+    map_set(&cells->left_by_node, tally->node, number);
 }
 
-static void add_values(struct cells *cells, const struct profile_tally *tally)
+/* With `is_taken`, the values leave the cell. */
+static void add_values(struct cells *cells, const struct profile_tally *tally, bool is_taken)
 {
     const struct profile_metric *definition = profile_metric(cells->tree->profile, tally->name);
-    uint32_t found = map_get(&cells->by_node, tally->up);
+    uint32_t found = map_get(is_taken ? &cells->left_by_node : &cells->by_node, tally->up);
     if (!found || !definition || definition->status < 0)
         return;
     struct work *cell = &cells->table.items[found - 1];
-    long double sum = (long double)tally->sum * definition->scale;
+    long double sum = (long double)tally->sum * definition->scale * (is_taken ? -1 : 1);
+    uint64_t (*change)(uint64_t, uint64_t) = is_taken ? capped_difference : capped_sum;
     bool is_kernel = work_class_of(cell->category) == KERNELS;
     if (!is_kernel && text_is(definition->name, "bytes")) {
         cell->bytes += sum;
-        cell->sized_calls = capped_sum(cell->sized_calls, tally->count);
+        cell->sized_calls = change(cell->sized_calls, tally->count);
         return;
     }
     uint32_t metric = dictionary_device_counter(cells->tree->dictionary, definition);
     struct amount *amount = row_amount(&cell->counters, metric);
     amount->value += sum;
-    amount->measurements.count = capped_sum(amount->measurements.count, tally->count);
-    amount->measurements.weight += (double)tally->count;
+    amount->measurements.count = change(amount->measurements.count, tally->count);
     amount->measurements.are_estimates |= definition->status > 0;
     if (is_kernel)
         map_set(cell->symbol ? &cells->in_kernels : &cells->in_regions, metric, 1);
+}
+
+enum round { TIMED_ACTIVITIES, OTHER_ACTIVITIES, VALUES, ROUNDS };
+
+static void add_tally(struct cells *cells, enum round round, const struct profile_tally *tally,
+                      bool is_moved)
+{
+    if (tally->kind == PMTAP_NODE_ACTIVITY &&
+        round == (tally->count ? TIMED_ACTIVITIES : OTHER_ACTIVITIES))
+        add_activity(cells, tally, is_moved);
+    if (tally->kind != PMTAP_NODE_VALUE || round != VALUES || !tally->count)
+        return;
+    add_values(cells, tally, false);
+    if (is_moved)
+        add_values(cells, tally, true);
 }
 
 /* A level weighs as much as its time, so that short kernels do not swamp a region's mean. */
@@ -127,7 +156,8 @@ static void add_to_region(struct cells *cells, const struct work *cell, uint32_t
     for (size_t i = 0; class == KERNELS && i < cell->counters.amount_count; i++) {
         const struct amount *amount = &cell->counters.amounts[i];
         /* A region that was measured itself has its kernels' counts already. */
-        if (!cell->symbol || !map_get(&cells->in_regions, amount->metric))
+        if (amount->measurements.count &&
+            (!cell->symbol || !map_get(&cells->in_regions, amount->metric)))
             *row_amount(&own, amount->metric) =
                 scaled_up(cell, *amount, cells->tree->dictionary->metrics[amount->metric].is_level);
     }
@@ -150,20 +180,15 @@ static void list_metrics(const struct cells *cells, struct work_table *table)
     }
 }
 
-struct work_table work_of_process(struct call_tree *tree)
+struct work_table work_of_process(struct call_tree *tree, const struct matches *matches)
 {
-    const struct profile_tally *tallies = tree->profile->tallies;
-    size_t count = tree->profile->tally_count;
     struct cells cells = {.tree = tree};
-    for (size_t i = 0; i < count; i++)
-        if (tallies[i].kind == PMTAP_NODE_ACTIVITY && tallies[i].count)
-            add_activity(&cells, &tallies[i]);
-    for (size_t i = 0; i < count; i++)
-        if (tallies[i].kind == PMTAP_NODE_ACTIVITY && !tallies[i].count)
-            add_activity(&cells, &tallies[i]);
-    for (size_t i = 0; i < count; i++)
-        if (tallies[i].kind == PMTAP_NODE_VALUE && tallies[i].count)
-            add_values(&cells, &tallies[i]);
+    for (enum round round = TIMED_ACTIVITIES; round < ROUNDS; round++) {
+        for (size_t i = 0; i < tree->profile->tally_count; i++)
+            add_tally(&cells, round, &tree->profile->tallies[i], false);
+        for (size_t i = 0; i < matches->count; i++)
+            add_tally(&cells, round, &matches->tallies[i].tally, matches->tallies[i].is_moved);
+    }
 
     struct work_table table = {0};
     for (size_t i = 0; i < cells.table.count; i++) {
@@ -178,6 +203,7 @@ struct work_table work_of_process(struct call_tree *tree)
     work_free(&cells.table);
     free(cells.positions);
     map_free(&cells.by_node);
+    map_free(&cells.left_by_node);
     map_free(&cells.categories);
     map_free(&cells.in_kernels);
     map_free(&cells.in_regions);
@@ -222,7 +248,9 @@ struct reading work_counter(const struct work *work, const struct dictionary *di
 {
     const struct metric *about = &dictionary->metrics[metric];
     const struct amount *found = row_find(&work->counters, metric);
-    struct amount amount = found ? scaled_up(work, *found, about->is_level) : (struct amount){0};
+    struct amount amount = found && found->measurements.count
+                               ? scaled_up(work, *found, about->is_level)
+                               : (struct amount){0};
     if (!about->is_level)
         amount.value /= members;
     return device_counter_reading(&amount, about, work->calls,

@@ -3,6 +3,7 @@
 #define PMTAP_ANALYSIS_WORK_H
 
 #include "analysis/call_tree.h"
+#include "analysis/matches.h"
 
 struct work {
     uint32_t symbol; /* in the run's names */
@@ -26,7 +27,7 @@ struct work_table {
 
 /* What the selected regions launched, by device and name, longest first. Adds all that was
  * launched to tree->launched. */
-struct work_table work_of_process(struct call_tree *tree);
+struct work_table work_of_process(struct call_tree *tree, const struct matches *matches);
 
 /* Adds a process's table to a run's, over devices. After work_sort, no more can be added. */
 void work_merge(struct work_table *run, const struct work_table *process);

@@ -49,6 +49,13 @@ struct figure figure_duration(double ns)
     return figure_format("%s %s", three_digits(ns / units[unit].ns).text, units[unit].name);
 }
 
+/* "kB" and "GB/s", but "k MHz": only a plain symbol takes a prefix. */
+static bool takes_prefix(struct text unit)
+{
+    struct text symbol = text_split(&unit, '/');
+    return symbol.length <= 1 || text_is(symbol, "Hz") || text_is(symbol, "FLOP");
+}
+
 struct figure figure_quantity(long double value, struct text unit)
 {
     static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
@@ -65,11 +72,10 @@ struct figure figure_quantity(long double value, struct text unit)
     struct mention shown =
         unit.length ? mention(text_start(unit, LONGEST_UNIT)) : (struct mention){""};
     struct text name = text_start(text_of(shown.text), LONGEST_UNIT);
-    /* "kB", but "k MHz": only a plain symbol takes a prefix. */
     return figure_format("%s%s%s%s%.*s",
                          (is_exact ? figure_format("%.0f", scaled) : three_digits(scaled)).text,
                          prefix || name.length ? " " : "", prefixes[prefix],
-                         prefix && name.length > 1 ? " " : "", (int)name.length, name.bytes);
+                         prefix && !takes_prefix(name) ? " " : "", (int)name.length, name.bytes);
 }
 
 struct figure figure_calls(double calls)

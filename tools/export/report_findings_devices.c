@@ -63,8 +63,7 @@ static void find_dominant_kernel(const struct survey *survey, struct lines *foun
         longest = longest ? longest : &work->items[i];
         total_ns = capped_sum(total_ns, work->items[i].time_ns);
     }
-    if (!longest || longest->time_ns == total_ns ||
-        share_of(longest->time_ns, total_ns) < DOMINANT_SHARE)
+    if (!longest || share_of(longest->time_ns, total_ns) < DOMINANT_SHARE)
         return;
     struct text name = demangled(names_text(&survey->dictionary.names, longest->symbol));
     struct lines label = kernel_labels(&name, 1, NAME_WIDTH);

@@ -256,6 +256,7 @@ void json_process_devices(struct json *json, const struct process *process)
     json_line(json);
     write_formulas(json, process);
     json_number(json, "traced_ns", process->calls.device_defaults.is_traced ? traced_ns : NAN);
+    json_bool(json, "windowed", process->has_windows);
     write_work_list(json,
                     &(struct work_list){&process->work, dictionary, process->profile, traced_ns});
     json_open(json, "devices", '[');

@@ -108,49 +108,71 @@ static char *cut(const char *label, size_t width)
     return string_format("%.*s...", (int)start.length, start.bytes);
 }
 
+/* Template arguments say more than the middle of a long function name. */
+static char *with_short_function(char *label, size_t width)
+{
+    size_t length = strcspn(label, "<(");
+    char *function = string_format("%.*s", (int)length, label);
+    char *brief = shortened(function, label[length] ? width * 3 / 8 : width);
+    string_append(&brief, "%s", label + length);
+    free(function);
+    free(label);
+    return brief;
+}
+
 /* Gives up detail until it fits. A name that is not C++ loses its middle. */
 static char *label_of(const char *name, size_t width)
 {
     if (!strpbrk(name, "(<"))
         return shortened(name, width);
-    char *plain = string_format("%s", name);
-    drop_parameters(plain);
-    drop_return_type(plain);
-    if (!fits(plain, width))
-        drop_namespaces(plain);
-    for (int deepest = DEEPEST_SHOWN; deepest > 0 && !fits(plain, width); deepest--) {
-        char *brief = collapsed(plain, deepest);
-        free(plain);
-        plain = brief;
+    char *label = string_format("%s", name);
+    drop_parameters(label);
+    drop_return_type(label);
+    if (!fits(label, width))
+        drop_namespaces(label);
+    for (int deepest = DEEPEST_SHOWN; deepest > 0 && !fits(label, width); deepest--) {
+        char *brief = collapsed(label, deepest);
+        bool is_kept = deepest > 1 || fits(brief, width);
+        free(is_kept ? label : brief);
+        label = is_kept ? brief : label;
     }
-    char *label = cut(plain, width);
-    free(plain);
-    return label;
+    if (!fits(label, width))
+        label = with_short_function(label, width);
+    char *brief = cut(label, width);
+    free(label);
+    return brief;
 }
 
 /* The start of the label, then the name from the word in which it parts from its rivals. */
 static char *with_difference(const char *label, const char *name, size_t common, size_t width)
 {
     size_t start = common;
-    while (start && is_in_word(name[start - 1]) && common - start < width / 3)
+    while (start && isalnum((unsigned char)name[start - 1]) && common - start < width / 5)
         start--;
     while (start && (name[start] & 0xc0) == 0x80)
         start--;
     char *rest = string_format("%s", name + start);
-    if (start && strlen(rest) > width / 2)
-        drop_namespaces(rest);
-    size_t room = width / 2 > strlen(rest) ? width - strlen(rest) : width / 2;
-    struct text head =
-        start_within((struct text){label, strcspn(label, "<(")}, room > 3 ? room - 3 : 0);
+    drop_namespaces(rest);
+    struct text tail = start_within(text_of(rest), width / 3);
+    struct text head = start_within(text_of(label), width - width_of(tail) - strlen("..."));
     char *both =
-        start > head.length
-            ? string_format("%.*s%s%s", (int)head.length, head.bytes,
-                            start > head.length + 1 ? "..." : (char[]){name[start - 1], 0}, rest)
-            : string_format("%s", name);
-    char *brief = cut(both, width);
-    free(both);
+        string_format("%.*s...%.*s", (int)head.length, head.bytes, (int)tail.length, tail.bytes);
     free(rest);
-    return brief;
+    return both;
+}
+
+/* The numbers of lambdas say less than what follows them, unless that is the same. */
+static size_t common_start(const char *name, const char *other)
+{
+    size_t first = SIZE_MAX, at = 0;
+    for (; name[at] && other[at]; at++) {
+        if (name[at] == other[at])
+            continue;
+        if (!at || name[at - 1] != '#')
+            return at;
+        first = at < first ? at : first;
+    }
+    return name[at] == other[at] && first < at ? first : at;
 }
 
 /* The longest start that a name shares with another that has its label; SIZE_MAX if none has. */
@@ -160,9 +182,7 @@ static size_t common_with_rivals(const struct lines *labels, const struct lines 
     for (size_t i = 0; i < labels->count; i++) {
         if (i == own || strcmp(labels->items[i], labels->items[own]) != 0)
             continue;
-        size_t common = 0;
-        while (names->items[i][common] && names->items[i][common] == names->items[own][common])
-            common++;
+        size_t common = common_start(names->items[own], names->items[i]);
         if (longest == SIZE_MAX || common > longest)
             longest = common;
     }

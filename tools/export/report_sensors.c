@@ -49,8 +49,7 @@ static void add_formulas(struct lines_by_name *lines, const struct device *devic
 {
     for (size_t i = 0; i < dictionary->formula_count; i++) {
         const struct formula *formula = &dictionary->formulas[i];
-        struct line line = {DERIVED, formula->name, formula->unit, .minimum = NAN,
-                            .maximum = NAN};
+        struct line line = {DERIVED, formula->name, formula->unit, .minimum = NAN, .maximum = NAN};
         if (!device_formula(device, dictionary, formula, &line.sum))
             continue;
         if (line.sum.standing != ABSENT)
@@ -72,14 +71,14 @@ static void add_sensors(struct lines_by_name *lines, const struct device *device
             names_add(notes, text_of(INPUTS_NOTE));
         else
             add_line(lines,
-                     (struct line){sensor->is_level ? LEVEL : TOTAL, sensor->name,
-                                   sensor->unit, sensor->reading, .ns = stretch_ns(sensor->sampled),
+                     (struct line){sensor->is_level ? LEVEL : TOTAL, sensor->name, sensor->unit,
+                                   sensor->reading, .ns = stretch_ns(sensor->sampled),
                                    .minimum = sensor->minimum, .maximum = sensor->maximum});
     }
 }
 
-static void add_row(struct table *table, const struct line *line, const struct names *names,
-                    struct names *notes)
+static void add_row(struct table *table, const char *prefix, const struct line *line,
+                    const struct names *names, struct names *notes)
 {
     bool is_total = line->form == TOTAL,
          has_range = line->form == LEVEL || (!is_total && line->count > 1);
@@ -92,7 +91,11 @@ static void add_row(struct table *table, const struct line *line, const struct n
                  {has_range, line->maximum},
                  {is_total, mean},
                  {is_total && line->ns > 0, line->sum.value * 1e9 / fmaxl(line->ns, 1)}};
-    table_add_row(table, names_text(names, line->name), 0);
+    char *name = text_printable(names_text(names, line->name));
+    char *label = string_format("%s%s%s", prefix, *prefix ? "/" : "", name);
+    table_add_printable_row(table, label);
+    free(label);
+    free(name);
     for (size_t i = 0; i < COUNT_OF(cells); i++) {
         struct figure figure = figure_quantity(cells[i].value, names_text(names, line->unit));
         table_add_cell(table,
@@ -101,42 +104,34 @@ static void add_row(struct table *table, const struct line *line, const struct n
 }
 
 /* Formulas are always shown. What stayed at zero is the first to be folded. */
-static void write_lines(const struct page *page, const struct survey *survey, const char *title,
-                        const struct lines_by_name *lines, struct names *notes)
+static void add_rows(struct table *table, const char *prefix, const struct lines_by_name *lines,
+                     bool shows_all, const struct names *names, struct names *notes)
 {
-    static const char *const headings[] = {"mean", "min", "max", "total", "per second"};
-    struct table table = {.title = title};
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_add_column(&table, headings[i], false);
-    bool folds = !page->shows_all && lines->count > USUAL_ROWS + 1;
-    for (const struct line *line = lines->items; line < lines->items + lines->count; line++)
-        if (!folds || line->form == DERIVED ||
-            (table.row_count < USUAL_ROWS && line->sum.value != 0))
-            add_row(&table, line, &survey->dictionary.names, notes);
-    if (table.row_count < lines->count) {
-        table_add_printable_row(&table,
-                                figure_format("%zu more", lines->count - table.row_count).text);
+    bool folds = !shows_all && lines->count > USUAL_ROWS + 1;
+    size_t shown = 0;
+    for (size_t i = 0; i < lines->count; i++) {
+        const struct line *line = &lines->items[i];
+        if (folds && line->form != DERIVED && (shown >= USUAL_ROWS || line->sum.value == 0))
+            continue;
+        add_row(table, prefix, line, names, notes);
+        shown++;
+    }
+    if (shown < lines->count) {
+        table_add_printable_row(table, figure_format("%zu more", lines->count - shown).text);
         names_add(notes, text_of(FOLDED_NOTE));
     }
-    if (table.row_count)
-        putc('\n', page->out);
-    table_finish(&table, page);
 }
 
-static void write_over(const struct page *page, const struct survey *survey,
-                       const struct fleet_device *devices, size_t count, struct names *notes)
+static void add_devices(struct table *table, const struct page *page, const struct survey *survey,
+                        const struct fleet_device *devices, size_t count, struct names *notes)
 {
     struct lines_by_name lines = {0};
     for (size_t i = 0; i < count; i++)
         add_formulas(&lines, &devices[i].device, &survey->dictionary, notes);
     for (size_t i = 0; i < count; i++)
         add_sensors(&lines, &devices[i].device, &survey->dictionary, page->shows_all, notes);
-    char *label = device_label(survey, devices);
-    char *title = count > 1 ? string_format("%s", "Samples, per device")
-                            : string_format("Samples of %s", label);
-    if (lines.count)
-        write_lines(page, survey, title, &lines, notes);
-    free(title);
+    char *label = count == 1 ? device_label(survey, devices) : NULL;
+    add_rows(table, label ? label : "", &lines, page->shows_all, &survey->dictionary.names, notes);
     free(label);
     free(lines.items);
     map_free(&lines.by_name);
@@ -144,7 +139,18 @@ static void write_over(const struct page *page, const struct survey *survey,
 
 void write_sensor_table(const struct page *page, const struct survey *survey, struct names *notes)
 {
-    size_t together = page->shows_all ? 1 : survey->fleet.count;
-    for (size_t i = 0; i < survey->fleet.count; i += together)
-        write_over(page, survey, &survey->fleet.devices[i], together, notes);
+    static const char *const headings[] = {"mean", "min", "max", "total", "per second"};
+    const struct fleet *fleet = &survey->fleet;
+    size_t sensors = 0;
+    for (size_t i = 0; i < fleet->count; i++)
+        sensors += fleet->devices[i].device.sensor_count;
+    size_t together = page->shows_all || sensors <= USUAL_ROWS ? 1 : fleet->count;
+    struct table table = {.title = together > 1 ? "Device samples, per device" : "Device samples"};
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        table_add_column(&table, headings[i], false);
+    for (size_t i = 0; i < fleet->count; i += together)
+        add_devices(&table, page, survey, &fleet->devices[i], together, notes);
+    if (table.row_count)
+        putc('\n', page->out);
+    table_finish(&table, page);
 }
