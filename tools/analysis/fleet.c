@@ -153,17 +153,17 @@ static struct sensor counted_once(struct sightings sightings)
 
 static void settle_sensors(struct fleet_device *shared)
 {
-    struct sightings *all = NULL;
-    size_t count = 0;
+    size_t count = 0, most = 0;
+    for (size_t i = 0; i < shared->views.count; i++)
+        most += shared->views.items[i].sensor_count;
+    struct sightings *all = allocate(most, sizeof *all);
     struct map by_name = {0};
     for (size_t i = 0; i < shared->views.count; i++) {
         const struct device *view = &shared->views.items[i];
-        for (const struct sensor *sensor = view->sensors;
-             sensor < view->sensors + view->sensor_count; sensor++) {
-            if (!map_get(&by_name, sensor->name)) {
-                (void)APPEND(all, count);
-                map_set(&by_name, sensor->name, (uint32_t)count);
-            }
+        for (size_t n = 0; n < view->sensor_count; n++) {
+            const struct sensor *sensor = &view->sensors[n];
+            if (!map_get(&by_name, sensor->name))
+                map_set(&by_name, sensor->name, (uint32_t)++count);
             sight(&all[map_get(&by_name, sensor->name) - 1], sensor);
         }
     }
@@ -204,7 +204,8 @@ static void settle_split(struct fleet_device *shared)
 static void settle_energy(struct fleet_device *shared)
 {
     struct sightings sightings = {0};
-    for (size_t i = 0; i < shared->views.count; i++)
+    sight(&sightings, &shared->views.items->energy);
+    for (size_t i = 1; i < shared->views.count; i++)
         sight(&sightings, &shared->views.items[i].energy);
     shared->device.energy = counted_once(sightings);
 }

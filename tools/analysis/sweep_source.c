@@ -125,8 +125,8 @@ void sweep_produce(void *self, struct replay *replay)
     struct sweep *sweep = self;
     sweep->replay = replay;
     bool needs_regions = false;
-    for (struct swept_device *device = sweep->devices; device < sweep->devices + sweep->count;
-         device++) {
+    for (size_t n = 0; n < sweep->count; n++) {
+        struct swept_device *device = &sweep->devices[n];
         device->activities = 0;
         device->has_sample = false;
         needs_regions |= device->joules != NULL;

@@ -31,12 +31,13 @@ struct lines_by_name {
 static void add_line(struct lines_by_name *lines, struct line more)
 {
     uint64_t key = map_pair(more.form, more.name);
-    if (!map_get(&lines->by_name, key)) {
+    uint32_t found = lines->items ? map_get(&lines->by_name, key) : 0;
+    if (!found) {
         more.count = more.sum.standing != ABSENT;
         *APPEND(lines->items, lines->count) = more;
         map_set(&lines->by_name, key, (uint32_t)lines->count);
     } else if (more.sum.standing != ABSENT) {
-        struct line *line = &lines->items[map_get(&lines->by_name, key) - 1];
+        struct line *line = &lines->items[found - 1];
         reading_add(&line->sum, more.sum, &line->count);
         line->ns += more.ns;
         line->minimum = fmin(line->minimum, more.minimum);

@@ -91,11 +91,12 @@ static void write_absences_and_remarks(const struct page *page, const struct sur
     list_unmeasured(&absences, &survey->dictionary);
     for (size_t i = 0; i < survey->fleet.count; i++) {
         const struct device *device = &survey->fleet.devices[i].device;
-        for (const struct sensor *sensor = device->sensors;
-             sensor < device->sensors + device->sensor_count; sensor++)
+        for (size_t n = 0; n < device->sensor_count; n++) {
+            const struct sensor *sensor = &device->sensors[n];
             if (sensor->reading.standing == ABSENT)
                 absences_add(&absences, names_text(&survey->dictionary.names, sensor->name),
                              sensor->reading.reason);
+        }
     }
     absences_write(&absences, page);
     for (size_t i = 0; i < survey->remarks.count; i++)
