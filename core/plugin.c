@@ -254,15 +254,3 @@ void pmtap_plugins_load(const pmtap_entry *linked)
     }
     pmtap_plugins_check_keys();
 }
-
-int pmtap_plugins_check(void)
-{
-    int result = PMTAP_OK;
-    PMTAP_EACH_PLUGIN (plugin) {
-        int status = plugin->table.check ? plugin->table.check(&plugin->host) : PMTAP_OK;
-        if (status == PMTAP_E_CONFIG ||
-            (status < 0 && !result && !(plugin->host.flags & PMTAP_CHOSEN_BY_AUTO)))
-            result = status;
-    }
-    return pmtap_config_errors() ? PMTAP_E_CONFIG : result;
-}

@@ -46,10 +46,6 @@ PMTAP_HIDDEN_DATA struct pmtap_plugins pmtap_plugins;
  * each setting that neither the core nor a backend knows. Call after pmtap_settings_apply. */
 void pmtap_plugins_load(const pmtap_entry *linked);
 
-/* For the command: lets each backend check its settings, without opening it. Returns
- * PMTAP_E_CONFIG if any setting so far was bad, else the error of a backend that was asked for. */
-int pmtap_plugins_check(void);
-
 /* Fills in the services. */
 void pmtap_host_init(pmtap_host *host, uint32_t flags);
 

@@ -228,7 +228,8 @@ typedef struct pmtap_backend {
      * list offers the names that the option `key` takes, if any; for "devices", those present.
      * diagnose tries each feature, whatever the settings, for `pmtap doctor`.
      * launch offers variables, as name and value, for the program that `pmtap run` starts. It runs
-     *   after check, even one that failed: the program may be bound for other nodes. */
+     *   after check, even one that failed: the program may be bound for other nodes. A warning that
+     *   it logs is printed. */
     int (*check)(const pmtap_host *host);
     int (*list)(const pmtap_host *host, const char *key, pmtap_offer offer, void *listener);
     void (*diagnose)(const pmtap_host *host, pmtap_verdict tell, void *listener);

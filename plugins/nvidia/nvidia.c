@@ -66,12 +66,20 @@ static void launch(const pmtap_host *host, pmtap_offer set, void *listener)
     char plugin[PATH_MAX], hook[PATH_MAX + 32], resolved[PATH_MAX];
     const char *other = getenv(INJECTION_VARIABLE);
     Dl_info self;
-    if ((other && *other) || !dladdr(options, &self) || !realpath(self.dli_fname, plugin))
+    if (!dladdr(options, &self) || !realpath(self.dli_fname, plugin))
         return;
     *strrchr(plugin, '/') = '\0';
     snprintf(hook, sizeof hook, "%s/hooks/cuda.so", plugin);
-    if (realpath(hook, resolved))
+    const char *problem = NULL;
+    if (!realpath(hook, resolved))
+        problem = "a program that does not link pmtap is not traced: hooks/cuda.so is missing";
+    else if (other && *other && strcmp(other, resolved) != 0)
+        problem = "a program that does not link pmtap is not traced: another tool has "
+                  "set " INJECTION_VARIABLE;
+    else
         set(listener, INJECTION_VARIABLE, resolved);
+    if (problem && tracing_is_wanted(host))
+        host->log(host, PMTAP_E_BUSY, problem);
 }
 
 static int open_nvidia(const pmtap_host *host, void **self)

@@ -129,6 +129,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     pmtap_settings_apply();
     check_bounds();
     pmtap_plugins_load(linked);
-    pmtap_plugins_check();
+    PMTAP_EACH_PLUGIN (plugin)
+        plugin->table.check(&plugin->host);
     return 0;
 }

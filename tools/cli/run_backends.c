@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NOTE_STATUS = PROBE_FIRST_KIND, NOTE_VARIABLE, NOTE_BAD_VARIABLE };
+enum { NOTE_STATUS = PROBE_FIRST_KIND, NOTE_VARIABLE, NOTE_BAD_VARIABLE, NOTE_WARNING };
 enum { VARIABLE_MAX = 128 * 1024 - 2 }; /* name and value; with more, exec fails */
 
 struct inquiry {
@@ -35,6 +35,14 @@ static void set_variable(void *unused_listener, const char *name, const char *va
                NULL);
     if (!problem) /* the next backend may want to add to it */
         setenv(name, value, true);
+}
+
+/* Unlike those of check, nobody would repeat it. */
+static void send_warning(const pmtap_host *unused_host, int status, const char *text)
+{
+    (void)unused_host;
+    if (status < 0 && text)
+        probe_send(NOTE_WARNING, status, NULL, text, NULL);
 }
 
 static void send_status(int status)
@@ -64,6 +72,7 @@ static void ask_in_child(void *argument)
             continue;
         probe_begin(plugin->table.name);
         send_status(check(plugin));
+        plugin->host.log = send_warning;
         if (plugin->table.launch)
             plugin->table.launch(&plugin->host, set_variable, NULL);
         send_status(PMTAP_OK);
@@ -84,6 +93,8 @@ static void take_notes(struct inquiry *inquiry, const struct probe *probe)
         } else if (note->kind == NOTE_BAD_VARIABLE) {
             cli_fail("backend %s cannot set '%.200s': %s", backend, note->name, note->detail);
             inquiry->is_short = true;
+        } else if (note->kind == NOTE_WARNING) {
+            cli_fail("%s: %s", backend, note->detail);
         } else if (!probe->failure || backend != probe->stage) { /* not half of what it wanted */
             lines_add(inquiry->variables, "%s=%s", note->name, note->detail);
         }

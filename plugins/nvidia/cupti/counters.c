@@ -77,6 +77,7 @@ static void release(struct meter *meter)
         sampler_close(meter);
     else
         ranges_close(meter);
+    plan_conclude(&meter->plan, counters.host);
     plan_free(&meter->plan);
     free(meter->image);
     meter->image = NULL;

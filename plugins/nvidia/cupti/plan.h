@@ -21,6 +21,8 @@ struct metric_set {
     const char *names[PLAN_METRIC_LIMIT];
     pmtap_id ids[PLAN_METRIC_LIMIT];
     struct recipe recipe;
+    bool has_had_turn;
+    uint64_t valued; /* bit N: names[N] has had a value */
 };
 
 struct plan {
@@ -48,7 +50,10 @@ void plan_give_up(const struct request *request, const struct problem *problem,
                   const pmtap_host *host);
 
 /* Emits `record` with the values of one range or sample of a counter image. */
-void plan_emit(const struct metric_set *set, const uint8_t *image, size_t image_size, size_t index,
+void plan_emit(struct metric_set *set, const uint8_t *image, size_t image_size, size_t index,
                pmtap_record record, const pmtap_host *host);
+
+/* At the end: describes as absent each metric that has had no value, where another has. */
+void plan_conclude(const struct plan *plan, const pmtap_host *host);
 
 #endif

@@ -42,7 +42,7 @@ bool plan_judge(const struct plan *plan, const struct request *request, const st
     for (unsigned i = 0; i < plan->metric_count; i++) {
         const struct planned_metric *metric = &plan->metrics[i];
         char reason[REASON_SIZE];
-        if (set_of(plan, i) || (!metric->passes && !metric->is_by_name))
+        if (set_of(plan, i) || request->is_stock || (!metric->passes && !metric->is_by_name))
             continue;
         if (metric->passes)
             explain_absence(metric, request, chip, reason);
@@ -124,7 +124,7 @@ void plan_give_up(const struct request *request, const struct problem *problem,
         add_absent(host, request->metrics[i], problem->status, problem->cause);
 }
 
-void plan_emit(const struct metric_set *set, const uint8_t *image, size_t image_size, size_t index,
+void plan_emit(struct metric_set *set, const uint8_t *image, size_t image_size, size_t index,
                pmtap_record record, const pmtap_host *host)
 {
     double numbers[PLAN_METRIC_LIMIT];
@@ -134,14 +134,43 @@ void plan_emit(const struct metric_set *set, const uint8_t *image, size_t image_
                     .pCounterDataImage = image, .counterDataImageSize = image_size,
                     .rangeIndex = index, .ppMetricNames = (const char **)set->names,
                     .numMetrics = set->count, .pMetricValues = numbers));
-    /* A unit that MIG instances share gives NaN. */
-    for (size_t i = 0; result == CUPTI_SUCCESS && i < set->count; i++)
-        values[i] = (pmtap_value){
-            set->ids[i], isfinite(numbers[i]) ? PMTAP_OK : PMTAP_E_ABSENT, {.f = numbers[i]}};
+    for (size_t i = 0; result == CUPTI_SUCCESS && i < set->count; i++) {
+        bool is_number = isfinite(numbers[i]);
+        values[i] =
+            (pmtap_value){set->ids[i], is_number ? PMTAP_OK : PMTAP_E_ABSENT, {.f = numbers[i]}};
+        set->valued |= (uint64_t)is_number << i;
+        set->has_had_turn = true;
+    }
     record.values = values;
     record.value_count = (uint32_t)set->count;
     if (result != CUPTI_SUCCESS)
         record = (pmtap_record){.kind = PMTAP_LOSS, .count = 1};
     record.size = sizeof record;
     host->emit(host, &record);
+}
+
+static bool has_had_value(const struct plan *plan, const char *name)
+{
+    for (const struct metric_set *set = plan->sets; set < plan->sets + plan->set_count; set++) {
+        for (size_t i = 0; i < set->count; i++) {
+            if (set->names[i] == name && set->valued >> i & 1)
+                return true;
+        }
+    }
+    return false;
+}
+
+void plan_conclude(const struct plan *plan, const pmtap_host *host)
+{
+    bool has_measured = false;
+    for (unsigned i = 0; i < plan->set_count; i++)
+        has_measured |= plan->sets[i].has_had_turn;
+    for (unsigned i = 0; has_measured && i < plan->metric_count; i++) {
+        const struct metric_set *set = set_of(plan, i);
+        if (set && !has_had_value(plan, plan->metrics[i].name))
+            add_absent(host, plan->metrics[i].name, PMTAP_E_ABSENT,
+                       set->has_had_turn
+                           ? "the device gave no number, as for a unit that MIG instances share"
+                           : "its set never had a turn; trace more steps");
+    }
 }

@@ -106,6 +106,9 @@ bool request_read(struct request *request, const pmtap_host *host)
     is_good &= read_groups(request, host);
     if (request->interval_ns < SHORTEST_INTERVAL_NS || request->interval_ns > LONGEST_INTERVAL_NS)
         is_good = reject(host, "counter_interval", "expected 100us to 100ms", NULL);
+    request->is_stock = request->group_count == 1 && !request->metric_count &&
+                        !strpbrk(host->option(host, "groups"), "/.") &&
+                        host->option_number(host, "rotate");
     if (!is_good)
         request->mode = COUNTERS_OFF;
     return is_good;

@@ -12,6 +12,7 @@ enum { REQUEST_GROUP_LIMIT = 8, REQUEST_METRIC_LIMIT = 64 };
 struct request {
     enum counter_mode mode;
     bool may_rotate;
+    bool is_stock; /* one shipped group, with nothing that the user could leave out */
     uint64_t interval_ns;
     unsigned group_count, metric_count;
     struct group groups[REQUEST_GROUP_LIMIT];

@@ -1,5 +1,6 @@
 /* A CUDA program for the fakes. Each argument is a call and its operands, as in "kernel k 100 8".
  * "repeat N" repeats all that follows, and "threads N" does so on N threads at once. */
+#include "../../programs/heap_watch.h"
 #include "fake.h"
 
 #include <cupti_activity.h>
@@ -132,6 +133,8 @@ static void do_other(const struct command *command, uint64_t number)
         usleep((useconds_t)number * 1000);
     else if (strcmp(verb, "wait") == 0)
         getchar();
+    else if (strcmp(verb, "watch_heap") == 0)
+        __atomic_store_n(&is_counting, 1, __ATOMIC_RELAXED);
     else if (strcmp(verb, "fork") == 0)
         fork_child();
     else
@@ -171,4 +174,6 @@ int main(int argc, char **argv)
             command->numbers[n] = strtoull(strsep(&rest, " "), NULL, 10);
     }
     run(commands);
+    if (__atomic_exchange_n(&is_counting, 0, __ATOMIC_RELAXED))
+        printf("allocations %d\n", __atomic_load_n(&allocations, __ATOMIC_RELAXED));
 }
