@@ -4,6 +4,8 @@ import pytest
 from harness import fake, program, regions
 from pytest import approx
 
+pytestmark = pytest.mark.usefixtures("demangler")
+
 MOCK = fake("mock")
 WORK = ["begin a", "mock kernel 100", "mock traffic 7", "begin b", "mock transfer 30", "end a"]
 

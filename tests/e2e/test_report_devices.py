@@ -1,5 +1,7 @@
 """Devices, their energy and the split of steps in `pmtap report`, from known timelines."""
 
+import re
+
 import pytest
 from device_recording import MS, DeviceProcess
 from harness import regions
@@ -334,6 +336,16 @@ def test_formulas_and_absences_of_samples(job):
     text = text_of(job)
     assert row(text, "gpu0/rate") == {"mean": "10.0 kB/s"} and "traffic" not in text
     assert row(text, "gpu1/utilization") == {"mean": "20 %", "min": "10 %", "max": "30 %"}
+
+
+def test_samples_that_say_little_are_folded_first(job):
+    process, gpu = start()
+    for name in ["power", "still", *(f"sensor{index}" for index in range(17))]:
+        samples(process, gpu, name, {0: 0, 50: int(name != "still")})
+    process.write(job.out)
+    text = text_of(job)
+    assert re.findall(r"(?m)^gpu0/(\w+)", text) == [f"sensor{index}" for index in range(16)]
+    assert "\n3 more\n" in text and "gpu0/still" in text_of(job, "--all")
 
 
 def test_hundreds_of_devices_take_a_few_lines(job):

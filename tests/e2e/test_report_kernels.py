@@ -6,6 +6,8 @@ from harness import regions
 from recording import COLLECTIVE, COPY, FILL, LEVEL, OTHER_WORK, Recording
 from report_text import row, table, text_of
 
+pytestmark = pytest.mark.usefixtures("demangler")
+
 MEASURED = {"status": "measured"}
 FOLDED_ACTIVITIES = 22
 

@@ -148,6 +148,11 @@ static void add_series(struct device *device, const struct series *series,
     }
 }
 
+static int in_order_of_definition(const void *a, const void *b)
+{
+    return ORDER(((const struct sensor *)a)->metric, ((const struct sensor *)b)->metric);
+}
+
 static void find_whole(struct device_list *devices, struct device *part)
 {
     for (struct device *whole = devices->items; whole < devices->items + devices->count; whole++) {
@@ -187,6 +192,8 @@ struct device_list devices_of_process(const struct profile *profile,
     }
     for (size_t i = 0; i < devices.count; i++) {
         add_absent_sensors(&devices.items[i], profile, dictionary, &named);
+        array_sort(devices.items[i].sensors, devices.items[i].sensor_count, sizeof(struct sensor),
+                   in_order_of_definition);
         find_energy(&devices.items[i], names);
     }
     for (size_t i = 0; i < devices.count; i++)

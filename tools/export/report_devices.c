@@ -19,8 +19,8 @@ static const struct {
     {"%busy", "", NULL},
     {"%copy", "", NULL},
     {"%idle", "", NULL},
-    {"energy", "J", NULL},
-    {"power", "W", NULL},
+    {"energy", "J", "energy"},
+    {"power", "W", "power"},
     {"utilization", "%", "utilization"},
     {"peak memory", "B", "memory-used"},
     {"hottest", "C", "temperature"},
@@ -36,6 +36,14 @@ char *device_label(const struct survey *survey, const struct fleet_device *share
     if (shared->has_namesake)
         string_append(&label, " (%s)", figure_member(shared->members[0]).text);
     return label;
+}
+
+bool is_in_device_table(struct text sensor)
+{
+    for (enum column column = ENERGY; column < COLUMNS; column++)
+        if (text_is(sensor, columns[column].sensor))
+            return true;
+    return false;
 }
 
 static struct reading share_in(enum column column, struct split split, struct reading standing)

@@ -8,4 +8,7 @@
  * a name that stands for several also gets who uses it. The caller frees it. */
 char *device_label(const struct survey *survey, const struct fleet_device *shared);
 
+/* Whether the table of devices has a column for that sensor. */
+bool is_in_device_table(struct text sensor);
+
 #endif

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { USUAL_ROWS = 12 };
+enum { USUAL_ROWS = 16 };
 
 enum form { DERIVED, LEVEL, TOTAL };
 
@@ -65,8 +65,8 @@ static void add_sensors(struct lines_by_name *lines, const struct device *device
 {
     for (size_t i = 0; i < device->sensor_count; i++) {
         const struct sensor *sensor = &device->sensors[i];
-        bool is_in_device_table = text_is(names_text(&dictionary->names, sensor->name), "energy");
-        if (sensor->reading.standing == ABSENT || (is_in_device_table && !shows_all))
+        bool is_energy = text_is(names_text(&dictionary->names, sensor->name), "energy");
+        if (sensor->reading.standing == ABSENT || (is_energy && !shows_all))
             continue;
         if (!shows_all && source_is_input(dictionary, sensor->source))
             names_add(notes, text_of(INPUTS_NOTE));
@@ -104,7 +104,7 @@ static void add_row(struct table *table, const char *prefix, const struct line *
     }
 }
 
-/* Formulas are always shown. What stayed at zero is the first to be folded. */
+/* Formulas are always shown. What stayed at zero, or is shown above, is the first to be folded. */
 static void add_rows(struct table *table, const char *prefix, const struct lines_by_name *lines,
                      bool shows_all, const struct names *names, struct names *notes)
 {
@@ -112,7 +112,9 @@ static void add_rows(struct table *table, const char *prefix, const struct lines
     size_t shown = 0;
     for (size_t i = 0; i < lines->count; i++) {
         const struct line *line = &lines->items[i];
-        if (folds && line->form != DERIVED && (shown >= USUAL_ROWS || line->sum.value == 0))
+        bool says_little =
+            line->sum.value == 0 || is_in_device_table(names_text(names, line->name));
+        if (folds && line->form != DERIVED && (shown >= USUAL_ROWS || says_little))
             continue;
         add_row(table, prefix, line, names, notes);
         shown++;
