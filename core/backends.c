@@ -12,7 +12,8 @@ static bool measures_threads(const pmtap_backend *table)
 static bool has_worker(const struct pmtap_plugin *plugin)
 {
     const pmtap_backend *table = &plugin->table;
-    return plugin->is_open && (table->start || table->poll || table->flush || table->close);
+    return plugin->is_open && !(plugin->declined & PMTAP_NO_THREAD) &&
+           (table->start || table->poll || table->flush || table->close);
 }
 
 static void add_columns(struct pmtap_plugin *plugin)
@@ -48,6 +49,7 @@ static int open_one(struct pmtap_plugin *plugin)
                       "it could not open, and gave no reason");
         return status;
     }
+    plugin->declined = status;
     const char *version = table->version ? table->version : "";
     pmtap_add_property("backend.", table->name, version, strlen(version));
     add_columns(plugin);
@@ -174,7 +176,7 @@ bool pmtap_backends_do(enum pmtap_job job, uint64_t deadline_ns)
 void pmtap_backends_cancel(void)
 {
     PMTAP_EACH_PLUGIN (plugin) {
-        if (plugin->is_open && plugin->table.close)
+        if (has_worker(plugin) && plugin->table.close)
             plugin->table.close(plugin->self);
         plugin->is_open = false;
     }

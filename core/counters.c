@@ -13,7 +13,8 @@ bool pmtap_counters_reserve(uint32_t slots)
         struct pmtap_plugin *plugin = pmtap_plugins.readers[bit];
         plugin->thread_states = pmtap_memory_take(slots * pmtap_state_size(plugin), false);
         has_all &= plugin->thread_states != NULL;
-        if (plugin->table.region_edge || plugin->table.thread_step)
+        if ((plugin->table.region_edge || plugin->table.thread_step) &&
+            !(plugin->declined & PMTAP_NO_EDGES))
             pmtap_plugins.listeners |= 1u << bit;
     }
     return has_all;

@@ -14,6 +14,7 @@ struct pmtap_plugin {
     pmtap_backend table;
     void *self;
     pmtap_id name;
+    int declined; /* the result of open */
     bool is_opening, is_open, has_started, has_warned;
 
     /* Thread counters. Its first column counts the calls in which the others were read. */

@@ -212,6 +212,12 @@ enum {
                                  Where the system denies that, poll is not called. */
 };
 
+/* Results of open that spare the program a cost. */
+enum {
+    PMTAP_NO_THREAD = 2, /* start, poll, flush and close are not called, and there is no thread */
+    PMTAP_NO_EDGES = 4   /* thread_step and region_edge, which slow every edge, are not called */
+};
+
 /* Every callback is optional. One that returns int gives PMTAP_OK or an error, and says why, with
  * log or reject, before it fails. None is promised at exit, because the process may be killed. */
 typedef struct pmtap_backend {
@@ -238,7 +244,8 @@ typedef struct pmtap_backend {
     /* On the application thread that starts recording, before pmtap has threads, and without a
      * check before it. May allocate, but the application waits: leave to start whatever waits for a
      * device. *self is the plugin's, and goes to each callback below. Failure disables this backend
-     * alone; nothing is called after it, so first release what was taken. */
+     * alone; nothing is called after it, so first release what was taken. Success is PMTAP_OK, or
+     * the sum of what these settings do not need: PMTAP_NO_THREAD, PMTAP_NO_EDGES. */
     int (*open)(const pmtap_host *host, void **self);
 
     /* On an application thread, which waits; one at a time, but possibly beside any callback below.

@@ -135,6 +135,15 @@ def test_callbacks_come_in_order_and_edges_in_pairs(job):
     ]
 
 
+@pytest.mark.parametrize("declines, heard", [(2, ["begin", "end", "thread_close"]),
+                                             (4, ["thread_close", "close"])])
+def test_open_can_decline_its_thread_or_the_edges(job, declines, heard):
+    script = "begin a; mock work 5; end a"
+    result = job.script(script, backends=MOCK, mock_trace="on", mock_declines=declines)
+    assert [line.split()[0] for line in result.stdout.splitlines()] == ["phase", *heard]
+    assert metric(job, "a")["value"] == 5
+
+
 @pytest.mark.parametrize("status", [2, 3, 4])
 def test_a_backend_that_cannot_open_costs_only_its_own_data(job, status):
     result = job.script("begin a; end a; say finished", backends=MOCK, mock_status=status)

@@ -29,6 +29,7 @@ static const pmtap_option options[] = {
     {"counters", PMTAP_SWITCH, "on", "measure threads"},
     {"interval", PMTAP_DURATION, "0", "between samples; 0: none"},
     {"trace", PMTAP_SWITCH, "off", "print each callback"},
+    {"declines", PMTAP_COUNT, "0", "open's result"},
     {"event", PMTAP_TEXT, "work", "the counter's name"},
     {NULL, 0, NULL, NULL}};
 
@@ -95,7 +96,7 @@ static int open_mock(const pmtap_host *host, void **self)
         (pmtap_metric){.name = "occupancy", .kind = PMTAP_DELTA, .scope = PMTAP_OF_DEVICE});
     mock.interval_ns = host->option_number(host, "interval");
     mock.is_traced = (int)host->option_number(host, "trace");
-    return PMTAP_OK;
+    return (int)host->option_number(host, "declines");
 }
 
 static int emit(pmtap_record record)

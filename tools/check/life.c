@@ -97,6 +97,22 @@ static void close_backend(void *unused)
 
 /* The stages of a life ---------------------------------------------------------------------- */
 
+/* Takes out of the table what the last open declined. */
+static void leave_out(int declined)
+{
+    static pmtap_backend whole;
+    pmtap_backend *table = &pmtap_plugins.all[0].table;
+    *table = whole = whole.size ? whole : *table;
+    if (declined & PMTAP_NO_THREAD) {
+        table->start = table->flush = table->close = NULL;
+        table->poll = NULL;
+    }
+    if (declined & PMTAP_NO_EDGES) {
+        table->thread_step = NULL;
+        table->region_edge = NULL;
+    }
+}
+
 static bool open_backend(void)
 {
     int status = PMTAP_OK;
@@ -111,6 +127,7 @@ static bool open_backend(void)
         breach(NOTE, "slow", IN_OPEN, "it computes for %.1f s, while the application waits",
                (double)used_ns / PMTAP_SECOND);
     host_expect_reason(before, IN_OPEN, status);
+    leave_out(status < 0 ? 0 : status);
     if (status < 0)
         descriptors_expect_closed(&life.before_open, IN_OPEN,
                                   "close it before failing, because close is not called then");
