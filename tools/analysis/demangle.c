@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -104,6 +105,7 @@ static bool start_child(void)
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return false;
+    fflush(NULL); /* ThreadSanitizer's _exit would write the child's copy of the buffers. */
     pid_t child = fork();
     close(ends[child != 0]);
     if (child == 0)
