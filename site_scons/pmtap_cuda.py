@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from typing import Any, List, Optional
 
 import pmtap_build
@@ -51,3 +52,15 @@ def use_cupti(env: Any) -> bool:
     directory = library_directory(env, "libcupti.so") or ""
     env.Append(CPPDEFINES={"PMTAP_CUPTI_DIRECTORY": pmtap_build.c_string(directory)})
     return True
+
+
+def driverless_prefix(env: Any) -> Optional[str]:
+    """The first prefix whose libcupti works without a driver: CUDA 12.6 to 13.0."""
+    for prefix in _prefixes(env):
+        headers = _holder(_directories(prefix, ["include"]), "cupti_range_profiler.h")
+        if headers and library_directory({"CUDA": prefix}, "libcupti.so"):
+            with open(os.path.join(headers, "cupti_version.h"), encoding="latin-1") as header:
+                version = re.search(r"#define CUPTI_API_VERSION (\d+)", header.read())
+            if version and int(version[1]) < 130100:
+                return prefix
+    return None

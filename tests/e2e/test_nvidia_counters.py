@@ -36,8 +36,8 @@ def test_each_kernel_gets_its_own_counters(job):
     assert outcome.warnings == []
     slow, fast = outcome.kernels["slow"], outcome.kernels["fast"]
     assert (slow["metrics"][READ], fast["metrics"][READ]) == (measured(600000), measured(9000))
-    assert (slow["formulas"]["DRAM rate"], slow["formulas"]["DRAM"]) == (measured(2e9), measured(50))
-    assert fast["formulas"]["DRAM"] == measured(75)
+    assert slow["formulas"]["DRAM rate"] == measured(2e9)
+    assert (slow["formulas"]["DRAM"], fast["formulas"]["DRAM"]) == (measured(50), measured(75))
     assert outcome.regions["a"]["metrics"][READ] == measured(609000)
 
 
@@ -205,10 +205,9 @@ def test_the_doctor_names_the_missing_permission(job):
     assert "ERR_NVGPUCTRPERM" in said and "CAP_PERFMON" in said
 
 
-@pytest.mark.parametrize(
-    "mode, call", [("kernel", "RangeProfiler"), ("region", "RangeProfiler"), ("sampling", "PmSampling")]
-)
-def test_a_device_that_fails_later_stops_only_the_counters(job, mode, call):
+@pytest.mark.parametrize("mode", ["kernel", "region", "sampling"])
+def test_a_device_that_fails_later_stops_only_the_counters(job, mode):
+    call = "PmSampling" if mode == "sampling" else "RangeProfiler"
     env = {"FAKE_CUPTI_FAIL": f"cupti{call}DecodeData=9"}
     outcome = trace(job, f"{ONE_KERNEL}; flush; {ONE_KERNEL}", env, nvidia_counters=mode)
     assert outcome.warns("hardware counters stopped early") and outcome.calls == {"k": 2}

@@ -207,7 +207,7 @@ def test_polling_takes_no_heap_even_for_a_device_that_comes_late(job):
     env = machine(job, cards, visible="1")
     late = ("-s", f"adopter.late_device={0x1111}")
     said = job.pmtap("check-plugin", *late, fake("adopter"), env=env).stdout
-    assert "tensor-utilization: the device does not" in said and "GPU 1: the device is lost" in said
+    assert "absent metrics: the device does not" in said and "GPU 1: the device is lost" in said
 
 
 def test_the_backend_conforms(job):

@@ -27,8 +27,10 @@ static bool save(const char *suffix, const void *bytes, size_t length)
 }
 
 /* A kernel's record only points to its name, so the names go beside the buffer, in order. */
-CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t length, CUpti_Activity **record)
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBytes,
+                                       CUpti_Activity **record)
 {
+    size_t length = validBufferSizeBytes;
     __typeof__(cuptiActivityGetNextRecord) *next;
     *(void **)&next = real(__func__);
     FILE *names = !*record && save("activities", buffer, length) ? create("names") : NULL;
@@ -42,11 +44,11 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t length, CUpti_Act
 }
 
 CUptiResult
-cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params *call)
+cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params *pParams)
 {
     __typeof__(cuptiProfilerHostEvaluateToGpuValues) *evaluate;
     *(void **)&evaluate = real(__func__);
-    if (call->rangeIndex == 2)
-        save("counters", call->pCounterDataImage, call->counterDataImageSize);
-    return evaluate(call);
+    if (pParams->rangeIndex == 2)
+        save("counters", pParams->pCounterDataImage, pParams->counterDataImageSize);
+    return evaluate(pParams);
 }

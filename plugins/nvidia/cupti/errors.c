@@ -1,6 +1,9 @@
 /* Turns CUPTI's errors into causes and cures. */
 #include "library.h"
 
+/* The headers of CUDA 12 have no name for it. */
+#define UNKNOWN_CHIP ((CUptiResult)46)
+
 static const struct explanation {
     CUptiResult result;
     int status;
@@ -21,7 +24,7 @@ static const struct explanation {
      "the program uses CUPTI's older counter interface", "turn off its own GPU counters"},
     {CUPTI_ERROR_NOT_INITIALIZED, PMTAP_E_UNSUPPORTED, "CUPTI cannot work with this driver",
      "check that nvidia-smi works, and set nvidia.cupti to a libcupti no newer than the driver"},
-    {CUPTI_ERROR_INVALID_CHIP_NAME, PMTAP_E_UNSUPPORTED, "this CUPTI does not know the chip",
+    {UNKNOWN_CHIP, PMTAP_E_UNSUPPORTED, "this CUPTI does not know the chip",
      "set nvidia.cupti to a newer libcupti"},
     {CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED, PMTAP_E_UNSUPPORTED, "it does not work under MIG", NULL},
     {CUPTI_ERROR_CONFIDENTIAL_COMPUTING_NOT_SUPPORTED, PMTAP_E_UNSUPPORTED,

@@ -119,8 +119,11 @@ bool library_load_cupti(const char *path, int driver_version, struct problem *pr
     dladdr(dlsym(library, "cuptiGetVersion"), &place);
     cupti.path = place.dli_fname;
     const char *missing = bind(library, tracing_symbols);
-    if (cupti.GetVersion && cupti.GetVersion(&cupti.version) == CUPTI_SUCCESS &&
-        !is_known(cupti.version))
+    if (!cupti.GetVersion)
+        return problem_set(problem, PMTAP_E_UNSUPPORTED, OTHER_CUPTI, "nvidia.cupti is not CUPTI");
+    if (!CUPTI_CALL(problem, GetVersion, &cupti.version))
+        return false;
+    if (!is_known(cupti.version))
         return problem_set(problem, PMTAP_E_UNSUPPORTED, OTHER_CUPTI,
                            "%s is CUPTI version %u, whose records pmtap does not know", cupti.path,
                            cupti.version);
@@ -128,7 +131,7 @@ bool library_load_cupti(const char *path, int driver_version, struct problem *pr
         return problem_set(problem, PMTAP_E_UNSUPPORTED, OTHER_CUPTI, "%s lacks %s", cupti.path,
                            missing);
     cupti.has_counters = !bind(library, counter_symbols);
-    return CUPTI_CALL(problem, GetVersion, &cupti.version);
+    return true;
 }
 
 bool library_load(const char *path, struct problem *problem)

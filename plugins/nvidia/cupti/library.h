@@ -27,8 +27,8 @@
     X(CtxPopCurrent_v2)
 
 #define TRACING_FUNCTIONS(X)             \
-    X(GetVersion)                        \
     X(GetResultString)                   \
+    X(GetVersion)                        \
     X(GetDeviceId)                       \
     X(GetCallbackName)                   \
     X(Subscribe)                         \
@@ -80,8 +80,8 @@
     X(RangeProfilerCounterDataImageInitialize) \
     X(RangeProfilerGetCounterDataInfo)
 
-#define DRIVER_POINTER(name) __typeof__(cu##name) *name;
-#define CUPTI_POINTER(name) __typeof__(cupti##name) *name;
+#define DRIVER_POINTER(name) __typeof__(cu##name) *(name);
+#define CUPTI_POINTER(name) __typeof__(cupti##name) *(name);
 
 extern struct driver {
     DRIVER_FUNCTIONS(DRIVER_POINTER)

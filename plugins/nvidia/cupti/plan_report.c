@@ -138,7 +138,7 @@ void plan_emit(struct metric_set *set, const uint8_t *image, size_t image_size, 
         bool is_number = isfinite(numbers[i]);
         values[i] =
             (pmtap_value){set->ids[i], is_number ? PMTAP_OK : PMTAP_E_ABSENT, {.f = numbers[i]}};
-        set->valued |= (uint64_t)is_number << i;
+        set->valued |= is_number ? UINT64_C(1) << i : 0;
         set->has_had_turn = true;
     }
     record.values = values;

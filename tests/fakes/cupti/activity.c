@@ -37,7 +37,7 @@ uint64_t timestamp(void)
 /* The real library knows how long its records are. */
 static size_t size_of(CUpti_ActivityKind kind)
 {
-    static uint64_t words[2 * LONGEST_RECORD / sizeof(uint64_t)];
+    static uint64_t words[LONGEST_RECORD / sizeof(uint64_t) * 2];
     CUpti_Activity *record = NULL;
     if (activity.sizes[kind])
         return activity.sizes[kind];

@@ -140,11 +140,11 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
     return CUPTI_SUCCESS;
 }
 
-#define FORWARD(function, Params)         \
-    CUptiResult function(Params *pParams) \
-    {                                     \
-        ADMIT();                          \
-        return REAL(function)(pParams);   \
+#define FORWARD(function, Params)                     \
+    CUptiResult function(__typeof__(Params) *pParams) \
+    {                                                 \
+        ADMIT();                                      \
+        return REAL(function)(pParams);               \
     }
 FORWARD(cuptiProfilerHostDeinitialize, CUpti_Profiler_Host_Deinitialize_Params)
 FORWARD(cuptiProfilerHostGetBaseMetrics, CUpti_Profiler_Host_GetBaseMetrics_Params)

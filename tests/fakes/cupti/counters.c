@@ -97,7 +97,7 @@ CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params *pParams)
 }
 
 #define AVAILABILITY(function, Params)                                                     \
-    CUptiResult function(Params *pParams)                                                  \
+    CUptiResult function(__typeof__(Params) *pParams)                                      \
     {                                                                                      \
         pParams->counterAvailabilityImageSize = 1;                                         \
         return pParams->pCounterAvailabilityImage ? admit("availability") : CUPTI_SUCCESS; \

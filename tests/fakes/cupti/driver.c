@@ -102,16 +102,16 @@ CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
     return state();
 }
 
-CUresult cuCtxPushCurrent_v2(CUcontext context)
+CUresult cuCtxPushCurrent_v2(CUcontext ctx)
 {
     pushed_over = current;
-    current = context;
+    current = ctx;
     return state();
 }
 
-CUresult cuCtxPopCurrent_v2(CUcontext *context)
+CUresult cuCtxPopCurrent_v2(CUcontext *pctx)
 {
-    *context = current;
+    *pctx = current;
     current = pushed_over;
     return state();
 }

@@ -107,19 +107,7 @@ static void fork_child(void)
 static void do_other(const struct command *command, uint64_t number)
 {
     const char *verb = command->verb;
-    if (strcmp(verb, "begin") == 0)
-        pmtap_begin(command->name);
-    else if (strcmp(verb, "end") == 0)
-        pmtap_end(command->name);
-    else if (strcmp(verb, "step") == 0)
-        pmtap_step();
-    else if (strcmp(verb, "flush") == 0)
-        pmtap_flush();
-    else if (strcmp(verb, "finalize") == 0)
-        pmtap_finalize();
-    else if (strcmp(verb, "init") == 0)
-        printf("init %d\n", pmtap_init(command->name));
-    else if (strcmp(verb, "cuinit") == 0)
+    if (strcmp(verb, "cuinit") == 0)
         cuInit(0);
     else if (strcmp(verb, "is_up") == 0)
         printf("up %d\n", fake_cuda_is_up());
@@ -137,10 +125,25 @@ static void do_other(const struct command *command, uint64_t number)
         __atomic_store_n(&is_counting, 1, __ATOMIC_RELAXED);
     else if (strcmp(verb, "fork") == 0)
         fork_child();
+#ifndef UNMODIFIED
+    else if (strcmp(verb, "begin") == 0)
+        pmtap_begin(command->name);
+    else if (strcmp(verb, "end") == 0)
+        pmtap_end(command->name);
+    else if (strcmp(verb, "step") == 0)
+        pmtap_step();
+    else if (strcmp(verb, "flush") == 0)
+        pmtap_flush();
+    else if (strcmp(verb, "finalize") == 0)
+        pmtap_finalize();
+    else if (strcmp(verb, "init") == 0)
+        printf("init %d\n", pmtap_init(command->name));
+#endif
     else
         fake_trap("unknown command");
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the script has repeats */
 static void *run(void *commands)
 {
     for (struct command *command = commands; *command->verb; command++) {
