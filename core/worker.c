@@ -64,11 +64,14 @@ int pmtap_worker_start(struct pmtap_worker *worker)
 {
     worker->has_thread = true;
     int error = pmtap_spawn(&worker->thread, serve, worker);
-    if (error)
+    if (error) {
         worker->has_thread = false;
-    else
-        pmtap_fetch_add(&thread_count, 1);
-    return error;
+        return error;
+    }
+    pmtap_fetch_add(&thread_count, 1);
+    /* Spawned children and backends look for the name, and may do so before the thread has run. */
+    pthread_setname_np(worker->thread, worker->name);
+    return 0;
 }
 
 void pmtap_worker_nudge(struct pmtap_worker *worker)

@@ -11,6 +11,14 @@ pytest.register_assert_rewrite("harness")
 
 from harness import Job, missing  # noqa: E402
 
+# These test the parts of the command that have one thread, and parsing.
+SINGLE_THREADED = ("report", "export", "config", "docs", "doctor", "list", "headers", "plugin_path")
+
+
+def pytest_itemcollected(item):
+    if item.path.stem.startswith(tuple(f"test_{name}" for name in SINGLE_THREADED)):
+        item.add_marker(pytest.mark.single_threaded)
+
 
 @pytest.fixture
 def job(tmp_path):
