@@ -14,6 +14,9 @@ MANY_PASSES = "sm__throughput.avg.pct_of_peak_sustained_elapsed"
 ONE_KERNEL = "begin a; kernel k 1000 2000; end a"
 GROUPS = sorted((ROOT / "plugins/nvidia/groups").glob("*/*.group"))
 
+# The real CUPTI loads a library in a way that a sanitized `pmtap run` refuses.
+checked_by_run = plain_build_only
+
 
 def measured(value):
     return {"value": value, "status": "measured"}
@@ -82,6 +85,7 @@ def test_a_regions_range_ends_with_it(job):
     assert values(trace(job, script, nvidia_counters="region").regions["a"])[READ] == 1
 
 
+@checked_by_run
 def test_counters_by_region_need_a_region(job):
     outcome = run(job, "kernel k 10 1", program="unmodified", nvidia_counters="region")
     assert outcome.warns("nothing was launched inside a region")
@@ -104,6 +108,7 @@ def test_sets_take_turns_by_step(job, mode):
     assert row["formulas"]["intensity"]["status"] == "estimated"
 
 
+@checked_by_run
 def test_sets_take_turns_without_steps_too(job):
     script = "repeat 4; kernel x 10 10; kernel y 10 20"
     settings = {"nvidia_counters": "kernel", "nvidia_groups": "roofline"}
@@ -144,6 +149,7 @@ def test_a_set_that_had_no_turn_is_absent(job):
     assert values(outcome.kernels["k"], "formulas").get("FP64 rate") is None
 
 
+@checked_by_run
 def test_a_users_group_is_found_after_a_change_of_directory(job):
     (job.dir / "my.group").write_text(f"[events]\nr = none.sum | {READ}\n[kB]\nformula = r / 1000")
     line = run_line(job, ONE_KERNEL, nvidia_counters="kernel", nvidia_groups="my.group")
@@ -152,6 +158,7 @@ def test_a_users_group_is_found_after_a_change_of_directory(job):
     assert job.process()["kernels"][0]["formulas"] == {"kB": measured(2)}
 
 
+@checked_by_run
 @pytest.mark.parametrize(
     "settings, message",
     [
@@ -227,7 +234,7 @@ LACKS = {
 }
 
 
-@plain_build_only  # the time goes to the real library
+@checked_by_run
 @pytest.mark.parametrize("chip", ["TU102", "GA100", "GA102", "AD102", "GH100", "GB100", "GB202"])
 @pytest.mark.parametrize("group", GROUPS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_shipped_group_is_valid_for_the_real_library(job, group, chip):

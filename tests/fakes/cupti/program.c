@@ -21,6 +21,16 @@ struct command {
     const char *kernel; /* CUPTI's names stay valid */
 };
 
+#ifdef PMTAP_SANITIZED
+void *__interceptor_dlopen(const char *file, int mode);
+
+/* The real CUPTI asks for a flag that the sanitizers refuse. */
+void *dlopen(const char *file, int mode)
+{
+    return __interceptor_dlopen(file, mode & ~RTLD_DEEPBIND);
+}
+#endif
+
 static void CUPTIAPI lend_elsewhere(uint8_t **buffer, size_t *size, size_t *most_records)
 {
     static uint64_t words[8192];
