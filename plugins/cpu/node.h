@@ -13,6 +13,9 @@ struct node;
  * no file for a name without a slash. */
 bool pmtap_cpu_is_node_event(const pmtap_host *host, const char *name);
 
+/* Whether it can count here. Tells nobody. */
+int pmtap_cpu_node_try(const pmtap_host *host, const char *name);
+
 /* For check. Rejects a bad name or interval, and warns of an event that cannot count here. */
 int pmtap_cpu_node_check(const pmtap_host *host, const char *name);
 
