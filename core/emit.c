@@ -72,7 +72,7 @@ static void tally_activity(struct pmtap_thread *thread, const pmtap_record *reco
         pmtap_tree_activity(thread, record->token, record->name, record->track);
     if (!tally)
         return;
-    if (record->kind == PMTAP_ACTIVITY || !record->name) {
+    if (record->kind == PMTAP_ACTIVITY || !(record->name || record->count)) {
         pmtap_store(&tally->showing, (uint8_t)record->category);
         pmtap_tally_add(tally, (double)pmtap_elapsed(record->begin_ns, record->end_ns),
                         record->begin_ns, record->end_ns);
@@ -120,11 +120,11 @@ static bool put_record(struct pmtap_thread *thread, pmtap_id backend, const pmta
                                 &(struct pmtap_payload){fields, out, NULL, 0});
 }
 
-/* Vendors hand over a window's activities after it has closed. */
+/* Vendors hand over a window's activities and samples after it has closed. */
 static int show(struct pmtap_thread *thread, pmtap_id backend, const pmtap_record *record)
 {
-    if (!thread->is_showing &&
-        (record->kind == PMTAP_SAMPLE || !pmtap_schedule_was_open_at(record->begin_ns)))
+    uint64_t time_ns = record->kind == PMTAP_SAMPLE ? record->end_ns : record->begin_ns;
+    if (!thread->is_showing && !pmtap_schedule_was_open_at(time_ns))
         return PMTAP_OK;
     int status = PMTAP_OK;
     uint32_t first = 0;

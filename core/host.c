@@ -205,5 +205,6 @@ void pmtap_host_init(pmtap_host *host, uint32_t flags)
                          .emit = pmtap_emit,
                          .own_bytes_written = host_own_bytes_written,
                          .own_bytes_read = host_own_bytes_read,
-                         .step = host_step};
+                         .step = host_step,
+                         .patience_ns = pmtap_settings.io_timeout / 2};
 }

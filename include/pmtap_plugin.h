@@ -100,7 +100,9 @@ enum { PMTAP_OTHER_WORK, PMTAP_KERNEL, PMTAP_COPY, PMTAP_FILL, PMTAP_COLLECTIVE 
 /* Totals are kept as records arrive, whatever room the timeline has: an activity's time and values
  * by its token's region, its name and its track. PMTAP_VALUES add to the same totals: with a name
  * they are of one activity of that name, on a track or its device; without a name or correlation,
- * of the token's region itself. What only a correlation ties together needs the timeline. */
+ * one measurement of the token's region itself. So that a lost one shows, announce it at its start
+ * with no values, and set `count` in the record that brings them. What only a correlation ties
+ * together needs the timeline. */
 typedef struct pmtap_record {
     uint32_t size, kind;
     pmtap_id track;            /* a "track" or "device" from define; 0: the process */
@@ -185,6 +187,9 @@ struct pmtap_host {
     /* [hot] The number of the step that is under way, from 0. The oldest hosts end before this
      * member: first check that host->size > offsetof(pmtap_host, step). */
     uint64_t (*step)(const pmtap_host *host);
+
+    /* How long a backend may keep the application waiting: half of io_timeout. Check `size`. */
+    uint64_t patience_ns;
 };
 
 /* The backend ------------------------------------------------------------------------------ */

@@ -22,6 +22,7 @@ void tracing_diagnose(const pmtap_host *host, pmtap_verdict tell, void *listener
     (void)host;
     tell(listener, "activity", PMTAP_E_UNSUPPORTED, CAUSE, CURE);
     tell(listener, "counters", PMTAP_E_UNSUPPORTED, CAUSE, CURE);
+    tell(listener, "sampling", PMTAP_E_UNSUPPORTED, CAUSE, CURE);
 }
 
 int tracing_open(const pmtap_host *host)

@@ -139,8 +139,16 @@ def test_launches_after_the_end_are_ignored(job):
 
 @pytest.mark.parametrize("counters", ["off", "kernel", "sampling"])
 def test_a_forked_child_leaves_cupti_alone(job, counters):
-    outcome = trace(job, f"{ONE_KERNEL}; fork; {ONE_KERNEL}", nvidia_counters=counters)
+    env = {"ASAN_OPTIONS": "detect_leaks=0"}  # the child rightly frees nothing
+    outcome = trace(job, f"{ONE_KERNEL}; fork; {ONE_KERNEL}", env, nvidia_counters=counters)
     assert (outcome.calls, outcome.warnings) == ({"k": 2}, [])
+
+
+def test_a_cupti_that_hangs_holds_up_neither_a_step_nor_the_exit(job):
+    env = {"FAKE_CUPTI_FAIL": "cuptiActivityFlushAll=-1"}
+    script = f"{ONE_KERNEL}; flush; step; step; {ONE_KERNEL}"
+    outcome = trace(job, script, env, io_timeout="400ms", schedule_active=1, schedule_repeat=1)
+    assert outcome.regions["a"]["calls"] == 2 and outcome.warns("did not answer at exit")
 
 
 def test_a_killed_program_keeps_its_kernels(job):

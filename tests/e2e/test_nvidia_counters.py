@@ -206,6 +206,43 @@ def test_counters_that_fail_have_a_reason_and_tracing_goes_on(job, mode, failure
     assert cause in json.dumps(rows)
 
 
+def test_a_cupti_older_than_our_headers_gets_the_sizes_it_knows(job):
+    outcome = trace(job, ONE_KERNEL, {"FAKE_CUPTI_VERSION": 24}, nvidia_counters="sampling")
+    assert (values(outcome.devices["GPU 0"])[READ], outcome.warnings) == (2000, [])
+
+
+@pytest.mark.parametrize(
+    "mode, env, reason",
+    [
+        ("sampling", {"FAKE_CUPTI_CLOCK": "ticks"}, "valid times"),
+        ("kernel", {"FAKE_CUPTI_FAIL": "all_passes=1"}, "discarded"),
+    ],
+)
+def test_counters_that_cannot_be_trusted_are_absent(job, mode, env, reason):
+    outcome = trace(job, f"{ONE_KERNEL}; sleep 25", env, nvidia_counters=mode)
+    assert reason in outcome.devices["GPU 0"]["metrics"][READ]["reason"]
+    assert values(outcome.regions["a"]).get(READ) is None
+
+
+def test_a_region_that_went_unmeasured_for_a_while_is_an_estimate(job):
+    script = f"{ONE_KERNEL}; capture; threads 1; {ONE_KERNEL}; end_capture"
+    read = trace(job, script, nvidia_counters="region").regions["a"]["metrics"][READ]
+    assert (read["value"], read["status"], read["coverage"]) == (2000, "estimated", 0.5)
+
+
+@checked_by_run
+def test_strict_refuses_a_run_without_the_permission(job):
+    env = {"FAKE_CUPTI_FAIL": "availability=35"}
+    assert "ERR_NVGPUCTRPERM" in refusal(job, env, nvidia_counters="kernel", strict="on")
+
+
+def test_the_doctor_judges_sampling_apart(job):
+    env = environment(job, FAKE_CUPTI_FAIL="cuptiPmSamplingEnable=27")
+    said = json.loads(job.pmtap("doctor", "--format", "json", "nvidia", env=env).stdout)
+    found = {each["feature"]: each["status"] for each in said["backends"][-1]["findings"]}
+    assert (found["counters"], found["sampling"]) == ("ok", "unsupported")
+
+
 def test_the_doctor_names_the_missing_permission(job):
     env = environment(job, FAKE_CUPTI_FAIL="availability=35")
     said = " ".join(job.pmtap("doctor", "nvidia", env=env).stdout.split())

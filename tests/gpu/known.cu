@@ -1,7 +1,8 @@
 // Work whose launches, bytes, operations and times are known. It prints them as "NAME VALUE".
 // Built with -DPMTAP_DISABLE, it is an unmodified program.
 //
-//     known [steps | launches COUNT | late | reset | unsynchronised | fork | killed | rival]
+//     known [steps | launches COUNT | late | worker | reset | unsynchronised | fork | killed |
+//     rival]
 #include <cuda_runtime.h>
 #include <dlfcn.h>
 #include <pmtap.h>
@@ -170,15 +171,33 @@ static void time_launches(int count)
     std::printf("launches %d\nlaunch_ns %.0f\n", ROUNDS * count + 1, least);
 }
 
-static void fork_and_exit()
+static void in_child(void (*work)())
 {
     int status = 1;
     pid_t child = fork();
-    if (child == 0)
+    if (child == 0) {
+        work();
         std::exit(0);
+    }
     waitpid(child, &status, 0);
     if (status != 0)
         MUST(cudaErrorUnknown);
+}
+
+// Both would fail if pmtap had started CUDA.
+static void start_cuda_in_children()
+{
+    PMTAP_SCOPE("children");
+    in_child([] {
+        nothing<<<1, 1>>>();
+        MUST(cudaDeviceSynchronize());
+    });
+    in_child([] {
+        int count;
+        setenv("CUDA_VISIBLE_DEVICES", "", true);
+        if (cudaGetDeviceCount(&count) != cudaErrorNoDevice)
+            MUST(cudaErrorUnknown);
+    });
 }
 
 // Takes CUPTI's one subscription first, as another profiler would.
@@ -199,6 +218,8 @@ int main(int argc, char **argv)
     std::string mode = argc > 1 ? argv[1] : "steps";
     if (mode == "rival")
         subscribe();
+    if (mode == "worker")
+        start_cuda_in_children();
     if (mode == "late")
         MUST(cudaFree(nullptr));
     prepare();
@@ -213,7 +234,7 @@ int main(int argc, char **argv)
     PMTAP_SCOPE("last");
     launch_multiply_add();
     if (mode == "fork")
-        fork_and_exit();
+        in_child([] {});
     if (mode != "unsynchronised")
         MUST(cudaStreamSynchronize(stream));
     if (mode == "reset") {

@@ -3,6 +3,7 @@
 
 TRACED=(-s nvidia.activity=on)
 COPY='kernels/void copy_words<float4>.*' FMA='kernels/multiply_add.*'
+READ='metrics/dram__bytes(_op)?_read.sum/value' WRITTEN='metrics/dram__bytes(_op)?_write.sum/value'
 
 compile() {
     local flags=(-O2 -arch=native -I"$here/../../include" "$here/known.cu" -ldl)
@@ -73,6 +74,8 @@ test_endings() {
     record forked "${TRACED[@]}" ./known fork
     ends_well
     equal "kernels around a fork" "$(figure "$FMA/calls")" 1
+    record workers "${TRACED[@]}" ./known worker
+    equal "exit status, with children that start CUDA" "$status" 0
     record unsynchronised "${TRACED[@]}" ./known unsynchronised
     equal "exit status" "$status" 0
     equal "a kernel that runs at exit is timed or counted" \
@@ -92,28 +95,21 @@ bytes_over_known() {
 }
 
 test_counters() {
-    local read='metrics/dram__bytes(_op)?_read.sum/value' written='metrics/dram__bytes(_op)?_write.sum/value'
     record by-kernel -s nvidia.counters=kernel ./known
     ends_well
     local steps
     steps=$(said steps)
     check_launch_counts "$steps"
-    between "DRAM bytes read over the copy's" "$(bytes_over_known "$COPY/$read" $((2 * steps)))" 0.95 1.05
-    between "DRAM bytes written over the copy's" "$(bytes_over_known "$COPY/$written" $((2 * steps)))" 0.9 1.05
+    between "DRAM bytes read over the copy's" "$(bytes_over_known "$COPY/$READ" $((2 * steps)))" 0.95 1.05
+    between "DRAM bytes written over the copy's" "$(bytes_over_known "$COPY/$WRITTEN" $((2 * steps)))" 0.9 1.05
     between "DRAM load of copy_words, %" "$(figure "$COPY/formulas/DRAM/value")" 50 100
     between "FP64 load of multiply_add, %" "$(figure "$FMA/formulas/FP64/value")" 50 100
 
     record by-region -s nvidia.counters=region ./known
     ends_well
     between "DRAM bytes read in step/stream over the copy's" \
-        "$(bytes_over_known "regions/step/stream/$read" $((2 * steps)))" 0.95 1.05
+        "$(bytes_over_known "regions/step/stream/$READ" $((2 * steps)))" 0.95 1.05
     between "FP64 load of step/compute, %" "$(figure regions/step/compute/formulas/FP64/value)" 50 100
-
-    record sampled -s nvidia.counters=sampling ./known
-    ends_well
-    check_launch_counts "$steps"
-    between "DRAM bytes read in all samples over the copy's" \
-        "$(bytes_over_known "devices/.*/$read" $((2 * steps)))" 0.95 1.05
 
     record roofline -s nvidia.counters=kernel -s nvidia.groups=roofline ./known
     ends_well
@@ -127,8 +123,27 @@ test_counters() {
 
     record refused -s nvidia.counters=kernel \
         -s nvidia.metrics=sm__throughput.avg.pct_of_peak_sustained_elapsed ./known
-    check "a metric of many passes is refused before the start" grep -q 'passes.*' refused.err
+    check "a metric of many passes is refused before the start" grep -q passes refused.err
     check "and the program has not run" test ! -s refused.out
+}
+
+test_sampling() {
+    local steps
+    record sampled -s nvidia.counters=sampling ./known
+    ends_well
+    steps=$(said steps)
+    check_launch_counts "$steps"
+    between "DRAM bytes read in all samples over the copy's" \
+        "$(bytes_over_known "devices/.*/$READ" $((2 * steps)))" 0.95 1.05
+
+    record links -s nvidia.counters=sampling -s nvidia.groups=links ./known
+    ends_well
+    if [ "$(figure 'devices/.*/metrics/pcie__read_bytes.sum/status')" = absent ]; then
+        skip "PCIe: $(figure 'devices/.*/metrics/pcie__read_bytes.sum/reason')"
+    else
+        between "PCIe bytes received over those uploaded" "$(calculate \
+            "$(figure 'devices/.*/metrics/pcie__read_bytes.sum/value') / ($steps * $(said upload_bytes))")" 0.95 2
+    fi
 }
 
 # Figures, and no verdict on them. time_launches NAME COUNT SETTING...
@@ -144,8 +159,8 @@ test_overhead() {
     ./unmodified launches 50000 >bare.out
     time_launches cost-of-telemetry 50000
     time_launches cost-of-activity 50000 "${TRACED[@]}"
+    [ -z "$has_sampling" ] || time_launches cost-of-sampling 50000 -s nvidia.counters=sampling
     [ -n "$has_counters" ] || return
-    time_launches cost-of-sampling 50000 -s nvidia.counters=sampling
     time_launches cost-of-region-counters 50000 -s nvidia.counters=region
     time_launches cost-of-kernel-counters 500 -s nvidia.counters=kernel
 }
@@ -174,11 +189,13 @@ test_nvidia() {
     [ -x known ] || return
     cupti_path=$(sed -n 's/.*CUPTI [0-9]*, //p' doctor.facts)
     cupti_directory=${cupti_path%/*}
-    has_counters=$(grep 'with nvidia.counters' doctor.facts)
+    has_counters=$(grep 'with nvidia.counters = kernel' doctor.facts)
+    has_sampling=$(grep 'with nvidia.counters = sampling' doctor.facts)
     test_telemetry
     test_activity
     test_endings
     if [ -n "$has_counters" ]; then test_counters; else skip "counters: see the doctor above"; fi
+    if [ -n "$has_sampling" ]; then test_sampling; else skip "sampling: see the doctor above"; fi
     test_overhead
     test_conformance
     [ -z "$has_counters" ] || capture

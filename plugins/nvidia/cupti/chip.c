@@ -18,15 +18,15 @@ bool chip_of_device(struct chip *chip, uint32_t ordinal, enum counter_mode mode,
 }
 
 /* With a null image, it learns the size. */
-static bool ask_availability(const struct chip *chip, uint32_t ordinal, size_t *size,
-                             struct problem *problem)
+static bool ask_availability(const struct chip *chip, uint32_t ordinal, uint8_t *image,
+                             size_t *size, struct problem *problem)
 {
-    __auto_type of_device = PARAMETERS(PmSampling_GetCounterAvailability, .deviceIndex = ordinal,
-                                       .pCounterAvailabilityImage = chip->availability,
-                                       .counterAvailabilityImageSize = *size);
+    __auto_type of_device =
+        PARAMETERS(PmSampling_GetCounterAvailability, .deviceIndex = ordinal,
+                   .pCounterAvailabilityImage = image, .counterAvailabilityImageSize = *size);
     __auto_type of_context =
-        PARAMETERS(Profiler_GetCounterAvailability, .pCounterAvailabilityImage = chip->availability,
-                   .counterAvailabilityImageSize = *size);
+        GROWN_PARAMETERS(Profiler_GetCounterAvailability, pCounterAvailabilityImage,
+                         .pCounterAvailabilityImage = image, .counterAvailabilityImageSize = *size);
     bool is_sampling = chip->profiler == CUPTI_PROFILER_TYPE_PM_SAMPLING;
     bool is_known = is_sampling ? CUPTI_CALL(problem, PmSamplingGetCounterAvailability, &of_device)
                                 : CUPTI_CALL(problem, ProfilerGetCounterAvailability, &of_context);
@@ -35,20 +35,23 @@ static bool ask_availability(const struct chip *chip, uint32_t ordinal, size_t *
     return is_known;
 }
 
-bool chip_learn_availability(struct chip *chip, uint32_t ordinal, struct problem *problem)
+/* The image itself is not used: a context's leaves out PCIe and NVLink, and the plan would differ
+ * from the one that `pmtap run` has checked. */
+bool chip_try(const struct chip *chip, uint32_t ordinal, struct problem *problem)
 {
     size_t size = 0;
-    if (!ask_availability(chip, ordinal, &size, problem))
+    if (!ask_availability(chip, ordinal, NULL, &size, problem))
         return false;
-    chip->availability = size ? malloc(size) : NULL;
-    return !chip->availability || ask_availability(chip, ordinal, &size, problem);
+    uint8_t *image = size ? malloc(size) : NULL;
+    bool works = !image || ask_availability(chip, ordinal, image, &size, problem);
+    free(image);
+    return works;
 }
 
 static bool make_evaluator(const struct chip *chip, struct recipe *recipe, struct problem *problem)
 {
-    __auto_type start =
-        PARAMETERS(Profiler_Host_Initialize, .profilerType = chip->profiler,
-                   .pChipName = chip->name, .pCounterAvailabilityImage = chip->availability);
+    __auto_type start = GROWN_PARAMETERS(Profiler_Host_Initialize, pHostObject,
+                                         .profilerType = chip->profiler, .pChipName = chip->name);
     *recipe = (struct recipe){0};
     if (!CUPTI_CALL(problem, ProfilerHostInitialize, &start))
         return false;
@@ -118,8 +121,9 @@ static bool adds_up(const char *name)
 void recipe_describe(const struct recipe *recipe, pmtap_metric *metric, char *unit,
                      size_t unit_size, const char **help)
 {
-    __auto_type facts = PARAMETERS(Profiler_Host_GetMetricProperties,
-                                   .pHostObject = recipe->evaluator, .pMetricName = metric->name);
+    __auto_type facts =
+        GROWN_PARAMETERS(Profiler_Host_GetMetricProperties, metricType,
+                         .pHostObject = recipe->evaluator, .pMetricName = metric->name);
     bool is_known = cupti.ProfilerHostGetMetricProperties(&facts) == CUPTI_SUCCESS;
     const char *dimension = is_known && facts.pDimUnit ? facts.pDimUnit : "";
     const char *base = strncmp(dimension, "byte", 4) == 0     ? "B"
@@ -155,8 +159,9 @@ void chip_offer_metrics(const struct chip *chip, pmtap_offer offer, void *listen
         for (size_t i = 0; i < bases.numMetrics; i++) {
             char name[256];
             snprintf(name, sizeof name, "%s%s", bases.ppMetricNames[i], suffixes[type]);
-            __auto_type facts = PARAMETERS(Profiler_Host_GetMetricProperties,
-                                           .pHostObject = recipe.evaluator, .pMetricName = name);
+            __auto_type facts =
+                GROWN_PARAMETERS(Profiler_Host_GetMetricProperties, metricType,
+                                 .pHostObject = recipe.evaluator, .pMetricName = name);
             bool is_known = cupti.ProfilerHostGetMetricProperties(&facts) == CUPTI_SUCCESS;
             offer(listener, name, is_known ? facts.pDescription : NULL);
         }

@@ -8,7 +8,6 @@
 struct chip {
     const char *name; /* such as GH100 */
     CUpti_ProfilerType profiler;
-    uint8_t *availability; /* the counters of one device, or null for all of the chip's */
 };
 
 /* After library_start_counters. */
@@ -22,8 +21,8 @@ struct recipe {
     size_t image_size, passes;
 };
 
-/* Needs the permission to count and, unless sampling, a current context. The caller frees it. */
-bool chip_learn_availability(struct chip *chip, uint32_t ordinal, struct problem *problem);
+/* Whether this process may count now. Unless sampling, it needs a current context. */
+bool chip_try(const struct chip *chip, uint32_t ordinal, struct problem *problem);
 
 /* False if CUPTI cannot work. If the chip lacks a metric, true with 0 passes. */
 bool chip_make_recipe(const struct chip *chip, const char **names, size_t count,

@@ -77,7 +77,13 @@ static void release(struct meter *meter)
         sampler_close(meter);
     else
         ranges_close(meter);
-    plan_conclude(&meter->plan, counters.host);
+    if (meter->measured)
+        plan_conclude(&meter->plan,
+                      meter->problem.status       ? meter->problem.cause
+                      : is_sampling()             ? "no sample was complete and had valid times"
+                      : meter->plan.set_count > 1 ? "its set never had a turn; trace more steps"
+                                                  : "its ranges were discarded",
+                      counters.host);
     plan_free(&meter->plan);
     free(meter->image);
     meter->image = NULL;
@@ -97,12 +103,13 @@ static void insist(struct meter *meter, bool has_worked)
 static void set_up(struct meter *meter)
 {
     const struct request *request = meter->request = counters.request;
-    struct chip chip = {0};
+    struct chip chip;
     meter->host = counters.host;
+    meter->problem.status = PMTAP_OK;
     meter->device = tracks_device(counters.host, meter->ordinal);
     meter->is_usable = library_start_counters(&meter->problem) &&
                        chip_of_device(&chip, meter->ordinal, request->mode, &meter->problem) &&
-                       chip_learn_availability(&chip, meter->ordinal, &meter->problem) &&
+                       chip_try(&chip, meter->ordinal, &meter->problem) &&
                        plan_make(&meter->plan, request, &chip, &meter->problem);
     if (meter->is_usable) {
         plan_judge(&meter->plan, request, &chip, counters.host);
@@ -117,7 +124,6 @@ static void set_up(struct meter *meter)
     }
     if (!meter->is_usable || !meter->plan.set_count)
         release(meter);
-    free(chip.availability);
     counters.after_set_up();
 }
 
@@ -152,6 +158,7 @@ static struct meter *add(CUcontext context)
         bool is_wanted =
             cupti.GetDeviceId(context, &ordinal) == CUPTI_SUCCESS && !is_sampled(ordinal);
         meter->ordinal = is_wanted ? ordinal : UINT32_MAX;
+        meter->measured = 0;
         meter->context = context;
         if (is_wanted)
             set_up(meter);
@@ -175,6 +182,9 @@ struct meter *counters_before(const struct launch *launch)
     pthread_mutex_lock(&meter->lock);
     if (meter->is_usable && counters.is_active && !counters.suspensions)
         insist(meter, is_sampling() ? sampler_start(meter) : ranges_before(meter, launch));
+    else if (counters.mode == COUNTERS_REGION && counters.is_active && meter->measured &&
+             launch->token && launch->token != meter->announced_token)
+        ranges_announce(meter, launch->token);
     if (meter->is_usable && meter->has_open_kernel)
         return meter;
     pthread_mutex_unlock(&meter->lock);

@@ -26,6 +26,14 @@ size_t inspect_buffer_count(const pmtap_host *host)
     return count < POOL_LEAST_BUFFERS ? POOL_LEAST_BUFFERS : POOL_MOST_BUFFERS;
 }
 
+/* Asked through the sampler, which needs no context; so other failures say nothing of ranges. */
+static bool is_permitted(uint32_t ordinal, struct problem *problem)
+{
+    struct chip chip;
+    return chip_of_device(&chip, ordinal, COUNTERS_SAMPLING, problem) &&
+           (chip_try(&chip, ordinal, problem) || problem->status != PMTAP_E_DENIED);
+}
+
 /* Each kind of chip once. */
 static int check_plans(const pmtap_host *host, const struct request *request, struct plan *plan)
 {
@@ -45,6 +53,7 @@ static int check_plans(const pmtap_host *host, const struct request *request, st
         if (!is_good)
             return PMTAP_E_CONFIG;
     }
+    works = works && is_permitted(0, &problem);
     return works ? PMTAP_OK : problem_log(&problem, host, "no hardware counters");
 }
 
@@ -102,39 +111,43 @@ static bool try_activity(const pmtap_host *host, struct problem *problem)
     return true;
 }
 
-/* A sampler needs the same permission as a range profiler, and no context. */
-static bool try_counters(struct chip *chip, struct problem *problem)
+static bool try_sampling(const struct chip *chip, struct problem *problem)
 {
     __auto_type enabling = PARAMETERS(PmSampling_Enable, .deviceIndex = 0);
-    if (!library_start_counters(problem) || !chip_of_device(chip, 0, COUNTERS_SAMPLING, problem))
-        return false;
-    bool is_permitted = chip_learn_availability(chip, 0, problem);
-    free(chip->availability);
-    if (!is_permitted || !CUPTI_CALL(problem, PmSamplingEnable, &enabling))
+    if (!chip_try(chip, 0, problem) || !CUPTI_CALL(problem, PmSamplingEnable, &enabling))
         return false;
     cupti.PmSamplingDisable(
         &PARAMETERS(PmSampling_Disable, .pPmSamplingObject = enabling.pPmSamplingObject));
     return true;
 }
 
+static void tell_of(const struct problem *problem, const char *feature, const char *detail,
+                    pmtap_verdict tell, void *listener)
+{
+    if (problem)
+        tell(listener, feature, problem->status, problem->cause, problem->cure);
+    else
+        tell(listener, feature, PMTAP_OK, detail, NULL);
+}
+
 void tracing_diagnose(const pmtap_host *host, pmtap_verdict tell, void *listener)
 {
     struct problem problem;
-    struct chip chip;
-    char detail[sizeof problem.cause];
+    struct chip chip = {0};
+    char detail[sizeof problem.cause] = "";
     bool works = try_activity(host, &problem);
-    if (works) {
+    if (works)
         snprintf(detail, sizeof detail, "with nvidia.activity = on; CUPTI %u, %s", cupti.version,
                  cupti.path);
-        tell(listener, "activity", PMTAP_OK, detail, NULL);
-    } else {
-        tell(listener, "activity", problem.status, problem.cause, problem.cure);
-    }
-    if (works && try_counters(&chip, &problem)) {
-        snprintf(detail, sizeof detail,
-                 "with nvidia.counters = sampling, kernel or region; chip %s", chip.name);
-        tell(listener, "counters", PMTAP_OK, detail, NULL);
-    } else {
-        tell(listener, "counters", problem.status, problem.cause, problem.cure);
-    }
+    tell_of(works ? NULL : &problem, "activity", detail, tell, listener);
+
+    works = works && library_start_counters(&problem) && is_permitted(0, &problem) &&
+            chip_of_device(&chip, 0, COUNTERS_SAMPLING, &problem);
+    if (works)
+        snprintf(detail, sizeof detail, "with nvidia.counters = kernel or region, on %s",
+                 chip.name);
+    tell_of(works ? NULL : &problem, "counters", detail, tell, listener);
+
+    works = works && try_sampling(&chip, &problem);
+    tell_of(works ? NULL : &problem, "sampling", "with nvidia.counters = sampling", tell, listener);
 }

@@ -31,7 +31,7 @@ static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
     uint64_t begin_ns, token;
     struct meter *meter; /* held until the call returns */
     uint32_t correlation;
-    uint8_t deafness;
+    uint8_t deafness, captures;
 } own;
 
 void launches_deafen(void)
@@ -82,7 +82,7 @@ static void enter(enum role role, const CUpti_CallbackData *call)
     pthread_once(&once, first_launch);
     uint64_t token = host->token(host, 0);
     origins_keep(call->correlationId, state == PMTAP_ACTIVE ? token : ORIGIN_HIDDEN);
-    if (counters_mode() != COUNTERS_OFF) {
+    if (counters_mode() != COUNTERS_OFF && !own.captures) {
         launches_deafen();
         own.meter = counters_before(
             &(struct launch){.context = call->context,
@@ -139,6 +139,7 @@ static void follow_capture(enum role role, const CUpti_CallbackData *call)
     if (!change)
         return;
     launches.captures += change;
+    own.captures += change > 0 || own.captures ? change : 0;
     launches_deafen();
     counters_suspend(change);
     launches_listen();

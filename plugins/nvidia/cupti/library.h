@@ -99,6 +99,16 @@ extern struct cupti {
 #define PARAMETERS(type, ...) \
     ((CUpti_##type##_Params){.structSize = CUpti_##type##_Params_STRUCT_SIZE, __VA_ARGS__})
 
+/* For a struct that has grown since CUDA 12.6, where it ended with `last`. A CUPTI older than our
+ * headers refuses their size. */
+#define GROWN_PARAMETERS(type, last, ...)                                                          \
+    ((CUpti_##type##_Params){.structSize =                                                         \
+                                 cupti.version >= CUPTI_API_VERSION                                \
+                                     ? CUpti_##type##_Params_STRUCT_SIZE                           \
+                                     : offsetof(CUpti_##type##_Params, last) +                     \
+                                           sizeof(__typeof__(((CUpti_##type##_Params *)0)->last)), \
+                             __VA_ARGS__})
+
 /* True if `result` is a success; otherwise explains it. */
 bool cupti_succeeds(CUptiResult result, const char *call, struct problem *problem);
 #define CUPTI_CALL(problem, name, ...) \

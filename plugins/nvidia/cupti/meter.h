@@ -19,6 +19,7 @@ struct meter {
     uint32_t ordinal;
     pmtap_id device;
     bool is_usable, is_running;
+    uint64_t measured; /* ranges begun, or starts of the sampler */
     struct problem problem;
     struct plan plan;
     uint8_t *image; /* where CUPTI decodes the counters to */
@@ -26,6 +27,7 @@ struct meter {
 
     CUpti_PmSampling_Object *sampler;
     uint64_t sampling_since_ns;
+    bool is_primed;
 
     CUpti_RangeProfiler_Object *profiler;
     struct range {
@@ -35,7 +37,7 @@ struct meter {
     } ranges[METER_RANGE_LIMIT];
     size_t range_count, batch_size, image_sizes[PLAN_SET_LIMIT];
     unsigned turn;
-    uint64_t batch_step, batch_start_ns, measured;
+    uint64_t batch_step, batch_start_ns, announced_token;
     bool has_open_kernel;
     _Atomic uint64_t open_token; /* of the region whose range is open, or 0 */
 };
@@ -54,6 +56,9 @@ void sampler_close(struct meter *meter);
 bool ranges_open(struct meter *meter);
 bool ranges_before(struct meter *meter, const struct launch *launch);
 void ranges_after(struct meter *meter, bool has_succeeded);
+
+/* Says that a region has work, which lowers its coverage unless values follow. */
+void ranges_announce(struct meter *meter, uint64_t token);
 bool ranges_end_region(struct meter *meter);
 bool ranges_stop(struct meter *meter);
 void ranges_close(struct meter *meter);

@@ -53,7 +53,8 @@ void plan_give_up(const struct request *request, const struct problem *problem,
 void plan_emit(struct metric_set *set, const uint8_t *image, size_t image_size, size_t index,
                pmtap_record record, const pmtap_host *host);
 
-/* At the end: describes as absent each metric that has had no value, where another has. */
-void plan_conclude(const struct plan *plan, const pmtap_host *host);
+/* At the end: describes as absent each metric that has had no value. `reason` is for those whose
+ * set was never read. */
+void plan_conclude(const struct plan *plan, const char *reason, const pmtap_host *host);
 
 #endif

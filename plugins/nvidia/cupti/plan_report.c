@@ -160,17 +160,14 @@ static bool has_had_value(const struct plan *plan, const char *name)
     return false;
 }
 
-void plan_conclude(const struct plan *plan, const pmtap_host *host)
+void plan_conclude(const struct plan *plan, const char *reason, const pmtap_host *host)
 {
-    bool has_measured = false;
-    for (unsigned i = 0; i < plan->set_count; i++)
-        has_measured |= plan->sets[i].has_had_turn;
-    for (unsigned i = 0; has_measured && i < plan->metric_count; i++) {
+    for (unsigned i = 0; i < plan->metric_count; i++) {
         const struct metric_set *set = set_of(plan, i);
         if (set && !has_had_value(plan, plan->metrics[i].name))
             add_absent(host, plan->metrics[i].name, PMTAP_E_ABSENT,
                        set->has_had_turn
                            ? "the device gave no number, as for a unit that MIG instances share"
-                           : "its set never had a turn; trace more steps");
+                           : reason);
     }
 }

@@ -91,22 +91,24 @@ bool ranges_end_region(struct meter *meter)
 }
 
 /* Ranges are known only by their order, so with one too many or too few none can be placed. */
-static void emit_ranges(struct meter *meter, size_t decoded)
+static void emit_ranges(struct meter *meter, size_t decoded, bool are_whole)
 {
     const pmtap_host *host = meter->host;
-    if (decoded != meter->range_count) {
+    if (meter->range_count && (!are_whole || decoded != meter->range_count)) {
         host->log(host, PMTAP_E_FAILED,
-                  "some counters were discarded: CUPTI measured other ranges than were launched");
+                  "some counters were discarded: CUPTI did not measure just the ranges that "
+                  "were launched, in one pass");
         return;
     }
-    for (size_t i = 0; i < decoded; i++) {
+    for (size_t i = 0; i < meter->range_count; i++) {
         const struct range *range = &meter->ranges[i];
         plan_emit(set_in_turn(meter), meter->image, image_size_in_turn(meter), i,
                   (pmtap_record){.kind = PMTAP_VALUES,
                                  .track = meter->device,
                                  .name = range->kernel,
                                  .token = range->token,
-                                 .correlation = range->correlation},
+                                 .correlation = range->correlation,
+                                 .count = !range->kernel},
                   host);
     }
 }
@@ -123,14 +125,15 @@ bool ranges_stop(struct meter *meter)
     meter->is_running = false;
     /* An error here is the program's own, and stays for it to find. */
     driver.CtxSynchronize();
-    if (!CUPTI_CALL(&meter->problem, RangeProfilerStop,
-                    &PARAMETERS(RangeProfiler_Stop, .pRangeProfilerObject = meter->profiler)) ||
-        !CUPTI_CALL(
-            &meter->problem, RangeProfilerDecodeData,
-            &PARAMETERS(RangeProfiler_DecodeData, .pRangeProfilerObject = meter->profiler)) ||
+    __auto_type stopping = PARAMETERS(RangeProfiler_Stop, .pRangeProfilerObject = meter->profiler);
+    __auto_type decoding =
+        PARAMETERS(RangeProfiler_DecodeData, .pRangeProfilerObject = meter->profiler);
+    if (!CUPTI_CALL(&meter->problem, RangeProfilerStop, &stopping) ||
+        !CUPTI_CALL(&meter->problem, RangeProfilerDecodeData, &decoding) ||
         !CUPTI_CALL(&meter->problem, RangeProfilerGetCounterDataInfo, &contents))
         return false;
-    emit_ranges(meter, contents.numTotalRanges);
+    emit_ranges(meter, contents.numTotalRanges,
+                stopping.isAllPassSubmitted && !decoding.numOfRangeDropped);
     meter->range_count = 0;
     return true;
 }
@@ -166,11 +169,22 @@ static bool before_kernel(struct meter *meter, const struct launch *launch)
     return meter->has_open_kernel;
 }
 
+void ranges_announce(struct meter *meter, uint64_t token)
+{
+    meter->announced_token = token;
+    meter->host->emit(meter->host, &(pmtap_record){.size = sizeof(pmtap_record),
+                                                   .kind = PMTAP_VALUES,
+                                                   .track = meter->device,
+                                                   .token = token});
+}
+
 /* A range runs from a region's first launch to its end, or to a launch in another region. */
 static bool before_region(struct meter *meter, const struct launch *launch)
 {
     if (launch->token == meter->open_token)
         return true;
+    if (launch->token)
+        ranges_announce(meter, launch->token);
     if (!ranges_end_region(meter))
         return false;
     if (!launch->token)

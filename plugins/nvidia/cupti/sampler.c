@@ -27,10 +27,10 @@ bool sampler_open(struct meter *meter, const struct chip *chip)
     if (!CUPTI_CALL(&meter->problem, PmSamplingEnable, &enabling))
         return false;
     meter->sampler = enabling.pPmSamplingObject;
-    __auto_type config = PARAMETERS(
-        PmSampling_SetConfig, .pPmSamplingObject = meter->sampler, .pConfig = set->recipe.image,
-        .configSize = set->recipe.image_size, .hardwareBufferSize = RING_BYTES,
-        .samplingInterval = meter->request->interval_ns,
+    __auto_type config = GROWN_PARAMETERS(
+        PmSampling_SetConfig, triggerMode, .pPmSamplingObject = meter->sampler,
+        .pConfig = set->recipe.image, .configSize = set->recipe.image_size,
+        .hardwareBufferSize = RING_BYTES, .samplingInterval = meter->request->interval_ns,
         .triggerMode = lacks_timer(chip) ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL
                                          : CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL);
     __auto_type size = PARAMETERS(PmSampling_GetCounterDataSize,
@@ -46,6 +46,8 @@ bool sampler_start(struct meter *meter)
     if (meter->is_running)
         return true;
     meter->sampling_since_ns = meter->host->now_ns();
+    meter->is_primed = false;
+    meter->measured++;
     meter->is_running =
         CUPTI_CALL(&meter->problem, PmSamplingStart,
                    &PARAMETERS(PmSampling_Start, .pPmSamplingObject = meter->sampler));
@@ -73,6 +75,11 @@ static bool emit_samples(struct meter *meter, size_t *count)
         if (clock_place(&window, sample.startTimestamp, sample.endTimestamp, &record) &&
             record.begin_ns + CLOCK_SLACK_NS >= meter->sampling_since_ns)
             plan_emit(meter->plan.sets, meter->image, meter->image_size, i, record, meter->host);
+        else if (meter->is_primed)
+            meter->host->emit(
+                meter->host,
+                &(pmtap_record){.size = sizeof record, .kind = PMTAP_LOSS, .count = 1});
+        meter->is_primed = true;
     }
     return clear_image(meter);
 }

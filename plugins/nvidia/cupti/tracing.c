@@ -2,6 +2,7 @@
 #include "../tracing.h"
 
 #include "counters.h"
+#include "errand.h"
 #include "inspect.h"
 #include "launches.h"
 #include "origins.h"
@@ -24,23 +25,24 @@ enum { SMALLEST_RECORD_BYTES = 128 };
 
 static struct {
     const pmtap_host *host;
-    pthread_mutex_t lock; /* for CUPTI's switches and flushes */
-    bool has_begun, is_exiting;
+    /* Two locks, so that a step never waits for a flush. */
+    pthread_mutex_t switching, flushing;
+    bool has_begun;
     uint64_t due_ns;
-    atomic_bool is_enabled, has_launched, is_forked, has_declined;
+    atomic_bool is_enabled, is_exiting, has_launched, is_forked, has_declined;
     _Atomic uint64_t dropped;
-} tracing = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} tracing = {.switching = PTHREAD_MUTEX_INITIALIZER, .flushing = PTHREAD_MUTEX_INITIALIZER};
 
-static void lock(void)
+static void lock(pthread_mutex_t *mutex)
 {
-    pthread_mutex_lock(&tracing.lock);
+    pthread_mutex_lock(mutex);
     launches_deafen();
 }
 
-static void unlock(void)
+static void unlock(pthread_mutex_t *mutex)
 {
     launches_listen();
-    pthread_mutex_unlock(&tracing.lock);
+    pthread_mutex_unlock(mutex);
 }
 
 static void lose(uint64_t count)
@@ -83,18 +85,27 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
         pool_give(buffer);
 }
 
-/* Registered after CUDA's own exit handlers, so it runs before them. */
-static void on_exit_begun(void)
+static void *take_last_counters(void *unused)
 {
-    if (tracing.is_forked)
-        return;
-    lock();
-    if (!tracing.is_exiting) {
+    lock(&tracing.flushing);
+    if (!atomic_exchange(&tracing.is_exiting, true)) {
         counters_close();
         cupti.ActivityFlushAll(0);
     }
+    unlock(&tracing.flushing);
+    return unused;
+}
+
+/* Registered after CUDA's own exit handlers, so it runs before them. A kernel may be waiting for a
+ * peer that has died, and the program must still exit. */
+static void on_exit_begun(void)
+{
+    if (tracing.is_forked || tracing.is_exiting || errand_run(tracing.host, take_last_counters))
+        return;
     tracing.is_exiting = true;
-    unlock();
+    tracing.host->log(tracing.host, PMTAP_E_BUSY,
+                      "CUPTI did not answer at exit within half of io_timeout, so the last kernels "
+                      "and counters may be missing");
 }
 
 static void on_first_launch(void)
@@ -172,7 +183,7 @@ int tracing_open(const pmtap_host *host)
 /* Warm-up pays CUPTI's start-up costs, and its activities are thrown away. */
 void tracing_phase(uint32_t state)
 {
-    lock();
+    lock(&tracing.switching);
     tracing.has_begun = true;
     if (!tracing.is_exiting) {
         if (state != PMTAP_IDLE)
@@ -181,19 +192,19 @@ void tracing_phase(uint32_t state)
         counters_set_active(state == PMTAP_ACTIVE);
         switch_activities(state != PMTAP_IDLE);
     }
-    unlock();
+    unlock(&tracing.switching);
 }
 
 /* Not forced, which would hand over running kernels without their times. */
 static void collect(void (*collect_counters)(void))
 {
-    lock();
+    lock(&tracing.flushing);
     if (tracing.has_launched && !tracing.is_exiting) {
         collect_counters();
         cupti.ActivityFlushAll(0);
         count_dropped();
     }
-    unlock();
+    unlock(&tracing.flushing);
 }
 
 uint64_t tracing_poll(uint64_t now_ns)
@@ -246,7 +257,8 @@ static void account_for_kernels(void)
 /* CUPTI is never finalised: the program may still be launching. */
 void tracing_close(void)
 {
-    lock();
+    lock(&tracing.flushing);
+    lock(&tracing.switching);
     if (!tracing.is_exiting) {
         launches_follow(PMTAP_IDLE);
         counters_close();
@@ -261,7 +273,8 @@ void tracing_close(void)
     else
         launches_unsubscribe();
     tracing.is_exiting = true;
-    unlock();
+    unlock(&tracing.switching);
+    unlock(&tracing.flushing);
 }
 
 /* CUPTI's threads are gone, so a flush here would hang. */

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 static struct {
     _Atomic(CUpti_CallbackFunc) callback;
@@ -39,6 +40,8 @@ CUptiResult admit(const char *function)
     if (!failing || strncmp(failing, function, length) != 0 || failing[length] != '=')
         return CUPTI_SUCCESS;
     CUptiResult result = (CUptiResult)strtol(failing + length + 1, NULL, 10);
+    if ((int)result < 0)
+        pause();
     subscription.has_refused = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     return result;
 }
@@ -153,11 +156,4 @@ FORWARD(cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_
 FORWARD(cuptiProfilerHostGetConfigImageSize, CUpti_Profiler_Host_GetConfigImageSize_Params)
 FORWARD(cuptiProfilerHostGetConfigImage, CUpti_Profiler_Host_GetConfigImage_Params)
 FORWARD(cuptiProfilerHostGetNumOfPasses, CUpti_Profiler_Host_GetNumOfPasses_Params)
-
-/* The fake's availability image means nothing. */
-CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params *pParams)
-{
-    ADMIT();
-    pParams->pCounterAvailabilityImage = NULL;
-    return REAL(cuptiProfilerHostInitialize)(pParams);
-}
+FORWARD(cuptiProfilerHostInitialize, CUpti_Profiler_Host_Initialize_Params)

@@ -4,7 +4,7 @@
  *   FAKE_CUDA_CHIPS     one chip for each device (GH100), parted by commas; empty: no device
  *   FAKE_CUDA_VERSION   of the driver (13000); 0: it is the toolkit's stub
  *   FAKE_CUPTI_VERSION  instead of the real library's
- *   FAKE_CUPTI_FAIL     FUNCTION=ERROR, such as cuptiSubscribe=39 or availability=35
+ *   FAKE_CUPTI_FAIL     FUNCTION=ERROR, such as cuptiSubscribe=39 or availability=35; -1: it hangs
  *   FAKE_CUPTI_HOARDS   only a forced flush hands buffers back
  *   FAKE_CUPTI_CLOCK    "realtime": the timestamp callback is ignored; "ticks": another is in use
  */

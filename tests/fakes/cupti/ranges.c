@@ -68,6 +68,7 @@ CUptiResult cuptiRangeProfilerStop(CUpti_RangeProfiler_Stop_Params *pParams)
     struct unit *unit = lock(pParams->pRangeProfilerObject);
     bool is_in_order = unit->is_started && !unit->has_open_range;
     unit->is_started = false;
+    pParams->isAllPassSubmitted = !admit("all_passes");
     return unlock(is_in_order);
 }
 

@@ -5,6 +5,7 @@
 
 /* Small, so that an image fills. */
 enum { IMAGE_ROOM = 3 };
+enum { CUDA_12_6 = 24, SIZE_IN_12_6 = 60 };
 
 static struct unit *lock(CUpti_PmSampling_Object *sampler)
 {
@@ -53,6 +54,8 @@ CUptiResult cuptiPmSamplingSetConfig(CUpti_PmSampling_SetConfig_Params *pParams)
     const char *chip = fake_cuda_chip((size_t)(unit - units));
     if (pParams->triggerMode == CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL &&
         (strcmp(chip, "GA100") == 0 || strncmp(chip, "TU", 2) == 0))
+        return unlock(CUPTI_ERROR_INVALID_PARAMETER);
+    if (fake_version() <= CUDA_12_6 && pParams->structSize != SIZE_IN_12_6)
         return unlock(CUPTI_ERROR_INVALID_PARAMETER);
     unit->room = pParams->samplingInterval;
     return unlock(unit_configure(unit, pParams->pConfig, pParams->configSize));
