@@ -1,0 +1,197 @@
+#include "plan.h"
+
+#include "components.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool refuse(struct event *event, int status, const char *reason)
+{
+    event->status = status;
+    snprintf(event->reason, sizeof event->reason, "%s", reason);
+    return false;
+}
+
+int pmtap_papi_explain(const struct library *papi, int result, int error, const char **reason)
+{
+    if (error == EMFILE || error == ENFILE) {
+        *reason = "pmtap leaves the program half of its file descriptors; raise ulimit -n";
+        return PMTAP_E_FULL;
+    }
+    if (result == PAPI_EPERM) {
+        *reason = "permission denied; see kernel.perf_event_paranoid, and pmtap doctor papi";
+        return PMTAP_E_DENIED;
+    }
+    if (result == PAPI_ECNFLCT) {
+        *reason = "the counters that it needs are in use";
+        return PMTAP_E_BUSY;
+    }
+    *reason = error == ENOENT ? "the kernel has no counter for it; this machine may have no PMU"
+                              : papi->strerror(result);
+    if (!*reason)
+        *reason = "PAPI gives an unknown error";
+    return error == ENOENT || result == PAPI_ENOEVNT ? PMTAP_E_ABSENT : PMTAP_E_FAILED;
+}
+
+/* Naming ----------------------------------------------------------------------------------- */
+
+/* Blames the first component that the event may belong to, if that is off. */
+static bool refuse_unknown(const struct library *papi, struct event *event, const char *otherwise)
+{
+    uint64_t components = pmtap_papi_components_for(papi, event->name);
+    if (!components)
+        return refuse(event, PMTAP_E_ABSENT, "this build of PAPI has no such component");
+    const PAPI_component_info_t *component = papi->get_component_info(__builtin_ctzll(components));
+    const char *why = pmtap_papi_why_disabled(component);
+    refuse(event, PMTAP_E_ABSENT, otherwise);
+    if (why)
+        snprintf(event->reason, sizeof event->reason, "PAPI's %.40s component is disabled: %.300s",
+                 component->name, why);
+    return false;
+}
+
+static bool look_up(const struct library *papi, struct event *event, PAPI_event_info_t *info)
+{
+    int code;
+    if (papi->status < 0)
+        return refuse(event, papi->status, papi->reason);
+    if (papi->event_name_to_code(event->name, &code) != PAPI_OK ||
+        papi->get_event_info(code, info) != PAPI_OK)
+        return refuse_unknown(papi, event, "PAPI knows no such event here; see pmtap list papi");
+    if (IS_PRESET(code) && !info->count)
+        return refuse_unknown(papi, event, "PAPI does not define this preset for this CPU");
+    info->event_code = (unsigned)code;
+    return true;
+}
+
+/* Fills in what the event's values are, and a set that holds it alone. */
+static bool classify(const struct library *papi, struct event *event, unsigned said,
+                     struct set_plan *alone)
+{
+    PAPI_event_info_t info = {0};
+    if (!look_up(papi, event, &info))
+        return false;
+    event->component = papi->get_component_info(info.component_index)->name;
+    const struct traits *traits = pmtap_papi_traits(event->component);
+    if (traits->refusal)
+        return refuse(event, PMTAP_E_UNSUPPORTED, traits->refusal);
+    if (traits->is_exclusive && pmtap_papi_is_in_program())
+        return refuse(event, PMTAP_E_BUSY,
+                      "the program uses PAPI itself, and this component cannot serve both");
+    bool is_level = traits->has_levels || info.timescope == PAPI_TIMESCOPE_POINT;
+    is_level = said & SAID_INSTANT || (is_level && !(said & SAID_DELTA));
+    bool is_double = said & SAID_DOUBLE || info.data_type == PAPI_DATATYPE_FP64;
+    event->kind = is_level ? PMTAP_GAUGE : PMTAP_CUMULATIVE;
+    event->type = is_double ? PMTAP_F64 : is_level ? PMTAP_I64 : PMTAP_U64;
+    event->scope = said & SAID_THREAD ? PMTAP_OF_THREAD : traits->scope;
+    if (said & SAID_THREAD && traits->scope == PMTAP_OF_NODE)
+        return refuse(event, PMTAP_E_UNSUPPORTED, "it counts the whole node; leave out =thread");
+    if (event->scope == PMTAP_OF_THREAD && event->type != PMTAP_U64)
+        return refuse(event, PMTAP_E_UNSUPPORTED, "a thread's event must be a whole-number total");
+    snprintf(event->unit, sizeof event->unit, "%s", info.units);
+    *alone = (struct set_plan){.component = info.component_index,
+                               .count = 1,
+                               .codes = {(int)info.event_code},
+                               .is_sampled = event->scope != PMTAP_OF_THREAD,
+                               .is_exclusive = traits->is_exclusive};
+    return true;
+}
+
+/* Trying ----------------------------------------------------------------------------------- */
+
+/* A failure is blamed on `event`, the set's last. */
+static bool try_set(const struct library *papi, struct set_plan *plan, struct event *event)
+{
+    struct event_set set;
+    long long values[EVENT_LIMIT];
+    int result = pmtap_papi_start_set(papi, plan, true, &set);
+    if (result == PAPI_OK) {
+        result = papi->read(set.handle, values);
+        pmtap_papi_end_set(papi, &set);
+    }
+    if (result != PAPI_OK) {
+        const char *reason;
+        int status = pmtap_papi_explain(papi, result, set.opened.error, &reason);
+        return refuse(event, status, reason);
+    }
+    if (!plan->is_sampled && values[plan->count - 1] == SDE_UNREGISTERED)
+        return refuse(event, PMTAP_E_ABSENT, "no library had registered it when recording began");
+    plan->has_times = set.opened.times;
+    event->status = PMTAP_OK;
+    return true;
+}
+
+static bool join(const struct library *papi, struct set_plan *set, struct event *event, int code)
+{
+    for (event->place = 0; event->place < set->count; event->place++)
+        if (set->codes[event->place] == code)
+            return true;
+    set->codes[set->count++] = code;
+    if (try_set(papi, set, event))
+        return true;
+    set->count--;
+    return false;
+}
+
+/* Only the kernel lets sets take turns. PAPI's own multiplexing would use a timer and a signal. */
+static bool make_way(const struct library *papi, struct set_plan *full, struct event *event)
+{
+    struct set_plan attached = *full;
+    attached.is_attached = true;
+    if (!full->has_times || full->is_sampled || !try_set(papi, &attached, event))
+        return refuse(event, PMTAP_E_BUSY, "it does not fit beside the events named before it");
+    full->is_attached = true;
+    return true;
+}
+
+/* Only a component's last set is tried, so that neighbours count at the same time. */
+static void place(struct plan *plan, struct event *event, const struct set_plan *alone)
+{
+    struct set_plan *last = NULL;
+    for (int i = 0; i < plan->set_count; i++) {
+        struct set_plan *set = &plan->sets[i];
+        if (set->component == alone->component && set->is_sampled == alone->is_sampled) {
+            last = set;
+            event->set = i;
+        }
+    }
+    if (last && join(&plan->papi, last, event, alone->codes[0]))
+        return;
+    if (plan->set_count == SET_LIMIT) {
+        refuse(event, PMTAP_E_FULL, "the events need too many event sets; name fewer");
+    } else if (!last || make_way(&plan->papi, last, event)) {
+        event->set = plan->set_count++;
+        event->place = 0;
+        plan->sets[event->set] = *alone;
+    }
+}
+
+static bool try_alone(const struct plan *plan, struct event *event, const char *name, unsigned said,
+                      struct set_plan *alone)
+{
+    *event = (struct event){0};
+    snprintf(event->name, sizeof event->name, "%s", name);
+    return classify(&plan->papi, event, said, alone) && try_set(&plan->papi, alone, event);
+}
+
+bool pmtap_papi_can_count(const struct plan *plan, const char *name)
+{
+    struct event event;
+    struct set_plan alone;
+    return try_alone(plan, &event, name, 0, &alone);
+}
+
+const struct event *pmtap_papi_add_event(struct plan *plan, const char *name, unsigned said)
+{
+    for (int i = 0; i < plan->event_count; i++)
+        if (strcmp(plan->events[i].name, name) == 0)
+            return &plan->events[i];
+    if (plan->event_count == EVENT_LIMIT)
+        return NULL;
+    struct event *event = &plan->events[plan->event_count++];
+    struct set_plan alone;
+    if (try_alone(plan, event, name, said, &alone))
+        place(plan, event, &alone);
+    return event;
+}
