@@ -127,17 +127,29 @@ int group_load(struct group *group, const struct group_shelf *shelf, const char 
         return PMTAP_E_CONFIG;
     }
     take_name(group);
-    return group_parse(group, length) ? PMTAP_OK : PMTAP_E_CONFIG;
+    if (!group_parse(group, length))
+        return PMTAP_E_CONFIG;
+    if (!group->absent)
+        return PMTAP_OK;
+    snprintf(group->error, sizeof group->error, "absent: %s", group->absent);
+    return PMTAP_E_UNSUPPORTED;
+}
+
+void group_reject(const struct group *group, int status, const char *name, const pmtap_host *host,
+                  const char *key)
+{
+    if (status == PMTAP_E_ABSENT)
+        host->reject(host, key, "unknown group", name);
+    else
+        host->reject(host, key, group->error, NULL);
 }
 
 bool group_load_or_reject(struct group *group, const struct group_shelf *shelf, const char *name,
                           const pmtap_host *host, const char *key)
 {
     int status = group_load(group, shelf, name);
-    if (status == PMTAP_E_ABSENT)
-        host->reject(host, key, "unknown group", name);
-    else if (status < 0)
-        host->reject(host, key, group->error, NULL);
+    if (status < 0)
+        group_reject(group, status, name, host, key);
     return status == PMTAP_OK;
 }
 
@@ -190,8 +202,8 @@ void group_anchor_paths(const pmtap_host *host, const char *backend, const char 
     free(value);
 }
 
-static void define_formula(const struct group *group, const struct group_formula *formula,
-                           const pmtap_host *host, const char *const *chosen)
+void group_define_formula(const struct group *group, const struct group_formula *formula,
+                          const pmtap_host *host, const char *const *chosen)
 {
     char keys[GROUP_EVENT_LIMIT][sizeof INPUT_PREFIX + GROUP_ALIAS_MAX];
     pmtap_attribute attributes[GROUP_EVENT_LIMIT + 5] = {{"group", group->name},
@@ -213,5 +225,5 @@ static void define_formula(const struct group *group, const struct group_formula
 void group_define(const struct group *group, const pmtap_host *host, const char *const *chosen)
 {
     for (unsigned i = 0; i < group->formula_count; i++)
-        define_formula(group, &group->formulas[i], host, chosen);
+        group_define_formula(group, &group->formulas[i], host, chosen);
 }

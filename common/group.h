@@ -29,8 +29,8 @@ struct group_formula {
 
 /* About 30 KB, which is much for an application's stack. It points into itself: do not copy it. */
 struct group {
-    char name[256];   /* the file's, without directory and suffix */
-    const char *help; /* may be null */
+    char name[256];            /* the file's, without directory and suffix */
+    const char *help, *absent; /* may be null */
     unsigned event_count, formula_count;
     struct group_event events[GROUP_EVENT_LIMIT];
     struct group_formula formulas[GROUP_FORMULA_LIMIT];
@@ -50,8 +50,13 @@ struct group_shelf {
 bool group_next_name(const char **list, char name[GROUP_PATH_SIZE]);
 
 /* A name with a '/' or '.' is the path of a user's file. Returns PMTAP_OK, PMTAP_E_ABSENT if the
- * shelf has no such name, or PMTAP_E_CONFIG for a bad file. Both errors fill group->error. */
+ * shelf has no such name, PMTAP_E_CONFIG for a bad file, or PMTAP_E_UNSUPPORTED for one that only
+ * says why the group is absent. Each error fills group->error. */
 int group_load(struct group *group, const struct group_shelf *shelf, const char *name);
+
+/* Rejects an item of the option `key`, for which group_load gave the error `status`. */
+void group_reject(const struct group *group, int status, const char *name, const pmtap_host *host,
+                  const char *key);
 
 /* group_load for an item of the option `key`, which it rejects if that fails. */
 bool group_load_or_reject(struct group *group, const struct group_shelf *shelf, const char *name,
@@ -67,6 +72,8 @@ void group_anchor_paths(const pmtap_host *host, const char *backend, const char 
 /* Puts the formulas into the recording. chosen[N] is the name of the metric for events[N]. A null
  * stands for the first choice; describe that metric as absent, so that the report has a reason. */
 void group_define(const struct group *group, const pmtap_host *host, const char *const *chosen);
+void group_define_formula(const struct group *group, const struct group_formula *formula,
+                          const pmtap_host *host, const char *const *chosen);
 
 /* The part of group_load that reads group->text, of `length` bytes, and changes it. */
 bool group_parse(struct group *group, size_t length);

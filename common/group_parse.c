@@ -148,6 +148,8 @@ static const char **field_of(struct reader *reader, const char *key)
     struct group_formula *formula = reader->formula;
     if (is_word(key, "help"))
         return formula ? &formula->help : &reader->group->help;
+    if (!formula && is_word(key, "absent"))
+        return &reader->group->absent;
     if (!formula)
         return is_word(key, "version") ? &reader->version : NULL;
     return is_word(key, "formula") ? &formula->text : is_word(key, "unit") ? &formula->unit : NULL;
@@ -159,10 +161,10 @@ static bool read_field(struct reader *reader, const char *key, char *value)
     if (!field)
         return fail(reader, "unknown key '%.200s'; %s", key,
                     reader->formula ? "a metric has formula, unit and help"
-                                    : "above [events] there are version and help");
+                                    : "above [events] there are version, help and absent");
     if (*field)
         return fail(reader, "'%s' is set twice", key);
-    *field = without_comment(value, is_word(key, "help"));
+    *field = without_comment(value, is_word(key, "help") || is_word(key, "absent"));
     if (field == &reader->version && strcmp(*field, "1") != 0)
         return fail(reader, "this pmtap reads groups of version 1, not '%.200s'", *field);
     if (reader->formula && field == &reader->formula->text)
@@ -219,7 +221,7 @@ static bool check_formula(struct reader *reader, struct group_formula *formula)
 bool group_parse(struct group *group, size_t length)
 {
     struct reader reader = {.group = group};
-    group->help = NULL;
+    group->help = group->absent = NULL;
     group->event_count = group->formula_count = 0;
     if (length > GROUP_FILE_MAX)
         return fail(&reader, "a group may have at most %d bytes", GROUP_FILE_MAX);
@@ -240,7 +242,9 @@ bool group_parse(struct group *group, size_t length)
             return false;
     }
     reader.line = 0;
-    if (!group->event_count)
+    if (group->absent && (group->event_count || !*group->absent))
+        return fail(&reader, "'absent' takes a reason, and stands in the place of [events]");
+    if (!group->event_count && !group->absent)
         return fail(&reader, "it names nothing under [events]");
     for (unsigned i = 0; i < group->formula_count; i++)
         if (!check_formula(&reader, &group->formulas[i]))

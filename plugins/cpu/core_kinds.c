@@ -1,45 +1,28 @@
 #include "core_kinds.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "sysfs_files.h"
 
-/* Returns the number that a PMU's file starts with, or -1. */
-static long read_number(long devices, const char *pmu, const char *name)
+#include <stdio.h>
+
+/* Uncore PMUs have "cpumask" instead of "cpus", and the list is empty if all are offline. */
+static bool serves_some_cores(int devices, const char *pmu, uint64_t *type)
 {
-    char path[sizeof(struct dirent64)], text[16] = "";
-    snprintf(path, sizeof path, "%.255s/%.8s", pmu, name);
-    const long file = syscall(SYS_openat, devices, path, O_RDONLY | O_CLOEXEC);
-    if (file >= 0) {
-        syscall(SYS_read, file, text, sizeof text - 1);
-        syscall(SYS_close, file);
-    }
-    return text[0] >= '0' && text[0] <= '9' ? strtol(text, NULL, 10) : -1;
+    char path[NAME_MAX + sizeof "/cpus"], cpus[SYSFS_TEXT_BYTES];
+    snprintf(path, sizeof path, "%s/cpus", pmu);
+    if (pmtap_cpu_read_text(devices, path, cpus, sizeof cpus) != 0 || !*cpus)
+        return false;
+    snprintf(path, sizeof path, "%s/type", pmu);
+    return pmtap_cpu_read_number(devices, path, type) == 0;
 }
 
-unsigned pmtap_cpu_find_core_kinds(uint32_t types[MAX_CORE_KINDS])
+unsigned pmtap_cpu_find_core_kinds(const pmtap_host *host, uint32_t types[MAX_CORE_KINDS])
 {
-    const long devices = syscall(SYS_openat, AT_FDCWD, "/sys/bus/event_source/devices",
-                                 O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (devices < 0)
-        return 0;
-    _Alignas(struct dirent64) char entries[2048];
+    struct listing devices = {.directory = pmtap_cpu_open_sysfs(host, PMU_DIRECTORY)};
     unsigned count = 0;
-    for (long size; (size = syscall(SYS_getdents64, devices, entries, sizeof entries)) > 0;) {
-        for (long offset = 0; offset < size && count < MAX_CORE_KINDS;) {
-            const struct dirent64 *entry = (const void *)(entries + offset);
-            offset += entry->d_reclen;
-            /* Uncore PMUs have "cpumask" instead, and the list is empty if all are offline. */
-            if (read_number(devices, entry->d_name, "cpus") < 0)
-                continue;
-            const long type = read_number(devices, entry->d_name, "type");
-            if (type >= 0)
-                types[count++] = (uint32_t)type;
-        }
-    }
-    syscall(SYS_close, devices);
+    uint64_t type;
+    for (const char *pmu; count < MAX_CORE_KINDS && (pmu = pmtap_cpu_next_entry(&devices));)
+        if (serves_some_cores(devices.directory, pmu, &type))
+            types[count++] = (uint32_t)type;
+    pmtap_cpu_close_file(devices.directory);
     return count;
 }

@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <time.h>
 
 enum {
     MAX_COUNTERS = 16384,
@@ -71,7 +72,7 @@ bool pmtap_cpu_is_ours(const struct counter *counter)
     return id && counter->descriptor >= 0 && event_id(counter->descriptor) == id;
 }
 
-static int open_event(const struct event_code *code, int leader)
+static int open_event(const struct event_code *code, struct target target, int leader)
 {
     struct perf_event_attr attr = {
         .size = sizeof attr,
@@ -84,14 +85,23 @@ static int open_event(const struct event_code *code, int leader)
         .disabled = leader < 0, /* A member that joins a running group may never start. */
         .exclude_user = !code->in_user,
         .exclude_kernel = !code->in_kernel,
-        .exclude_hv = 1,
+        .exclude_hv = !code->in_hypervisor,
+        .inherit = target.heirs != NO_HEIRS,
     };
-    return (int)syscall(SYS_perf_event_open, &attr, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
+#ifdef PERF_ATTR_SIZE_VER7 /* the headers of Linux 5.13 */
+    attr.inherit_thread = target.heirs == NEW_THREADS;
+#else
+    if (target.heirs == NEW_THREADS) {
+        errno = EINVAL;
+        return -1;
+    }
+#endif
+    return (int)syscall(SYS_perf_event_open, &attr, target.tid, -1, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
-static int open_counter(const struct event_code *code, int leader, int lowest, struct counter **out)
+/* Takes over what open_event returned. */
+static int make_counter(int low, int lowest, struct counter **out)
 {
-    int low = open_event(code, leader);
     if (low < 0)
         return errno;
     int high = fcntl(low, F_DUPFD_CLOEXEC, lowest);
@@ -107,12 +117,14 @@ static int open_counter(const struct event_code *code, int leader, int lowest, s
     counter->descriptor = high;
     counter->page = NULL;
     counter->latest = (struct counter_times){0, 0};
+    counter->paused_count = 0;
     atomic_store(&counter->id, id);
     *out = counter;
     return 0;
 }
 
-int pmtap_cpu_open_group(const struct event_code *codes, unsigned count, struct counter **members)
+int pmtap_cpu_open_group(const struct event_code *codes, unsigned count, struct target target,
+                         struct counter **members)
 {
     const unsigned budget = pmtap_cpu_descriptor_budget();
     const int lowest = budget < PREFERRED_DESCRIPTOR ? (int)budget : PREFERRED_DESCRIPTOR;
@@ -123,15 +135,49 @@ int pmtap_cpu_open_group(const struct event_code *codes, unsigned count, struct 
     int error = 0;
     while (opened < count && !error) {
         int leader = opened ? members[0]->descriptor : -1;
-        error = open_counter(&codes[opened], leader, lowest, &members[opened]);
+        error = make_counter(open_event(&codes[opened], target, leader), lowest, &members[opened]);
         opened += !error;
     }
-    if (!error && opened && ioctl(members[0]->descriptor, PERF_EVENT_IOC_ENABLE, 0) != 0)
+    if (!error && opened && !target.is_paused &&
+        ioctl(members[0]->descriptor, PERF_EVENT_IOC_ENABLE, 0) != 0)
         error = errno;
     atomic_fetch_sub(&descriptors_claimed, count + 1 - opened);
     if (error)
         pmtap_cpu_close_counters(members, opened);
     return error;
+}
+
+static bool control(const struct counter *leader, unsigned long request)
+{
+    return pmtap_cpu_is_ours(leader) &&
+           direct_syscall(SYS_ioctl, leader->descriptor, (void *)request, 0) == 0;
+}
+
+bool pmtap_cpu_pause_group(struct counter *const *members, unsigned count)
+{
+    uint64_t words[WORD_FIRST_COUNT + 2 * MAX_EVENTS] = {0};
+    if (!control(members[0], PERF_EVENT_IOC_DISABLE) || !read_group(members[0], count, words))
+        return false;
+    keep_times_rising(members[0], words);
+    for (unsigned i = 0; i < count; i++)
+        members[i]->paused_count = words[group_words(i)];
+    return true;
+}
+
+void pmtap_cpu_resume_group(const struct counter *leader)
+{
+    control(leader, PERF_EVENT_IOC_ENABLE);
+}
+
+long pmtap_cpu_read_again(const struct counter *leader, uint64_t *words, long bytes)
+{
+    enum { ATTEMPTS = 10000, PAUSE_NS = 20000 };
+    long got = -ECHILD;
+    for (int attempt = 0; attempt < ATTEMPTS && got == -ECHILD; attempt++) {
+        direct_syscall(SYS_nanosleep, (long)&(struct timespec){0, PAUSE_NS}, NULL, 0);
+        got = direct_syscall(SYS_read, leader->descriptor, words, bytes);
+    }
+    return got;
 }
 
 static void unmap_page(struct counter *counter)

@@ -1,145 +1,128 @@
-/* The cpu backend: per-thread counters from perf_event. */
+/* The cpu backend: counters from perf_event. */
+#include "describe.h"
 #include "diagnose.h"
-#include "thread.h"
+#include "model.h"
+#include "node.h"
+#include "trial.h"
 
-#include <stdio.h>
-#include <string.h>
+/* Settings --------------------------------------------------------------------------------- */
 
-/* Warning ---------------------------------------------------------------------------------- */
+struct choice {
+    const char *key, *problem;
+    struct {
+        const char *word, *help;
+    } usual, other;
+};
 
-static bool is_absent_here(const struct event *event)
+static const struct choice scope = {"scope",
+                                    "expected thread or process, and not",
+                                    {"thread", "A region counts the thread that opened it"},
+                                    {"process", "A region of the main thread counts every thread"}},
+                           multiplex = {
+                               "multiplex",
+                               "expected kernel or step, and not",
+                               {"kernel", "The kernel rotates them every few milliseconds"},
+                               {"step", "Each step counts one set of them"}};
+
+static bool takes_other(const pmtap_host *host, const struct choice *choice, bool *is_good)
 {
-    return event->status != PMTAP_OK && event->status != PMTAP_E_CONFIG;
-}
-
-/* One line for all the events that share the reason of `first`, unless an earlier one does. */
-static void warn_of_reason(const pmtap_host *host, const struct event_list *list, unsigned first)
-{
-    const struct event *culprit = &list->events[first];
-    char names[MAX_EVENT_NAME], line[MAX_EVENT_NAME + 256];
-    size_t used = 0;
-    for (unsigned i = 0; i < list->count && used < sizeof names; i++) {
-        const struct event *event = &list->events[i];
-        if (event->reason != culprit->reason)
-            continue;
-        if (i < first)
-            return;
-        used += (size_t)snprintf(names + used, sizeof names - used, "%s%.*s", used ? ", " : "",
-                                 (int)event->length, event->name);
+    const char *given = host->option(host, choice->key);
+    if (is_word(given, choice->other.word))
+        return true;
+    if (!is_word(given, choice->usual.word)) {
+        host->reject(host, choice->key, choice->problem, given);
+        *is_good = false;
     }
-    snprintf(line, sizeof line, "cannot count %s: %s%s", names, culprit->reason,
-             culprit->is_default ? "; counting software events instead" : "");
-    host->log(host, culprit->status, line);
+    return false;
 }
 
-/* Returns the status of an event that cannot count here, if there is one. */
-static int warn_of_absent(const pmtap_host *host, const struct event_list *list)
+static void list_choice(const struct choice *choice, pmtap_offer offer, void *listener)
 {
-    int status = PMTAP_OK;
-    for (unsigned i = 0; i < list->count; i++) {
-        if (is_absent_here(&list->events[i])) {
-            warn_of_reason(host, list, i);
-            status = list->events[i].status;
-        }
+    offer(listener, choice->usual.word, choice->usual.help);
+    offer(listener, choice->other.word, choice->other.help);
+}
+
+/* Rejects each bad one, and goes on without it. */
+static bool read_settings(const pmtap_host *host, struct event_list *list, struct groups *groups,
+                          struct plan *plan)
+{
+    bool is_good = pmtap_cpu_parse_events(host, list) == PMTAP_OK;
+    const char *model = host->option(host, "model");
+    if (!is_word(model, "auto") && !pmtap_cpu_model(host)) {
+        host->reject(host, "model", "unknown model", model);
+        is_good = false;
     }
-    return status;
-}
-
-/* Describing ------------------------------------------------------------------------------- */
-
-static pmtap_id add_counter(struct cpu_backend *cpu, pmtap_metric metric, unsigned word)
-{
-    const pmtap_host *host = cpu->host;
-    metric.size = sizeof metric;
-    metric.type = PMTAP_U64;
-    metric.kind = PMTAP_CUMULATIVE;
-    metric.scope = PMTAP_OF_THREAD;
-    pmtap_id id = host->add_metric(host, &metric);
-    if (metric.status != PMTAP_OK)
-        return id;
-    if (host->add_slot(host, id) < 0) {
-        host->log(host, PMTAP_E_FULL, "pmtap has no room for all the events; name fewer");
-        return 0;
-    }
-    cpu->slot_words[cpu->slot_count++] = (uint8_t)word;
-    return id;
-}
-
-static pmtap_id add_time(struct cpu_backend *cpu, const struct group *group, unsigned word)
-{
-    char name[32];
-    snprintf(name, sizeof name, "group%u-%s", (unsigned)(group - cpu->plan.groups) + 1,
-             word == WORD_ENABLED ? "enabled" : "running");
-    return add_counter(cpu, (pmtap_metric){.name = name, .unit = "ns"}, group->word + word);
-}
-
-static const char *source_name(const struct source *source)
-{
-    if (source->word >= WORD_FIRST_GROUP)
-        return "perf_event";
-    return source->word == WORD_CPU_TIME ? "clock_gettime" : "getrusage";
-}
-
-/* `metric` brings the times of the event's group, if it may be multiplexed. */
-static void add_event(struct cpu_backend *cpu, const struct event *event,
-                      const struct source *source, pmtap_metric metric)
-{
-    const pmtap_attribute attributes[] = {{"source", source_name(source)}, {NULL, NULL}};
-    char name[MAX_EVENT_NAME];
-    pmtap_cpu_spell_event(event, name);
-    metric.name = name;
-    metric.status = event->status;
-    metric.reason = event->reason;
-    if (event->status == PMTAP_OK)
-        metric.attributes = attributes;
-    if (is_software(&event->code, PERF_COUNT_SW_TASK_CLOCK) ||
-        is_software(&event->code, PERF_COUNT_SW_CPU_CLOCK))
-        metric.unit = "ns";
-    add_counter(cpu, metric, source->word);
-}
-
-static void add_events(struct cpu_backend *cpu, const struct event_list *list)
-{
-    pmtap_id enabled[MAX_EVENTS] = {0}, running[MAX_EVENTS] = {0};
-    for (unsigned i = 0; i < list->count; i++) {
-        const struct source *source = &cpu->plan.sources[i];
-        pmtap_metric times = {0};
-        if (source->group && source->group->has_hardware) {
-            size_t group = (size_t)(source->group - cpu->plan.groups);
-            if (!running[group]) {
-                enabled[group] = add_time(cpu, source->group, WORD_ENABLED);
-                running[group] = add_time(cpu, source->group, WORD_RUNNING);
-            }
-            times = (pmtap_metric){.enabled = enabled[group], .running = running[group]};
-        }
-        add_event(cpu, &list->events[i], source, times);
-    }
+    is_good &= pmtap_cpu_load_groups(host, groups, list) == PMTAP_OK;
+    if (list->names_auto || (!list->count && !groups->count))
+        is_good &= pmtap_cpu_add_defaults(host, list) == PMTAP_OK;
+    plan->turns_by_step = takes_other(host, &multiplex, &is_good);
+    if (takes_other(host, &scope, &is_good))
+        plan->heirs = pmtap_cpu_try_heirs();
+    return is_good;
 }
 
 /* Callbacks -------------------------------------------------------------------------------- */
 
+static int worse(int status, int other)
+{
+    return status == PMTAP_E_CONFIG || other >= 0 ? status : other;
+}
+
 static int cpu_check(const pmtap_host *host)
 {
     struct event_list list;
+    struct groups groups;
     struct plan plan = {0};
-    if (pmtap_cpu_parse_events(host, &list) != PMTAP_OK)
-        return PMTAP_E_CONFIG;
+    int status = read_settings(host, &list, &groups, &plan) ? PMTAP_OK : PMTAP_E_CONFIG;
     /* The defaults make do with any machine. They come last. */
     while (list.count && list.events[list.count - 1].is_default)
         list.count--;
-    if (list.count)
-        pmtap_cpu_make_plan(&list, &plan);
-    return warn_of_absent(host, &list);
+    if (status == PMTAP_OK) {
+        pmtap_cpu_make_plan(host, &list, &plan);
+        status = pmtap_cpu_warn_of_absent(host, &list, &groups);
+    }
+    for (unsigned i = 0; i < list.count; i++) {
+        char name[MAX_EVENT_NAME];
+        pmtap_cpu_spell_event(&list.events[i], name);
+        if (list.events[i].is_of_node)
+            status = worse(status, pmtap_cpu_node_check(host, name));
+    }
+    pmtap_cpu_free_groups(&groups);
+    return status;
 }
 
 static int cpu_list(const pmtap_host *host, const char *key, pmtap_offer offer, void *listener)
 {
-    (void)host;
-    if (strcmp(key, "events") != 0)
-        return PMTAP_OK;
-    pmtap_cpu_list_generic(offer, listener);
-    pmtap_cpu_list_libpfm(offer, listener);
+    if (strcmp(key, "events") == 0) {
+        pmtap_cpu_list_generic(offer, listener);
+        pmtap_cpu_list_node(offer, listener);
+        pmtap_cpu_list_sysfs(host, offer, listener);
+        pmtap_cpu_list_libpfm(offer, listener);
+    } else if (strcmp(key, "groups") == 0) {
+        pmtap_cpu_list_groups(host, offer, listener);
+    } else if (strcmp(key, "model") == 0) {
+        pmtap_cpu_list_models(offer, listener);
+    } else if (strcmp(key, scope.key) == 0) {
+        list_choice(&scope, offer, listener);
+    } else if (strcmp(key, multiplex.key) == 0) {
+        list_choice(&multiplex, offer, listener);
+    }
     return PMTAP_OK;
+}
+
+static void cpu_launch(const pmtap_host *host, pmtap_offer set, void *listener)
+{
+    group_anchor_paths(host, "cpu", "groups", set, listener);
+}
+
+static void add_node_events(struct cpu_backend *cpu, const struct event_list *list)
+{
+    for (unsigned i = 0; i < list->count; i++) {
+        char name[MAX_EVENT_NAME];
+        pmtap_cpu_spell_event(&list->events[i], name);
+        if (list->events[i].is_of_node)
+            pmtap_cpu_node_add(cpu->host, &cpu->node, name);
+    }
 }
 
 static int cpu_open(const pmtap_host *host, void **self)
@@ -153,46 +136,75 @@ static int cpu_open(const pmtap_host *host, void **self)
     pmtap_cpu_close_inherited();
     cpu->host = host;
     struct event_list list;
-    pmtap_cpu_parse_events(host, &list);
-    pmtap_cpu_make_plan(&list, &cpu->plan);
-    warn_of_absent(host, &list);
-    add_events(cpu, &list);
+    struct groups groups;
+    read_settings(host, &list, &groups, &cpu->plan);
+    pmtap_cpu_make_plan(host, &list, &cpu->plan);
+    pmtap_cpu_warn_of_absent(host, &list, &groups);
+    pmtap_cpu_describe(cpu, &list, &groups);
+    add_node_events(cpu, &list);
+    pmtap_cpu_free_groups(&groups);
     *self = cpu;
-    return PMTAP_OK;
+    return (pmtap_cpu_node_needs_thread(cpu->node) ? 0 : PMTAP_NO_THREAD) |
+           (cpu->plan.turn_count ? 0 : PMTAP_NO_EDGES);
+}
+
+static struct node *node_of(const struct cpu_backend *cpu)
+{
+    return cpu->node;
+}
+
+static uint64_t cpu_poll(void *self, uint64_t now_ns)
+{
+    return pmtap_cpu_node_poll(node_of(self), now_ns);
+}
+
+static void cpu_close(void *self)
+{
+    pmtap_cpu_node_close(node_of(self));
 }
 
 static void cpu_forked(void *self)
 {
-    (void)self;
     pmtap_cpu_close_inherited();
+    pmtap_cpu_node_forked(node_of(self));
 }
 
 static uint64_t cpu_bytes_read(void *self)
 {
     (void)self;
-    return pmtap_cpu_bytes_read();
+    return pmtap_cpu_bytes_read() + pmtap_cpu_node_bytes_read();
 }
 
 const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
     static const pmtap_option options[] = {
-        {"events", PMTAP_TEXT, "auto", "Events to count in each region, by perf or libpfm4 name"},
+        {"events", PMTAP_TEXT, "", "Events to count, by perf or libpfm4 name; auto without groups"},
+        {"groups", PMTAP_TEXT, "", "Metric groups, such as ipc and flops, or paths of group files"},
+        {"model", PMTAP_TEXT, "auto", "The CPU whose groups to use"},
+        {"multiplex", PMTAP_TEXT, "kernel", "How events take turns on too few counters"},
+        {"scope", PMTAP_TEXT, "thread", "Whose events a region counts"},
+        {"interval", PMTAP_DURATION, "100ms", "Time between samples of memory traffic and energy"},
+        {"sysfs", PMTAP_TEXT, "/sys", "Where sysfs is mounted"},
         {0},
     };
     static const pmtap_backend backend = {
         .size = sizeof backend,
         .abi_major = PMTAP_ABI_MAJOR,
-        .flags = PMTAP_AUTO | PMTAP_FORK_REOPEN,
-        .thread_bytes = sizeof(struct cpu_thread),
+        .flags = PMTAP_AUTO | PMTAP_FORK_REOPEN | PMTAP_OWN_DESCRIPTORS,
+        .thread_bytes = sizeof(struct open_batches),
         .name = "cpu",
         .version = PMTAP_VERSION,
         .options = options,
         .check = cpu_check,
         .list = cpu_list,
         .diagnose = pmtap_cpu_diagnose,
+        .launch = cpu_launch,
         .open = cpu_open,
+        .poll = cpu_poll,
+        .close = cpu_close,
         .forked = cpu_forked,
         .thread_open = pmtap_cpu_thread_open,
+        .thread_step = pmtap_cpu_thread_step,
         .thread_read = pmtap_cpu_thread_read,
         .thread_close = pmtap_cpu_thread_close,
         .bytes_read = cpu_bytes_read,

@@ -1,7 +1,10 @@
 #include "diagnose.h"
 
 #include "core_kinds.h"
-#include "plan.h"
+#include "model.h"
+#include "node.h"
+#include "team.h"
+#include "trial.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -137,7 +140,7 @@ static void try_user_reads(const struct doctor *doctor, bool is_hybrid)
     static const char feature[] = "user-space reads";
     struct counter *counter;
     bool is_mapped = false;
-    if (!is_hybrid && pmtap_cpu_open_group(&cycles, 1, &counter) == 0) {
+    if (!is_hybrid && pmtap_cpu_open_group(&cycles, 1, (struct target){0}, &counter) == 0) {
         pmtap_cpu_map_group(&counter, 1);
         is_mapped = counter->page;
         pmtap_cpu_close_counters(&counter, 1);
@@ -167,20 +170,51 @@ static void judge_descriptors(const struct doctor *doctor)
         is_short ? "raise ulimit -n" : NULL);
 }
 
+static void try_process_scope(const struct doctor *doctor)
+{
+    static const char feature[] = "scope = process";
+    if (access(TASK_DIRECTORY, R_OK) != 0)
+        say(doctor, feature, PMTAP_E_ABSENT, "the threads cannot be listed", "mount /proc");
+    else if (pmtap_cpu_try_heirs() == NEW_THREADS)
+        say(doctor, feature, PMTAP_OK, "new threads count, and child processes do not", NULL);
+    else
+        say(doctor, feature, PMTAP_ESTIMATED, "child processes count too",
+            "build and run pmtap on Linux 5.13 or later");
+}
+
+static void judge_model(const struct doctor *doctor, const pmtap_host *host)
+{
+    static const char feature[] = "groups";
+    const struct model *model = pmtap_cpu_model(host);
+    char detail[LINE_SIZE];
+    if (!model) {
+        say(doctor, feature, PMTAP_E_CONFIG, "cpu.model names no model",
+            "take one from pmtap list model");
+    } else if (!model->family) {
+        say(doctor, feature, PMTAP_ESTIMATED, "only generic events for this CPU, so no flops",
+            "if it has the events of a CPU in pmtap list model, set cpu.model");
+    } else {
+        snprintf(detail, sizeof detail, "those of %s", model->title);
+        say(doctor, feature, PMTAP_OK, detail, NULL);
+    }
+}
+
 void pmtap_cpu_diagnose(const pmtap_host *host, pmtap_verdict tell, void *listener)
 {
-    (void)host;
     const struct doctor doctor = {tell, listener};
     uint32_t kinds[MAX_CORE_KINDS];
-    const bool is_hybrid = pmtap_cpu_find_core_kinds(kinds) > 1;
+    const bool is_hybrid = pmtap_cpu_find_core_kinds(host, kinds) > 1;
     if (try_feature(&doctor, "perf_event", &page_faults, "software events count")) {
         try_feature(&doctor, "kernel mode", &switches, "context switches and :k events count");
         if (try_hardware(&doctor, is_hybrid))
             try_user_reads(&doctor, is_hybrid);
+        try_process_scope(&doctor);
     } else {
         say(&doctor, "without perf_event", PMTAP_ESTIMATED, "only task-clock and page faults count",
             NULL);
     }
     judge_descriptors(&doctor);
+    judge_model(&doctor, host);
     pmtap_cpu_diagnose_libpfm(tell, listener);
+    pmtap_cpu_diagnose_node(host, tell, listener);
 }

@@ -1,27 +1,30 @@
 /* Parses the `events` setting. */
 #include "events.h"
 
+#include "node.h"
+
 #include <stdio.h>
 #include <string.h>
 
-static const char separators[] = ", \t\r\n";
+static const char between_names[] = ", \t\r\n";
 static const char default_events[] = "instructions, cycles, task-clock, page-faults";
 
 /* Moves `event` on to the word that follows it. */
 static bool next_word(struct event *event)
 {
     event->name += event->length;
-    event->name += strspn(event->name, separators);
-    event->length = strcspn(event->name, separators);
+    event->name += strspn(event->name, between_names);
+    event->length = pmtap_cpu_event_length(event->name, between_names);
     return event->length > 0;
 }
 
-static bool is_listed(const struct event_list *list, const struct event *event)
+unsigned pmtap_cpu_find_event(const struct event_list *list, const char *name, size_t length)
 {
-    for (const struct event *other = list->events; other < list->events + list->count; other++)
-        if (pmtap_cpu_same_name(other->name, other->length, event->name, event->length))
-            return true;
-    return false;
+    unsigned i = 0;
+    while (i < list->count &&
+           !pmtap_cpu_same_name(list->events[i].name, list->events[i].length, name, length))
+        i++;
+    return i;
 }
 
 void pmtap_cpu_spell_event(const struct event *event, char name[MAX_EVENT_NAME])
@@ -31,33 +34,64 @@ void pmtap_cpu_spell_event(const struct event *event, char name[MAX_EVENT_NAME])
     name[length] = '\0';
 }
 
-static int reject_preset(const pmtap_host *host, struct event *event, const char *advice)
+static int refuse(struct event *event, const char *reason)
 {
-    char name[MAX_EVENT_NAME], reason[MAX_EVENT_NAME + 128];
-    pmtap_cpu_spell_event(event, name);
-    snprintf(reason, sizeof reason, "'%s' is a PAPI preset, not an event; %s", name, advice);
-    host->reject(host, "events", reason, NULL);
-    event->reason = "a PAPI preset, not an event";
-    event->status = PMTAP_E_CONFIG;
+    set_absent(event, reason ? PMTAP_E_CONFIG : PMTAP_OK, reason);
     return event->status;
 }
 
-static int encode(const pmtap_host *host, struct event *event)
+static int encode_sysfs(const pmtap_host *host, struct event *event, const char *name)
+{
+    struct sysfs_event found;
+    event->status = pmtap_cpu_encode_sysfs(host, name, &found, event->text);
+    if (event->status != PMTAP_OK) {
+        event->reason = event->text;
+        return event->status;
+    }
+    event->takes_any_mode = !*found.modifiers;
+    event->code = (struct event_code){.type = found.type,
+                                      .config = found.config[0],
+                                      .config1 = found.config[1],
+                                      .config2 = found.config[2],
+                                      .in_user = event->takes_any_mode};
+    event->code.in_kernel = event->takes_any_mode && happens_in_kernel(&event->code);
+    if (!event->takes_any_mode &&
+        !pmtap_cpu_encode_modes(found.modifiers, strlen(found.modifiers), &event->code))
+        return refuse(event, "only u and k may follow the last slash of the event");
+    event->scale = found.scale;
+    event->unit = *found.unit ? memcpy(event->text, found.unit, sizeof found.unit) : NULL;
+    return PMTAP_OK;
+}
+
+int pmtap_cpu_encode_event(const pmtap_host *host, struct event *event)
 {
     if (pmtap_cpu_encode_generic(event))
         return PMTAP_OK;
-    const char *advice = pmtap_cpu_advise_on_preset(event);
-    if (advice)
-        return reject_preset(host, event, advice);
+    if (pmtap_cpu_advise_on_preset(event))
+        return refuse(event, "a PAPI preset, not an event");
+    if (event->length >= MAX_EVENT_NAME)
+        return refuse(event, "overlong event name");
     char name[MAX_EVENT_NAME];
     pmtap_cpu_spell_event(event, name);
-    event->reason = event->length < MAX_EVENT_NAME ? pmtap_cpu_encode_libpfm(name, &event->code)
-                                                   : "overlong event name";
-    if (event->reason) {
-        event->status = PMTAP_E_CONFIG;
-        host->reject(host, "events", event->reason, name);
+    event->is_of_node = pmtap_cpu_is_node_event(host, name);
+    if (event->is_of_node)
+        return PMTAP_OK;
+    if (strchr(name, '/'))
+        return encode_sysfs(host, event, name);
+    return refuse(event, pmtap_cpu_encode_libpfm(name, &event->code));
+}
+
+static void reject_name(const pmtap_host *host, const struct event *event)
+{
+    char name[MAX_EVENT_NAME], reason[MAX_EVENT_NAME + 128];
+    const char *advice = pmtap_cpu_advise_on_preset(event);
+    pmtap_cpu_spell_event(event, name);
+    if (advice) {
+        snprintf(reason, sizeof reason, "'%s' is a PAPI preset, not an event; %s", name, advice);
+        host->reject(host, "events", reason, NULL);
+    } else {
+        host->reject(host, "events", event->reason, event->reason == event->text ? NULL : name);
     }
-    return event->status;
 }
 
 static int reject_surplus(const pmtap_host *host, const struct event *first)
@@ -70,19 +104,22 @@ static int reject_surplus(const pmtap_host *host, const struct event *first)
     return PMTAP_E_CONFIG;
 }
 
-static int add_words(const pmtap_host *host, struct event_list *list, struct event word,
-                     bool *saw_auto)
+static int add_words(const pmtap_host *host, struct event_list *list, const char *words)
 {
     int status = PMTAP_OK;
-    while (next_word(&word)) {
+    for (struct event word = {.name = words, .is_default = words == default_events};
+         next_word(&word);) {
         if (pmtap_cpu_same_name(word.name, word.length, "auto", strlen("auto"))) {
-            *saw_auto = true;
-        } else if (!is_listed(list, &word)) {
+            list->names_auto = true;
+        } else if (pmtap_cpu_find_event(list, word.name, word.length) == list->count) {
             if (list->count == MAX_EVENTS)
                 return reject_surplus(host, &word);
-            list->events[list->count] = word;
-            if (encode(host, &list->events[list->count++]) != PMTAP_OK)
+            struct event *event = &list->events[list->count++];
+            *event = word;
+            if (pmtap_cpu_encode_event(host, event) == PMTAP_E_CONFIG) {
+                reject_name(host, event);
                 status = PMTAP_E_CONFIG;
+            }
         }
     }
     return status;
@@ -90,12 +127,12 @@ static int add_words(const pmtap_host *host, struct event_list *list, struct eve
 
 int pmtap_cpu_parse_events(const pmtap_host *host, struct event_list *list)
 {
-    const struct event named = {.name = host->option(host, "events")};
-    const struct event defaults = {.name = default_events, .is_default = true};
-    bool saw_auto = false;
-    list->count = 0;
-    int status = add_words(host, list, named, &saw_auto);
-    if ((saw_auto || list->count == 0) && add_words(host, list, defaults, &saw_auto) != PMTAP_OK)
-        return PMTAP_E_CONFIG;
-    return status;
+    list->count = list->bundle_count = 0;
+    list->names_auto = false;
+    return add_words(host, list, host->option(host, "events"));
+}
+
+int pmtap_cpu_add_defaults(const pmtap_host *host, struct event_list *list)
+{
+    return add_words(host, list, default_events);
 }

@@ -134,7 +134,7 @@ static bool encode_raw(const char *name, size_t length, struct event_code *code)
 }
 
 /* ":u", ":k", ":uk" or ":u:k" */
-static bool encode_modes(const char *modes, size_t length, struct event_code *code)
+bool pmtap_cpu_encode_modes(const char *modes, size_t length, struct event_code *code)
 {
     for (size_t i = 0; i < length; i++) {
         if (lower(modes[i]) == 'u')
@@ -157,7 +157,7 @@ bool pmtap_cpu_encode_generic(struct event *event)
     if (!colon) {
         code.in_user = true;
         code.in_kernel = happens_in_kernel(&code);
-    } else if (!encode_modes(colon, event->length - length, &code)) {
+    } else if (!pmtap_cpu_encode_modes(colon, event->length - length, &code)) {
         return false;
     }
     event->code = code;

@@ -2,11 +2,12 @@
 #ifndef PMTAP_CPU_MACHINE_H
 #define PMTAP_CPU_MACHINE_H
 
+#include <errno.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* direct_syscall returns a negative number on failure. Unlike libc's wrappers it is no
+/* direct_syscall returns a negated errno value on failure. Unlike libc's wrappers it is no
  * cancellation point, is hidden from I/O hooks, and takes no page fault to bind a symbol.
  *
  * ticks_to_open is about 0.1 us of read_clock for each descriptor: less than any open takes. */
@@ -97,7 +98,8 @@ enum { HAS_USER_READS = 0, USER_READ_CONFIG1 = 0 };
 
 static inline long direct_syscall(long number, long a, void *b, long c)
 {
-    return syscall(number, a, b, c);
+    const long result = syscall(number, a, b, c);
+    return result < 0 ? -errno : result;
 }
 
 static inline uint64_t read_register(uint32_t index)

@@ -1,6 +1,9 @@
 #include "thread.h"
 
+#include "team.h"
+
 #include <errno.h>
+#include <stddef.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -22,113 +25,111 @@ static int fail_to_open(struct cpu_backend *cpu, int error)
                      "allowed at start-up");
 }
 
-void pmtap_cpu_thread_close(void *self, void *thread)
+static int fail_to_open_team(const pmtap_host *host, int error)
 {
-    (void)self;
-    struct cpu_thread *state = thread;
-    pmtap_cpu_close_counters(state->counters, state->counter_count);
-    state->counter_count = 0;
+    const bool is_full = error == EMFILE || error == ENFILE;
+    const int status = is_full ? PMTAP_E_FULL : PMTAP_E_FAILED;
+    host->log(host, status,
+              is_full ? "nothing is counted: scope = process needs more file descriptors; raise "
+                        "ulimit -n or name fewer events"
+              : error == ENOTDIR
+                  ? "nothing is counted: scope = process needs " TASK_DIRECTORY
+                  : "nothing is counted: the kernel refused events for one of the threads");
+    return status;
 }
 
 int pmtap_cpu_thread_open(void *self, void *thread, uint32_t tid)
 {
-    (void)tid;
     struct cpu_backend *cpu = self;
-    struct cpu_thread *state = thread;
-    for (unsigned i = 0; i < cpu->plan.group_count; i++) {
-        const struct group *group = &cpu->plan.groups[i];
-        struct counter **members = &state->counters[group->first];
-        int error = pmtap_cpu_open_group(&cpu->plan.codes[group->first], group->count, members);
-        if (error) {
-            pmtap_cpu_thread_close(self, thread);
-            return fail_to_open(cpu, error);
-        }
-        state->counter_count += group->count;
-        /* On a hybrid CPU, a move in mid-read could name a register that the new core lacks. */
-        if (!group->has_software && !cpu->plan.is_hybrid)
-            pmtap_cpu_map_group(members, group->count);
+    if (cpu->plan.heirs == NO_HEIRS) {
+        const int error = pmtap_cpu_open_batches(&cpu->plan, thread, 0);
+        return error ? fail_to_open(cpu, error) : PMTAP_OK;
     }
-    return PMTAP_OK;
+    /* The main thread's regions have this thread's events already. */
+    if (tid != (uint32_t)getpid())
+        return PMTAP_E_ABSENT;
+    const int error = pmtap_cpu_open_team(&cpu->plan);
+    return error ? fail_to_open_team(cpu->host, error) : PMTAP_OK;
 }
 
-static bool read_pages(struct counter *const *members, unsigned count, uint64_t *words)
+void pmtap_cpu_thread_step(void *self, void *thread, const pmtap_phase *phase)
 {
-    struct counter_times times;
-    if (!read_page(members[0]->page, &words[WORD_FIRST_COUNT], &times))
-        return false;
-    words[WORD_ENABLED] = times.enabled;
-    words[WORD_RUNNING] = times.running;
-    for (unsigned i = 1; i < count; i++)
-        if (!read_page(members[i]->page, &words[group_words(i)], NULL))
-            return false;
-    return true;
+    const struct plan *plan = &((const struct cpu_backend *)self)->plan;
+    if (!plan->turn_count)
+        return;
+    const unsigned turn = (unsigned)(phase->step % plan->turn_count) + 1;
+    if (plan->heirs == NO_HEIRS)
+        pmtap_cpu_take_turn(plan, thread, turn);
+    else
+        pmtap_cpu_turn_team(plan, turn);
 }
 
-static void keep_rising(uint64_t *value, uint64_t *latest)
+/* Other threads may well end before the steps begin. */
+static void warn_of_few_steps(const pmtap_host *host, unsigned turn_count)
 {
-    if (*value < *latest)
-        *value = *latest;
-    *latest = *value;
+    if (host->size > offsetof(pmtap_host, step) && host->step(host) + 1 < turn_count &&
+        direct_syscall(SYS_gettid, 0, NULL, 0) == getpid())
+        host->log(host, PMTAP_E_ABSENT,
+                  "the program made too few steps for every event to have its turn; call "
+                  "pmtap_step, set schedule.step_region, or use cpu.multiplex = kernel");
 }
 
-/* Not inlined, so that the plain read() path has few registers to save. */
-__attribute__((noinline)) static bool read_mapped_group(struct counter *const *members,
-                                                        unsigned count, uint64_t *words)
+void pmtap_cpu_thread_close(void *self, void *thread)
 {
-    if (!read_pages(members, count, words) && !read_group(members[0], count, words))
-        return false;
-    /* An extrapolated time can be ahead of the kernel's next one, and a step back would wrap. */
-    keep_rising(&words[WORD_ENABLED], &members[0]->latest.enabled);
-    keep_rising(&words[WORD_RUNNING], &members[0]->latest.running);
-    return true;
+    const struct cpu_backend *cpu = self;
+    if (cpu->plan.turn_count)
+        warn_of_few_steps(cpu->host, cpu->plan.turn_count);
+    if (cpu->plan.heirs == NO_HEIRS)
+        pmtap_cpu_close_batches(thread);
+    else
+        pmtap_cpu_close_team();
 }
 
-static void add_to_original(const struct group *copy, uint64_t *words)
-{
-    words[copy->adds_to + WORD_RUNNING] += words[copy->word + WORD_RUNNING];
-    for (unsigned i = 0; i < copy->count; i++)
-        words[copy->adds_to + group_words(i)] += words[copy->word + group_words(i)];
-}
-
-static bool read_cpu_time(uint64_t *words)
+static bool read_cpu_time(clockid_t clock, uint64_t *words)
 {
     struct timespec time = {0, 0};
-    long result = direct_syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time, 0);
+    long result = direct_syscall(SYS_clock_gettime, clock, &time, 0);
     words[WORD_CPU_TIME] = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
     return result == 0;
 }
 
-static bool read_usage(uint64_t *words)
+static bool read_usage(int who, uint64_t *words)
 {
     struct rusage usage;
     usage.ru_minflt = usage.ru_majflt = 0;
-    long result = direct_syscall(SYS_getrusage, RUSAGE_THREAD, &usage, 0);
+    long result = direct_syscall(SYS_getrusage, who, &usage, 0);
     words[WORD_MINOR_FAULTS] = (uint64_t)usage.ru_minflt;
     words[WORD_MAJOR_FAULTS] = (uint64_t)usage.ru_majflt;
     words[WORD_FAULTS] = words[WORD_MINOR_FAULTS] + words[WORD_MAJOR_FAULTS];
     return result == 0;
 }
 
+static inline bool read_any(const struct plan *plan, const struct open_batches *open,
+                            uint64_t *words)
+{
+    if (plan->heirs != NO_HEIRS)
+        return pmtap_cpu_read_team(plan, words);
+    if (plan->turn_count || plan->is_hybrid)
+        return pmtap_cpu_read_batches(plan, open, words);
+    for (unsigned i = 0; i < plan->batch_count; i++)
+        if (!read_batch(&plan->batches[i], open, words))
+            return false;
+    return true;
+}
+
 int pmtap_cpu_thread_read(void *self, void *thread, uint64_t *slots)
 {
     struct cpu_backend *cpu = self;
     const struct plan *plan = &cpu->plan;
-    const struct cpu_thread *state = thread;
     uint64_t words[MAX_WORDS];
-    for (unsigned i = 0; i < plan->group_count; i++) {
-        const struct group *group = &plan->groups[i];
-        struct counter *const *members = &state->counters[group->first];
-        /* Reopening would restart the counts under the regions that are open. */
-        if (members[0]->page ? !read_mapped_group(members, group->count, &words[group->word])
-                             : !read_group(members[0], group->count, &words[group->word]))
-            return fail_once(cpu->host, &cpu->warned_of_loss, PMTAP_E_GONE,
-                             "the program closed a thread's counters, so that thread has none "
-                             "from then on");
-        if (group->adds_to)
-            add_to_original(group, words);
-    }
-    if ((plan->reads_cpu_time && !read_cpu_time(words)) ||
-        (plan->reads_usage && !read_usage(words)))
+    /* Reopening would restart the counts under the regions that are open. */
+    if (!read_any(plan, thread, words))
+        return fail_once(cpu->host, &cpu->warned_of_loss, PMTAP_E_GONE,
+                         "the program closed a thread's counters, so that thread has none "
+                         "from then on");
+    if ((plan->reads_cpu_time &&
+         !read_cpu_time(plan->heirs ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_THREAD_CPUTIME_ID, words)) ||
+        (plan->reads_usage && !read_usage(plan->heirs ? RUSAGE_SELF : RUSAGE_THREAD, words)))
         return fail_once(cpu->host, &cpu->warned_of_loss, PMTAP_E_DENIED,
                          "the kernel refused to give a thread's CPU time or page faults");
     for (unsigned i = 0; i < cpu->slot_count; i++)

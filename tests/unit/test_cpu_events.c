@@ -1,4 +1,4 @@
-/* Event lists as people type them, and the codes that the built-in names stand for. */
+/* Event lists as people type them, the codes of the built-in names, and CPUs' identities. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -9,6 +9,9 @@
 /* NOLINTBEGIN(bugprone-suspicious-include): the plugin exports nothing but its entry */
 #include "cpu/events.c"
 #include "cpu/generic.c"
+#include "cpu/model.c"
+#include "cpu/sysfs.c"
+#include "cpu/sysfs_files.c"
 /* NOLINTEND(bugprone-suspicious-include) */
 
 static const char *setting;
@@ -21,6 +24,12 @@ const char *pmtap_cpu_encode_libpfm(const char *name, struct event_code *code)
     (void)name, (void)code;
     libpfm_calls++;
     return "unknown event";
+}
+
+bool pmtap_cpu_is_node_event(const pmtap_host *host, const char *name)
+{
+    (void)host, (void)name;
+    return false;
 }
 
 static const char *option(const pmtap_host *host, const char *key)
@@ -41,7 +50,8 @@ static int parse(const char *text)
     static const pmtap_host host = {.option = option, .reject = reject};
     setting = text;
     rejections = libpfm_calls = 0;
-    return pmtap_cpu_parse_events(&host, &parsed);
+    const int status = pmtap_cpu_parse_events(&host, &parsed);
+    return parsed.names_auto ? pmtap_cpu_add_defaults(&host, &parsed) : status;
 }
 
 static void assert_names(const char *text, const char *expected)
@@ -66,7 +76,6 @@ static void puts_the_defaults_after_named_events(void **state)
 {
     (void)state;
     assert_names("auto", "instructions|cycles|task-clock|page-faults|");
-    assert_names(" , ", "instructions|cycles|task-clock|page-faults|");
     assert_names("AUTO, cs, Cycles", "cs|Cycles|instructions|task-clock|page-faults|");
     assert_false(parsed.events[1].is_default);
     assert_true(parsed.events[2].is_default);
@@ -128,6 +137,44 @@ static void states_its_limits(void **state)
     assert_non_null(strstr(rejection, "overlong"));
 }
 
+static void knows_cpus_by_their_signatures(void **state)
+{
+    (void)state;
+    static const char intel[] = "GenuineIntel", amd[] = "AuthenticAMD";
+    static const struct {
+        const char *vendor; /* null for Arm */
+        uint32_t signature;
+        const char *model;
+    } cases[] = {
+        {intel, 0x50654, "skylake-x"},
+        {intel, 0x50657, "cascadelake"},
+        {intel, 0x606a6, "icelake-x"},
+        {intel, 0x806f8, "sapphirerapids"},
+        {intel, 0xc06f2, "sapphirerapids"},
+        {intel, 0x90672, "generic"}, /* Alder Lake */
+        {amd, 0x800f12, "generic"},  /* Naples */
+        {amd, 0x830f10, "zen2"},
+        {amd, 0xa00f11, "zen3"},
+        {amd, 0xa20f10, "zen3"},
+        {amd, 0xa10f11, "zen4"},
+        {amd, 0xaa0f02, "zen4"},
+        {amd, 0xb00f21, "generic"}, /* Turin */
+        {"HygonGenuine", 0x830f10, "generic"},
+        {NULL, 0x413fd0c1, "neoverse-n1"},
+        {NULL, 0x410fd490, "neoverse-n2"},
+        {NULL, 0x411fd401, "neoverse-v1"},
+        {NULL, 0x410fd4f1, "neoverse-v2"},
+        {NULL, 0x481fd010, "kunpeng920"},
+        {NULL, 0x480fd400, "generic"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const char *vendor = cases[i].vendor;
+        const struct model *model = vendor ? pmtap_cpu_identify_x86(vendor, cases[i].signature)
+                                           : pmtap_cpu_identify_arm(cases[i].signature);
+        assert_string_equal(model->name, cases[i].model);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +183,7 @@ int main(void)
         cmocka_unit_test(encodes_built_in_names),
         cmocka_unit_test(rejects_each_bad_name_and_keeps_the_rest),
         cmocka_unit_test(states_its_limits),
+        cmocka_unit_test(knows_cpus_by_their_signatures),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
