@@ -1,0 +1,230 @@
+"""The papi backend, with the real libpapi. Hardware events run against tests/fakes/perf_pmu.c."""
+
+import json
+import resource
+import shutil
+
+import pytest
+from adversity import only_warning, preload
+from harness import BUILD, missing, plain_build_only, program, regions
+
+PLUGIN = BUILD / "lib/pmtap/papi.so"
+FAULTS = "perf::PAGE-FAULTS"
+PAGES = 100
+TEAM = 80
+HARDWARE = ["perf::INSTRUCTIONS", "perf::CYCLES", "perf::BRANCHES", "perf::BRANCH-MISSES"]
+# A sanitizer's shadow memory takes page faults of its own.
+exact_faults = plain_build_only
+
+
+def record(job, steps, events=FAULTS, link="none", env=None, backends="papi", **options):
+    """Has tests/papi/work.c take `steps`. Settings are the keywords that have an underscore."""
+    binary = program(f"papi_{link}")
+    if not binary.exists():
+        missing("libpapi-dev")
+    settings = {key: options.pop(key) for key in list(options) if key.startswith(("papi", "cpu"))}
+    env = job.settings(env, backends=backends, papi_events=events, **settings)
+    return job.run(binary, *steps.split(), env=env, **options)
+
+
+@pytest.fixture(autouse=True)
+def papi(job):
+    """Skips where the kernel or a container gives no perf_event at all."""
+    warning = record(job, "work").stderr
+    shutil.rmtree(job.out)
+    if "paranoid" in warning:
+        pytest.skip(f"needs perf_event: {warning}")
+
+
+def pmu(counters, **settings):
+    return preload("perf_pmu", FAKE_PERF_COUNTERS=counters, **settings)
+
+
+def touched(process):
+    """The status of each metric in the region "touch", with its value or else its reason."""
+    found = regions(process)["touch"]["metrics"]
+    return {name: (it["status"], it.get("reason", it["value"])) for name, it in found.items()}
+
+
+def samples(job):
+    return {sample["name"]: sample for sample in job.process()["samples"]}
+
+
+@exact_faults
+def test_cpu_and_papi_agree_on_every_thread(job):
+    result = record(job, "work team", backends="cpu, papi", cpu_events="page-faults")
+    assert result.stderr == ""
+    expected = ("measured", (1 + TEAM) * PAGES)
+    assert touched(job.process()) == {"page-faults": expected, FAULTS: expected}
+
+
+def test_ended_threads_and_exec_keep_no_descriptor(job):
+    assert record(job, "work team team counters").stdout == "counters 1 inheritable 0\n"
+    assert touched(job.process())[FAULTS][0] == "measured"
+
+
+@exact_faults
+def test_a_forked_child_counts_only_itself(job):
+    assert record(job, "work fork work").stdout == "counters 0 inheritable 0\n"
+    counts = sorted(touched(process)[FAULTS] for process in job.report()["processes"])
+    assert counts == [("measured", PAGES), ("measured", 2 * PAGES)]
+
+
+@pytest.mark.parametrize(
+    "event, reason",
+    [
+        ("PAPI_TOT_INZ", "knows no such event"),
+        ("perf::INSTRUCTIONS", "no PMU"),
+        ("nonsense:::EVENT", "no such component"),
+        ("perf::CPU-CLOCK=instant", "whole-number total"),
+        ("sde:::lib::late=thread", "no library had registered it"),
+    ],
+)
+def test_an_event_that_cannot_count_leaves_the_rest(job, event, reason):
+    result = record(job, "work", f"perf::TASK-CLOCK, {event}, {FAULTS}", env=pmu(0))
+    assert reason in only_warning(result.stderr)
+    found = touched(job.process())
+    status, recorded = found[event.split("=")[0]]
+    assert status == "absent" and reason in recorded
+    assert found[FAULTS][0] == "measured" and found[FAULTS][1] >= PAGES
+
+
+def test_a_missing_library_is_a_reason(job):
+    result = record(job, "work", papi_library=job.dir / "libpapi.so")
+    assert "libpapi cannot be loaded" in only_warning(result.stderr)
+    assert touched(job.process())[FAULTS][0] == "absent"
+
+
+def test_papi_itself_prints_nothing(job):
+    events = f"{FAULTS}, rocm_smi:::nothing"
+    assert "rocm_smi:::nothing" in only_warning(record(job, "work", events, env=pmu(0)).stderr)
+    loud = record(job, "work", events, env=pmu(0, PAPI_VERBOSE=1))
+    assert "PAPI Error" in loud.stderr
+
+
+@exact_faults
+def test_events_beyond_the_counters_go_to_further_sets(job):
+    assert record(job, "work team", ",".join(HARDWARE), env=pmu(3)).stderr == ""
+    assert touched(job.process()) == {name: ("measured", (1 + TEAM) * PAGES) for name in HARDWARE}
+
+
+def test_a_set_that_never_had_the_counters_is_absent(job):
+    record(job, "work", HARDWARE[0], env=pmu(4, FAKE_PERF_FREE=0))
+    assert touched(job.process())[HARDWARE[0]][0] == "absent"
+
+
+def test_descriptors_that_the_program_took_are_left_alone(job):
+    assert "closes them" in only_warning(record(job, "work replace").stderr)
+    assert regions(job.process())["lost"]["metrics"][FAULTS]["status"] == "absent"
+
+
+def test_the_program_keeps_half_of_its_descriptors(job):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+
+    assert "ulimit -n" in only_warning(record(job, "team", preexec_fn=limit).stderr)
+    assert touched(job.process())[FAULTS][0] == "estimated"
+
+
+@exact_faults
+@pytest.mark.parametrize("link", ["shared", "static"])
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "init start work count shutdown team work",
+        "work init start count team shutdown init start work shutdown",
+    ],
+)
+def test_beside_the_programs_own_event_set(job, link, steps):
+    result = record(job, steps, link=link)
+    assert result.stdout == f"own {PAGES}\n" and "pmtap" not in result.stderr
+    assert touched(job.process()) == {FAULTS: ("measured", (2 + TEAM) * PAGES)}
+
+
+@exact_faults
+def test_beside_the_high_level_api(job):
+    record(job, "work high-level", link="shared", env={"PAPI_EVENTS": FAULTS})
+    assert touched(job.process()) == {FAULTS: ("measured", 2 * PAGES)}
+    (output,) = job.dir.glob("papi_hl_output/*.json")
+    own = json.loads(output.read_text())["threads"]["0"]["regions"]["0"]
+    assert PAGES <= int(own[FAULTS]) < PAGES + 20
+
+
+def test_a_software_defined_event_of_each_thread(job):
+    record(job, "define work team", "sde:::lib::own=thread")
+    assert touched(job.process()) == {"sde:::lib::own": ("measured", (1 + TEAM) * PAGES)}
+
+
+def test_events_of_no_thread_are_sampled_once(job):
+    names = ["items", "level=instant", "residual=instant=double", "never"]
+    result = record(job, "define work add team", ",".join(f"sde:::lib::{name}" for name in names))
+    assert "sde:::lib::never: no library has registered it" in only_warning(result.stderr)
+    found = samples(job)
+    assert found["sde:::lib::items"]["total"] == 42
+    assert (found["sde:::lib::level"]["last"], found["sde:::lib::residual"]["last"]) == (-7, 0.25)
+    assert touched(job.process()) == {}
+
+
+def test_the_program_keeps_a_component_that_cannot_be_shared(job):
+    result = record(job, "define work", f"sde:::lib::own=thread, {FAULTS}", link="shared")
+    assert "the program uses PAPI itself" in only_warning(result.stderr)
+    found = touched(job.process())
+    assert (found["sde:::lib::own"][0], found[FAULTS][0]) == ("absent", "measured")
+
+
+def test_a_users_group_takes_the_first_event_that_counts(job):
+    group = job.dir / "mine.group"
+    group.write_text("[events]\nn = NO_SUCH | sde:::lib::own=thread\n[Twice]\nformula = 2 * n\n")
+    assert record(job, "define work", "", papi_groups=group).stderr == ""
+    assert regions(job.process())["touch"]["formulas"]["Twice"]["value"] == 2 * PAGES
+
+
+@exact_faults
+def test_the_shipped_groups_load(job):
+    record(job, "work", "", env=pmu(8), papi_groups="ipc, branch, cache, flops")
+    assert regions(job.process())["touch"]["formulas"]["IPC"]["value"] == 1
+
+
+@pytest.mark.parametrize(
+    "setting, complaint",
+    [
+        ("events=A=instant=thread", "contradict"),
+        ("events=" + "x" * 256, "at most 255 bytes"),
+        ("events=" + ",".join(f"E{n}" for n in range(33)), "more than 32 events, from 'E32'"),
+        ("groups=flop", "flops"),
+        ("interval=0ms", "at least 1ms"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_a_bad_setting_is_refused(job, setting, complaint):
+    arguments = ["-s", "backends=papi", "-s", f"papi.{setting}", "--", "true"]
+    result = job.pmtap("run", *arguments, status=None)
+    assert result.returncode != 0 and complaint in result.stderr
+
+
+def test_list_offers_native_events_and_groups(job):
+    (backend,) = json.loads(job.pmtap("list", "--format", "json", "papi").stdout)["backends"]
+    names = {name["name"] for option in backend["options"] for name in option.get("names") or []}
+    assert {FAULTS, "ipc"} <= names
+
+
+@pytest.mark.parametrize(
+    "env, feature, status, detail",
+    [
+        (pmu(0), "user mode", "ok", "counts"),
+        (pmu(0), "hardware counters", "absent", "no PMU"),
+        (pmu(0, FAKE_PERF_ERRNO=13), "user mode", "denied", "perf_event_paranoid is "),
+        ({"PMTAP_PAPI_LIBRARY": "/no/libpapi.so"}, "library", "absent", "/no/libpapi.so"),
+        ({"PMTAP_PAPI_LIBRARY": "libpfm.so.4"}, "library", "unsupported", "PAPI_library_init"),
+    ],
+)
+def test_doctor_names_the_cause(job, env, feature, status, detail):
+    output = job.pmtap("doctor", "--format", "json", "papi", env=env).stdout
+    (backend,) = json.loads(output)["backends"]
+    (finding,) = [it for it in backend["findings"] if it["feature"] == feature]
+    assert finding["status"] == status and detail in finding["detail"]
+
+
+def test_it_conforms_to_the_abi(job):
+    output = job.pmtap("check-plugin", "-s", f"papi.events={FAULTS}", PLUGIN).stdout
+    assert "It conforms" in output and "it read none" not in output
