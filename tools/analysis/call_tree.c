@@ -1,9 +1,12 @@
 #include "analysis/call_tree.h"
 
 #include "analysis/devices.h"
+#include "analysis/nodes.h"
+#include "pmtap_plugin.h"
 #include "reader/memory.h"
 
 #include <math.h>
+#include <pmtap_plugin.h>
 #include <stdlib.h>
 
 /* Contexts can nest without end, and output grows with the square of the depth. */
@@ -61,24 +64,35 @@ static void add_counter(struct call_tree *tree, const struct profile_metric *def
         map_set(&dictionary->counters,
                 dictionary_source(dictionary, definition->backend, definition->name), number + 1);
     metric->was_counted |= definition->status >= 0;
+    metric->is_of_process |= definition->status >= 0 && definition->scope == PMTAP_OF_PROCESS;
+    metric->is_of_node |= is_node_metric(definition);
     metric->unit = names_add(&dictionary->names, definition->unit);
     if (definition->status != 0 && !metric->reason)
         metric->reason = names_add(&dictionary->names, definition->reason);
+}
+
+/* A backend may describe a node's metric again, to go on with another status. */
+static bool is_new_to_node(const struct profile_metric *metric, struct names *known)
+{
+    size_t count = known->count;
+    return is_node_metric(metric) &&
+           names_add_joined(known, metric->backend, ':', metric->name) > count;
 }
 
 static void find_counters(struct call_tree *tree)
 {
     const struct profile *profile = tree->profile;
     struct map taken = {0};
-    struct names with_devices = backends_with_devices(profile);
+    struct names with_devices = backends_with_devices(profile), of_node = {0};
     for (size_t i = 0; i < profile->metric_count; i++) {
         const struct profile_metric *metric = &profile->metrics[i];
         bool is_absent = metric->status < 0 && !is_metric_of_devices(metric, &with_devices);
-        if ((is_absent || column_of(profile, metric->id)) &&
+        if ((is_absent || column_of(profile, metric->id) || is_new_to_node(metric, &of_node)) &&
             !only_scales_another(profile, metric->id))
             add_counter(tree, metric, &taken);
     }
     names_free(&with_devices);
+    names_free(&of_node);
     map_free(&taken);
 }
 

@@ -9,7 +9,7 @@
 struct counter {
     uint32_t metric; /* in the dictionary */
     const struct profile_metric *definition;
-    const struct profile_column *column; /* null: absent */
+    const struct profile_column *column; /* null: absent, or of the node */
     const struct profile_column *enabled, *running;
 };
 
@@ -30,8 +30,9 @@ struct call_tree {
     } * threads;
     size_t thread_count;
 
-    /* What each region itself did on devices, by position + 1; 0 is for outside regions. These are
-     * filled in after call_tree_init. Every row gets the flags and reasons of `device_defaults`. */
+    /* What each region itself did on devices, and its part of the node's totals, by position + 1; 0
+     * is for outside regions. These are filled in after call_tree_init. Every row gets the flags
+     * and reasons of `device_defaults`. */
     struct totals launched;
     struct device_use device_defaults;
 };

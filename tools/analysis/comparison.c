@@ -53,10 +53,12 @@ static void count_sources(struct row *sum, const struct row *row,
         const struct amount *amount = &row->amounts[i];
         struct amount *total = row_amount(sum, amount->metric);
         if (amount->own.read || amount->measurements.count ||
-            dictionary->metrics[amount->metric].is_count)
+            dictionary->metrics[amount->metric].is_count) {
             total->sources++;
-        else
+        } else {
             total->value -= amount->value; /* only its children's, so no part of the mean */
+            total->measurements.weight -= amount->measurements.weight;
+        }
     }
 }
 

@@ -42,8 +42,7 @@ static bool has_schedule(const struct profile *profile)
     return false;
 }
 
-/* The process's first thread if it has regions, or else the one that launched most. */
-static uint32_t main_slot_of(const struct call_tree *calls)
+uint32_t main_slot_of(const struct call_tree *calls)
 {
     const struct profile *profile = calls->profile;
     uint32_t slot = 0;
@@ -248,6 +247,13 @@ static bool needs_timeline(const struct process *process)
            (process->energy.standing != ABSENT && process->profile->region_count);
 }
 
+const char *why_no_timeline(const struct profile *profile, bool is_wanted)
+{
+    if (!profile->process.has_timeline)
+        return "it needs the timeline, which was off";
+    return is_wanted ? NULL : "it needs the timeline, which was not read";
+}
+
 void analyse_device_time(struct process *process, const struct recording *recording,
                          const struct matches *matches, struct sharing *sharing,
                          bool reads_timeline)
@@ -256,11 +262,9 @@ void analyse_device_time(struct process *process, const struct recording *record
     process->doubt = doubt_of(process->profile->losses);
     process->calls.device_defaults.doubt = process->doubt ? process->doubt : matches->doubt;
     find_portions(&analysis, recording->host, sharing);
-    if (!process->profile->process.has_timeline)
-        analysis.no_timeline = "it needs the timeline, which was off";
-    else if (!reads_timeline || !needs_timeline(process))
-        analysis.no_timeline = "it needs the timeline, which was not read";
-    else
+    analysis.no_timeline =
+        why_no_timeline(process->profile, reads_timeline && needs_timeline(process));
+    if (!analysis.no_timeline)
         read_timeline(&analysis, recording);
     find_traced_time(&analysis);
     judge_splits(&analysis);

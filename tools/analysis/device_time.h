@@ -10,4 +10,10 @@ void analyse_device_time(struct process *process, const struct recording *record
                          const struct matches *matches, struct sharing *sharing,
                          bool reads_timeline);
 
+/* The process's first thread if it has regions, or else the one that launched most. */
+uint32_t main_slot_of(const struct call_tree *calls);
+
+/* Null if the timeline is there and wanted. */
+const char *why_no_timeline(const struct profile *profile, bool is_wanted);
+
 #endif

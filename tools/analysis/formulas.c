@@ -178,9 +178,13 @@ static bool find_in_region(const void *context, uint32_t source, struct reading 
 {
     const struct region *region = context;
     uint32_t found = metric_in(region->dictionary, source, IN_REGIONS);
-    if (found)
-        *reading = comparison_reading(region->row, region->dictionary, found - 1);
-    return found;
+    if (!found)
+        return false;
+    *reading = comparison_reading(region->row, region->dictionary, found - 1);
+    /* The other inputs, and `seconds`, stand for all of the region's time. */
+    if (region->dictionary->metrics[found - 1].is_of_node && reading->coverage > 0)
+        reading->value /= reading->coverage;
+    return true;
 }
 
 /* A region may launch in a microsecond what a device counts for a second, so a device's counters
@@ -191,7 +195,8 @@ struct reading formula_in_region(const struct formula *formula, const struct dic
     for (size_t i = 0; i < formula->input_count; i++) {
         uint32_t found = metric_in(dictionary, formula->inputs[i].source, IN_REGIONS);
         const struct amount *amount = found ? row_find(row, found - 1) : NULL;
-        if (amount && (amount->measurements.ns > 0 || amount->measurements.are_of_kernels))
+        if (amount && dictionary->metrics[found - 1].is_of_device &&
+            (amount->measurements.ns > 0 || amount->measurements.are_of_kernels))
             ns = amount->measurements.ns / fmax(amount->sources, 1);
     }
     return formula_reading(formula, dictionary, find_in_region, &(struct region){dictionary, row},
@@ -213,6 +218,16 @@ bool formula_is_of_device(const struct formula *formula, const struct dictionary
         if (map_get(&dictionary->device_counters, formula->inputs[i].source))
             return true;
     return false;
+}
+
+bool formula_is_of_node(const struct formula *formula, const struct dictionary *dictionary)
+{
+    for (size_t i = 0; i < formula->input_count; i++) {
+        uint32_t found = map_get(&dictionary->counters, formula->inputs[i].source);
+        if (!found || !dictionary->metrics[found - 1].is_of_node)
+            return false;
+    }
+    return true;
 }
 
 static bool has_input(const struct dictionary *dictionary,

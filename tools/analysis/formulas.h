@@ -28,6 +28,9 @@ bool formula_applies(const struct formula *formula, const struct dictionary *dic
 
 bool formula_is_of_device(const struct formula *formula, const struct dictionary *dictionary);
 
+/* Whether all of its inputs are a node's. */
+bool formula_is_of_node(const struct formula *formula, const struct dictionary *dictionary);
+
 /* Whether some formula takes that source, or that metric. */
 bool source_is_input(const struct dictionary *dictionary, uint32_t source);
 bool metric_is_input(const struct dictionary *dictionary, uint32_t metric);

@@ -3,6 +3,7 @@
 #include "analysis/device_time.h"
 #include "analysis/elapsed.h"
 #include "analysis/formulas.h"
+#include "analysis/node_parts.h"
 #include "reader/memory.h"
 
 #include <math.h>
@@ -117,7 +118,7 @@ static struct totals sum_threads(const struct process *process, bool is_flat)
 
 void process_analyse(struct process *process, const struct recording *recording,
                      const struct profile *profile, struct dictionary *dictionary,
-                     struct sharing *sharing, unsigned wanted)
+                     struct sharing *sharing, struct nodes *nodes, unsigned wanted)
 {
     uint64_t ticks = capped_difference(profile->process.end_ticks, profile->process.start.ticks);
     *process = (struct process){
@@ -134,6 +135,7 @@ void process_analyse(struct process *process, const struct recording *recording,
     process->work = work_of_process(&process->calls, &matches);
     analyse_device_time(process, recording, &matches, sharing, wanted & WANT_TIMELINE);
     matches_free(&matches);
+    analyse_node_parts(process, recording, nodes);
     process->cost = cost_of(process);
     for (size_t i = 0; i < process->calls.thread_count; i++) {
         const struct thread_part *part = &process->calls.threads[i];
@@ -156,6 +158,7 @@ void process_free(struct process *process)
     series_free(&process->series);
     free(process->stacks);
     free(process->formulas);
+    free(process->node_parts);
     devices_free(&process->devices);
     work_free(&process->work);
     *process = (struct process){0};

@@ -44,17 +44,25 @@ struct process {
     bool has_windows;              /* a schedule or a pause left some time out */
     struct reading energy;         /* its part of its devices' */
     struct reading outside_energy; /* the part of that which no region has */
+
+    struct node_part {
+        uint32_t metric;
+        struct reading whole, outside; /* its part of the node's, and what no region has of that */
+    } * node_parts;
+    size_t node_part_count;
 };
 
-/* With WANT_TIMELINE, that of a process with device activity or energy is read. */
+/* With WANT_TIMELINE, that of a process with device activity, energy or a node's metrics is read.
+ */
 enum { WANT_TREE = 1, WANT_FLAT = 2, WANT_TIMELINE = 4 };
 
+struct nodes;
 struct sharing;
 
 /* The profile must outlive the result. */
 void process_analyse(struct process *process, const struct recording *recording,
                      const struct profile *profile, struct dictionary *dictionary,
-                     struct sharing *sharing, unsigned wanted);
+                     struct sharing *sharing, struct nodes *nodes, unsigned wanted);
 void process_free(struct process *process);
 
 /* NaN if unknown. */

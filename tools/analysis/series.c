@@ -1,5 +1,6 @@
 #include "analysis/series.h"
 
+#include "analysis/nodes.h"
 #include "reader/memory.h"
 
 #include <math.h>
@@ -101,6 +102,7 @@ static bool describe_samples(struct series *series, const struct profile_metric 
     series->metric = metric->id;
     series->is_level = metric->kind == PMTAP_GAUGE;
     series->is_estimate = metric->status > 0;
+    series->is_of_node = is_node_metric(metric);
     scale_values(series, metric->scale);
     return true;
 }

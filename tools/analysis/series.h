@@ -16,6 +16,7 @@ struct series {
     uint32_t name, track, unit;
     bool is_level;    /* the mean matters, and not the sum */
     bool is_estimate; /* says its backend */
+    bool is_of_node;  /* and shown once for its node */
     uint64_t count, begun;
     long double sum;
     double minimum, maximum, last;

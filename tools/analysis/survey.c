@@ -31,6 +31,8 @@ void survey_start(struct survey *survey, const struct run *run, const char *root
 {
     *survey = (struct survey){.run = run, .wanted = wanted, .sharing.run = run};
     dictionary_init(&survey->dictionary, root);
+    survey->nodes =
+        (struct nodes){run, &survey->dictionary, .reads_timeline = wanted & WANT_TIMELINE};
 }
 
 static void add_stack(struct survey *survey, uint32_t path, uint64_t open_ns)
@@ -155,6 +157,7 @@ static void add_process(struct survey *survey)
     series_merge(&survey->series, &process->series, survey->member);
     add_steps(survey, &process->steps);
     fleet_add(&survey->fleet, process, survey->recording->host, survey->member);
+    placement_add(&survey->placement, process, survey->recording, survey->member);
     add_troubles(survey);
     for (size_t i = 0; i < process->stack_count; i++)
         add_stack(survey, process->stacks[i].path, process->stacks[i].open_ns);
@@ -176,6 +179,8 @@ static void conclude(struct survey *survey)
         survey->steps.median_ns = median_of(survey->step_medians, survey->step_median_count);
     array_sort(survey->stacks, survey->stack_count, sizeof *survey->stacks, rarest_first);
     fleet_settle(&survey->fleet);
+    placement_settle(&survey->placement,
+                     !survey->run->left_out && survey->run->ranks >= survey->run->size);
     survey_add_warnings(survey);
 }
 
@@ -188,7 +193,7 @@ bool survey_next(struct survey *survey)
         if (!recording_load(survey->recording, &survey->profile, &survey->warnings))
             continue;
         process_analyse(&survey->process, survey->recording, &survey->profile, &survey->dictionary,
-                        &survey->sharing, survey->wanted);
+                        &survey->sharing, &survey->nodes, survey->wanted);
         add_process(survey);
         return true;
     }
@@ -215,7 +220,9 @@ void survey_free(struct survey *survey)
     comparison_free(&survey->flat);
     series_free(&survey->series);
     fleet_free(&survey->fleet);
+    placement_free(&survey->placement);
     sharing_free(&survey->sharing);
+    nodes_free(&survey->nodes);
     for (size_t i = 0; i < survey->stack_count; i++)
         free(survey->stacks[i].members);
     free(survey->stacks);

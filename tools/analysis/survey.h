@@ -4,6 +4,8 @@
 
 #include "analysis/comparison.h"
 #include "analysis/fleet.h"
+#include "analysis/nodes.h"
+#include "analysis/placement.h"
 #include "analysis/sharing.h"
 
 /* The members that have a thread whose open regions end in `path`. */
@@ -43,6 +45,8 @@ struct survey {
     struct stack_group *stacks;
     size_t stack_count;
     struct fleet fleet;
+    struct run_placement placement;
+    struct nodes nodes;
 
     /* On the way to the fields above. */
     size_t next;

@@ -119,6 +119,7 @@ static void measurements_add(struct measurements *into, const struct measurement
     into->count = capped_sum(into->count, more->count);
     into->ns += more->ns;
     into->weight += more->weight;
+    into->absence = into->absence ? into->absence : more->absence;
     into->are_of_kernels |= more->are_of_kernels;
     into->are_estimates |= more->are_estimates;
     into->are_scaled |= more->are_scaled;

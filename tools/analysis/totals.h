@@ -11,11 +11,14 @@ struct coverage {
     double weight;
 };
 
-/* The measurements of a device's counter in a row and its children. */
+/* The measurements of a device's counter, or the parts of a node's total, in a row and its
+ * children. */
 struct measurements {
     uint64_t count;
-    double ns;           /* the time that the value stands for; 0: unknown */
-    double weight;       /* of a level, whose value is a weighted sum */
+    double ns; /* the time that the value stands for; 0: unknown */
+    double
+        weight; /* of a level, whose value is a weighted sum; for a node, the main thread's time */
+    const char *absence; /* why some region got no part of a node's total */
     bool are_of_kernels; /* and not of the regions themselves */
     bool are_estimates, are_scaled;
 };
@@ -142,6 +145,8 @@ struct reading energy_reading(const struct device_use *use);
 /* Of a device's counter that should have been measured `wanted` times. */
 struct reading device_counter_reading(const struct amount *amount, const struct metric *metric,
                                       uint64_t wanted, struct text reason);
+
+struct reading node_part_reading(const struct amount *amount);
 
 /* `reason` is what the backend said of the metric, or empty. */
 struct reading row_reading(const struct row *row, const struct dictionary *dictionary,

@@ -39,6 +39,21 @@ static struct reading counter_reading(const struct row *row, const struct amount
     return reading;
 }
 
+/* The reading thread's calls have the events of those that other threads made below them. */
+static struct reading process_counter_reading(struct row row, struct amount amount,
+                                              struct text reason)
+{
+    if (!amount.own.read)
+        return reading_absent("the whole process's count is read only in the main thread's "
+                              "finished calls");
+    row.joined_calls = 0;
+    amount.joined = (struct coverage){0};
+    struct reading reading = counter_reading(&row, &amount, reason);
+    if (amount.own.read < row.calls && row.threads > 1)
+        reading.reason = text_of("the whole process's count, during the main thread's calls");
+    return reading;
+}
+
 static struct reading count_reading(const struct row *row, long double value)
 {
     static const char *const reasons[] = {
@@ -114,6 +129,19 @@ struct reading device_counter_reading(const struct amount *amount, const struct 
     return reading;
 }
 
+struct reading node_part_reading(const struct amount *amount)
+{
+    const struct measurements *parts = &amount->measurements;
+    if (!parts->count)
+        return reading_absent(parts->absence ? parts->absence : "not measured in this region");
+    if (!(fabsl(amount->value) <= DBL_MAX))
+        return reading_absent("the sum is too large to hold");
+    return (struct reading){
+        ESTIMATED, fmaxl(amount->value, 0),
+        parts->weight > parts->ns ? parts->ns / parts->weight : 1,
+        text_of("a part of the node's, spread over time and divided equally among its processes")};
+}
+
 struct reading row_reading(const struct row *row, const struct dictionary *dictionary,
                            uint32_t metric, struct text reason)
 {
@@ -128,8 +156,12 @@ struct reading row_reading(const struct row *row, const struct dictionary *dicti
                                           ? row->device.calls[KERNELS]
                                           : row->device.measurements,
                                       reason);
+    if (dictionary->metrics[metric].is_of_node && !amount->own.read)
+        return node_part_reading(amount);
     if (dictionary->metrics[metric].is_count)
         return count_reading(row, amount->value);
+    if (dictionary->metrics[metric].is_of_process && (amount->own.read || !amount->was_unscheduled))
+        return process_counter_reading(*row, *amount, reason);
     if (amount->own.read)
         return counter_reading(row, amount, reason);
     return absent(text_of(""), amount->was_unscheduled

@@ -1,5 +1,6 @@
 #include "analysis/warnings.h"
 
+#include "analysis/placement_words.h"
 #include "reader/memory.h"
 
 #include <inttypes.h>
@@ -196,6 +197,7 @@ void survey_add_warnings(struct survey *survey)
                   survey->ended[ENDED_TRUNCATED], survey->processes);
     warn_of_losses(survey);
     warn_of_misuse(survey);
+    placement_warn(&survey->placement, &survey->warnings);
     for (size_t i = 0; i < survey->messages.names.count; i++) {
         const char *message = survey->messages.names.texts[i].bytes;
         if (survey->processes > 1)

@@ -20,7 +20,7 @@ static const char usage[] =
     "  --by thread        each thread on its own\n"
     "  --stacks           the regions that are open, with like ranks grouped\n"
     "  --no-timeline      read only totals: no joules by region, and no split of steps\n"
-    "  --table TABLE      for CSV: regions (the default), kernels, devices or steps\n"
+    "  --table TABLE      for CSV: regions (the default), kernels, devices, steps or nodes\n"
     "  --all              fold no small rows, and shorten no names\n";
 
 static const struct format {
@@ -51,14 +51,15 @@ static int choose_format(struct request *request, const char *name)
 
 static int choose_table(struct request *request, const char *name)
 {
-    static const char *const tables[] = {"regions", "kernels", "devices", "steps"};
+    static const char *const tables[] = {"regions", "kernels", "devices", "steps", "nodes"};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         if (strcmp(name, tables[i]) == 0) {
             request->options.table = (enum report_table)i;
             return STATUS_OK;
         }
     }
-    return cli_misuse("report", "--table takes regions, kernels, devices or steps, not '%s'", name);
+    return cli_misuse("report", "--table takes regions, kernels, devices, steps or nodes, not '%s'",
+                      name);
 }
 
 static int take_option(struct request *request, int option, const char *value)

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-enum report_table { TABLE_REGIONS, TABLE_KERNELS, TABLE_DEVICES, TABLE_STEPS };
+enum report_table { TABLE_REGIONS, TABLE_KERNELS, TABLE_DEVICES, TABLE_STEPS, TABLE_NODES };
 
 struct report_options {
     const char *root;

@@ -3,6 +3,7 @@
 
 #include "analysis/formulas.h"
 #include "export/escape.h"
+#include "export/report_nodes.h"
 #include "reader/memory.h"
 
 #include <inttypes.h>
@@ -185,7 +186,8 @@ void report_csv(FILE *out, struct catalog *catalog, const struct report_options 
     static const struct csv_table *const tables[] = {[TABLE_REGIONS] = &csv_regions,
                                                      [TABLE_KERNELS] = &csv_kernels,
                                                      [TABLE_DEVICES] = &csv_devices,
-                                                     [TABLE_STEPS] = &csv_steps};
+                                                     [TABLE_STEPS] = &csv_steps,
+                                                     [TABLE_NODES] = &csv_nodes};
     const struct csv_table *table = tables[options->table];
     struct csv csv = {.out = out, .options = options};
     write_header(&csv, table, catalog);

@@ -1,6 +1,8 @@
 /* The JSON report. Processes are written as they are read, so runs and warnings come last. */
 #include "export/report_json_devices.h"
+#include "export/report_json_placement.h"
 #include "export/report_json_process.h"
+#include "export/report_nodes.h"
 #include "reader/memory.h"
 
 #include <math.h>
@@ -83,6 +85,8 @@ static void write_run(struct json *json, const struct survey *survey, bool is_fl
         write_stack_group(json, &survey->stacks[i], &survey->dictionary);
     json_close(json, ']');
     json_run_devices(json, survey);
+    json_placement(json, &survey->placement);
+    json_run_nodes(json, survey);
     json_line(json);
     write_comparison(json, is_flat ? &survey->flat : &survey->tree, &survey->dictionary);
     json_close(json, '}');

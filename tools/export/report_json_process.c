@@ -2,6 +2,7 @@
 
 #include "analysis/warnings.h"
 #include "export/report_json_devices.h"
+#include "export/report_nodes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -330,6 +331,7 @@ void json_process(struct json *json, const struct survey *survey,
     write_series(json, process, "stray_ends", PMTAP_NODE_STRAY_END);
     write_stacks(json, process);
     json_process_devices(json, process);
+    json_process_node_parts(json, process);
     json_line(json);
     write_regions(json, process, totals);
     if (options->by_thread)

@@ -150,14 +150,13 @@ static struct reading divided(struct reading dividend, struct reading divisor)
 
 /* task-clock runs while counters are being read, and a region's time does not. */
 static struct reading as_cpus(struct reading cpus, const struct row *row,
-                              const struct spread *spread)
+                              long double most)
 {
     if (cpus.standing == ABSENT)
         return cpus;
     if (row->read_ns > row->time_ns)
         return (struct reading){ABSENT,
                                 .reason = text_of("its calls are shorter than a counter read")};
-    long double most = spread->most_slots;
     if (cpus.standing == MEASURED && ((double)row->read_ns > NOTABLE_ERROR * (double)row->time_ns ||
                                       cpus.value > (1 + NOTABLE_ERROR) * most)) {
         cpus.standing = ESTIMATED;
@@ -180,7 +179,10 @@ static struct reading reading_in(const struct metric_column *column, const struc
         return divided(reading, comparison_reading(row, dictionary, column->divisor));
     double time = column->form == AS_RATE ? spread->mean_ns / 1e9 : spread->mean_ns;
     reading = divided(reading, (struct reading){MEASURED, .value = time});
-    return column->form == AS_CPUS ? as_cpus(reading, row, spread) : reading;
+    if (column->form != AS_CPUS)
+        return reading;
+    bool is_of_process = dictionary->metrics[column->metric].is_of_process;
+    return as_cpus(reading, row, is_of_process ? HUGE_VALL : spread->most_slots);
 }
 
 static struct figure figure_in(const struct metric_column *column, struct reading reading,
@@ -210,6 +212,13 @@ static bool is_of_device(const struct metric_column *column, const struct dictio
     return dictionary->metrics[column->metric].is_of_device;
 }
 
+static bool is_of_node(const struct metric_column *column, const struct dictionary *dictionary)
+{
+    if (column->form == AS_FORMULA)
+        return formula_is_of_node(&dictionary->formulas[column->metric], dictionary);
+    return dictionary->metrics[column->metric].is_of_node;
+}
+
 /* A thread's counters are read only in regions, a device's only where it had work, and a count
  * belongs only where it was made. */
 static bool is_blank(const struct metric_column *column, const struct row *row,
@@ -219,7 +228,7 @@ static bool is_blank(const struct metric_column *column, const struct row *row,
         return !row_find(row, column->metric);
     if (is_of_device(column, dictionary))
         return row->device.is_traced && !row->device.calls[KERNELS] && !row->device.measurements;
-    return row->path == WHOLE_PROCESS;
+    return row->path == WHOLE_PROCESS && !is_of_node(column, dictionary);
 }
 
 void metric_cells_add(struct table *table, const struct metric_columns *columns,

@@ -32,6 +32,9 @@ void write_sensor_table(const struct page *page, const struct survey *survey, st
 /* Spans, gauges, and the activities and samples that are not those of devices. */
 void write_series_tables(const struct page *page, const struct survey *survey);
 
+/* Machines and bindings, from the topology backend. */
+void write_placement(const struct page *page, const struct survey *survey);
+
 /* Memory, CPU time and I/O from the system backend, as a footnote. */
 void write_resources(const struct page *page, const struct survey *survey);
 

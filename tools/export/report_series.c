@@ -102,7 +102,7 @@ static void write_kind(const struct page *page, const struct survey *survey, uin
     for (size_t i = 0; i < survey->series.count; i++) {
         const struct series *series = &survey->series.items[i];
         if (series->kind == kind && series->count && !is_shown_with_devices(series) &&
-            !is_resource(series, &survey->dictionary.names))
+            !series->is_of_node && !is_resource(series, &survey->dictionary.names))
             chosen[count++] = series;
     }
     array_sort(chosen, count, sizeof(struct series *), longest_first);

@@ -3,6 +3,7 @@
 #include "export/report_command.h"
 #include "export/report_figures.h"
 #include "export/report_metrics.h"
+#include "export/report_nodes.h"
 #include "export/report_regions.h"
 #include "export/report_sections.h"
 
@@ -141,7 +142,9 @@ static void write_run(const struct page *page, const struct run *run,
             write_device_table(page, &survey, &notes);
             write_step_table(page, &survey, &notes);
             write_sensor_table(page, &survey, &notes);
+            write_node_table(page, &survey, &notes);
             write_series_tables(page, &survey);
+            write_placement(page, &survey);
         }
         if (survey.fleet.has_windows)
             names_add(&notes, text_of(WINDOWS_NOTE));
