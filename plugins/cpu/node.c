@@ -166,21 +166,43 @@ static void start(struct node *node, struct gauge *gauge)
     }
 }
 
+/* An event that lacked a package would be too low. */
+static void start_all(struct node *node)
+{
+    for (struct gauge *gauge = node->gauges; gauge; gauge = gauge->next)
+        start(node, gauge);
+    for (const struct gauge *failed = node->gauges; failed; failed = failed->next)
+        for (struct gauge *other = node->gauges; other && !failed->is_running; other = other->next)
+            if (other->metric == failed->metric)
+                pmtap_cpu_stop_gauge(other);
+}
+
+static void sample_all(struct node *node)
+{
+    for (struct gauge *gauge = node->gauges; gauge; gauge = gauge->next)
+        if (gauge->is_running)
+            pmtap_cpu_sample_gauge(node->host, gauge);
+}
+
+static bool is_any_running(const struct node *node)
+{
+    const struct gauge *gauge = node->gauges;
+    while (gauge && !gauge->is_running)
+        gauge = gauge->next;
+    return gauge;
+}
+
 uint64_t pmtap_cpu_node_poll(struct node *node, uint64_t now_ns)
 {
     if (!pmtap_cpu_node_needs_thread(node))
         return 0;
-    const bool is_elected = !node->is_sampler && pmtap_cpu_take_seat(&node->seat);
-    bool is_sampling = false;
-    for (struct gauge *gauge = node->gauges; gauge; gauge = gauge->next) {
-        if (is_elected)
-            start(node, gauge);
-        else if (gauge->is_running)
-            pmtap_cpu_sample_gauge(node->host, gauge);
-        is_sampling |= gauge->is_running;
+    if (node->is_sampler) {
+        sample_all(node);
+    } else if (pmtap_cpu_take_seat(&node->seat)) {
+        node->is_sampler = true;
+        start_all(node);
     }
-    node->is_sampler |= is_elected;
-    if (node->is_sampler && !is_sampling) {
+    if (node->is_sampler && !is_any_running(node)) {
         pmtap_cpu_leave_seat(&node->seat);
         return 0;
     }

@@ -298,9 +298,9 @@ int pmtap_cpu_encode_sysfs(const pmtap_host *host, const char *name, struct sysf
     return pmtap_cpu_each_sysfs_event(host, name, keep_first, event, problem);
 }
 
-size_t pmtap_cpu_event_length(const char *text, const char *separators)
+size_t pmtap_cpu_event_length(const char *text, const char *ends)
 {
-    const size_t length = strcspn(text, separators);
+    const size_t length = strcspn(text, ends);
     const char *first = memchr(text, '/', length), *second = first ? strchr(first + 1, '/') : NULL;
-    return second ? (size_t)(second - text) + strcspn(second, separators) : length;
+    return second ? (size_t)(second - text) + strcspn(second, ends) : length;
 }

@@ -21,8 +21,8 @@ struct sysfs_event {
 
 typedef void (*sysfs_visitor)(void *context, const struct sysfs_event *event);
 
-/* Like strcspn, but a separator between the slashes of an event is part of it. */
-size_t pmtap_cpu_event_length(const char *text, const char *separators);
+/* Like strcspn, but what lies between the slashes of an event is part of it. */
+size_t pmtap_cpu_event_length(const char *text, const char *ends);
 
 /* Visits the event on the PMU of that name, or else on each of its numbered instances; a `*` in
  * the PMU's name stands for any number. Fails with a sentence in `problem`: PMTAP_E_CONFIG for a
