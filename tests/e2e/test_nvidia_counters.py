@@ -37,6 +37,7 @@ def test_each_kernel_gets_its_own_counters(job):
     script = "repeat 300; begin a; kernel slow 1000 2000; copy - 50 999; kernel fast 10 30; end a"
     outcome = trace(job, script, nvidia_counters="kernel")
     assert outcome.warnings == []
+    assert outcome.calls == {"slow": 300, "fast": 300}
     slow, fast = outcome.kernels["slow"], outcome.kernels["fast"]
     assert (slow["metrics"][READ], fast["metrics"][READ]) == (measured(600000), measured(9000))
     assert slow["formulas"]["DRAM rate"] == measured(2e9)
@@ -132,7 +133,7 @@ def test_samples_add_up_to_what_the_device_did(job, chip, clock):
     outcome = trace(job, script, env, nvidia_counters="sampling", nvidia_counter_interval="2ms")
     device = outcome.devices["GPU 0"]
     assert (values(device)[READ], outcome.calls, outcome.warnings) == (3000, {"k": 3}, [])
-    assert values(device)[TIME] >= 30e6
+    assert 30e6 <= values(device)[TIME] <= outcome.process["time_ns"]
     assert device["formulas"]["SM"] == measured(50)
 
 

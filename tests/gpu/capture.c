@@ -1,5 +1,6 @@
 /* Makes the fixtures in tests/captures. As nvidia.cupti, it stands before the real libcupti, and
- * saves the first activity buffer with kernels and the first counter image to $CAPTURE_PREFIX. */
+ * saves the first activity buffer of several records, and the first counter image, to
+ * $CAPTURE_PREFIX. */
 #include <stdbool.h>
 
 #include <cupti_activity.h>
@@ -33,7 +34,8 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBy
     size_t length = validBufferSizeBytes;
     __typeof__(cuptiActivityGetNextRecord) *next;
     *(void **)&next = real(__func__);
-    FILE *names = !*record && save("activities", buffer, length) ? create("names") : NULL;
+    FILE *names =
+        !*record && length > 1000 && save("activities", buffer, length) ? create("names") : NULL;
     for (CUpti_Activity *each = NULL; names && next(buffer, length, &each) == CUPTI_SUCCESS;) {
         if (each->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
             fprintf(names, "%s\n", ((const CUpti_ActivityKernel5 *)each)->name);

@@ -2,6 +2,7 @@
 # The checks of the nvidia backend, against the work that known.cu is known to do.
 
 TRACED=(-s nvidia.activity=on)
+HALF=(-s schedule.wait=1 -s schedule.warmup=1 -s schedule.active=2)
 COPY='kernels/void copy_words<float4>.*' FMA='kernels/multiply_add.*'
 READ='metrics/dram__bytes(_op)?_read.sum/value' WRITTEN='metrics/dram__bytes(_op)?_write.sum/value'
 
@@ -62,7 +63,7 @@ test_activity() {
     ends_well
     equal "kernels, with CUDA started before pmtap" "$(figure "$FMA/calls")" 1
 
-    record scheduled "${TRACED[@]}" -s schedule.wait=1 -s schedule.warmup=1 -s schedule.active=2 ./known
+    record scheduled "${TRACED[@]}" "${HALF[@]}" ./known
     ends_well
     check_launch_counts $((steps / 2))
 }
@@ -105,6 +106,8 @@ test_counters() {
     between "DRAM load of copy_words, %" "$(figure "$COPY/formulas/DRAM/value")" 50 100
     between "FP64 load of multiply_add, %" "$(figure "$FMA/formulas/FP64/value")" 50 100
 
+    equal "kinds of kernel" "$(grep -c '^processes|0|kernels|.*|calls' by-kernel.facts)" 5
+
     record by-region -s nvidia.counters=region ./known
     ends_well
     between "DRAM bytes read in step/stream over the copy's" \
@@ -116,6 +119,18 @@ test_counters() {
     between "fused multiply-adds over the known" \
         "$(calculate "$(figure "$FMA/metrics/.*_dfma_.*/value") / ($steps * $(said fused))")" 0.999 1.001
     equal "their coverage" "$(figure "$FMA/metrics/.*_dfma_.*/coverage")" 0.5
+
+    record roofline-by-region -s nvidia.counters=region -s nvidia.groups=roofline ./known
+    ends_well
+    between "fused multiply-adds of step/compute over the known" "$(calculate \
+        "$(figure 'regions/step/compute/metrics/.*_dfma_.*/value') / ($steps * $(said fused))")" 0.999 1.001
+
+    record two-sets -s nvidia.counters=kernel -s nvidia.groups=speed-of-light,roofline-fp64 \
+        -s nvidia.metrics=sm__pipe_fma_cycles_active.sum,smsp__thread_inst_executed_pipe_fma_pred_on.sum ./known
+    ends_well
+    between "FP64 instructions over the known" \
+        "$(calculate "$(figure "$FMA/metrics/.*pipe_fp64_pred_on.*/value") / ($steps * $(said fused))")" 0.999 1.001
+    between "DRAM bytes read over the copy's" "$(bytes_over_known "$COPY/$READ" $((2 * steps)))" 0.95 1.05
 
     record injected-counters -s nvidia.counters=kernel ./unmodified reset
     ends_well
@@ -135,6 +150,17 @@ test_sampling() {
     check_launch_counts "$steps"
     between "DRAM bytes read in all samples over the copy's" \
         "$(bytes_over_known "devices/.*/$READ" $((2 * steps)))" 0.95 1.05
+
+    record sampled-windows -s nvidia.counters=sampling "${HALF[@]}" ./known
+    ends_well
+    between "DRAM bytes read in the windows over the copy's" \
+        "$(bytes_over_known "devices/.*/$READ" "$steps")" 0.95 1.05
+    between "seconds sampled" "$(calculate "$(figure 'devices/.*/metrics/gpu__time_duration.sum/value') / 1e9")" 0.1 10
+
+    record sampled-reset -s nvidia.counters=sampling ./unmodified reset
+    ends_well
+    record sampled-exit -s nvidia.counters=sampling ./known unsynchronised
+    equal "exit status" "$status" 0
 
     record links -s nvidia.counters=sampling -s nvidia.groups=links ./known
     ends_well
@@ -178,8 +204,10 @@ capture() {
     nvcc -shared -Xcompiler -fPIC -I"$here/../../plugins/nvidia/cupti/shim" -D_GNU_SOURCE \
         -I"$cupti_directory/../include" "$here/capture.c" -o capture.so \
         -Xlinker "--no-as-needed,$cupti_path,-rpath,$cupti_directory" || return
-    CAPTURE_PREFIX=$PWD/capture record captured -s nvidia.cupti="$PWD/capture.so" \
-        -s nvidia.counters=kernel ./known
+    export CAPTURE_PREFIX=$PWD/capture
+    record captured-activity -s nvidia.cupti="$PWD/capture.so" "${TRACED[@]}" ./known
+    record captured-counters -s nvidia.cupti="$PWD/capture.so" -s nvidia.counters=kernel \
+        -s nvidia.groups=roofline-fp64 ./known
 }
 
 test_nvidia() {

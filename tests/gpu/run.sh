@@ -58,11 +58,11 @@ equal() {
 record() {
     name=$1
     echo "-- $*"
-    timeout --signal=KILL 30 "$pmtap" run -q -o "$name" "${@:2}" >"$name.out" 2>"$name.err"
+    { timeout --signal=KILL 30 "$pmtap" run -q -o "$name" "${@:2}" >"$name.out"; } 2>"$name.err"
     status=$?
     grep -v '^pmtap: cpu: ' "$name.err"
     "$pmtap" report "$name" >"$name.txt" 2>&1
-    "$pmtap" report --format json "$name" | awk -f "$here/flatten.awk" >"$name.facts"
+    "$pmtap" report --format json "$name" 2>/dev/null | awk -f "$here/flatten.awk" >"$name.facts"
 }
 
 # What the program printed.

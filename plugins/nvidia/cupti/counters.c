@@ -10,7 +10,7 @@ enum { METER_LIMIT = 16 };
 
 static struct {
     const pmtap_host *host;
-    void (*after_set_up)(void);
+    void (*after_first_use)(void);
     struct request *request;
     struct meter *meters;
     enum counter_mode mode;
@@ -23,9 +23,9 @@ static struct {
     for (struct meter * (meter) = counters.meters; \
          counters.meters && (meter) < counters.meters + METER_LIMIT; (meter)++)
 
-void counters_open(const pmtap_host *host, void (*after_set_up)(void))
+void counters_open(const pmtap_host *host, void (*after_first_use)(void))
 {
-    counters.after_set_up = after_set_up;
+    counters.after_first_use = after_first_use;
     counters.host = host;
     counters.mode = COUNTERS_OFF;
     counters.meters = NULL;
@@ -94,6 +94,10 @@ static void release(struct meter *meter)
 /* One failure ends a meter: its later values could not be trusted. */
 static void insist(struct meter *meter, bool has_worked)
 {
+    unsigned maturity = meter->plan.sets[0].has_had_turn ? 2 : 1;
+    if (maturity > meter->maturity)
+        counters.after_first_use();
+    meter->maturity = maturity;
     if (has_worked)
         return;
     problem_log(&meter->problem, counters.host, "hardware counters stopped early");
@@ -124,7 +128,7 @@ static void set_up(struct meter *meter)
     }
     if (!meter->is_usable || !meter->plan.set_count)
         release(meter);
-    counters.after_set_up();
+    counters.after_first_use();
 }
 
 static struct meter *find(CUcontext context)
@@ -158,7 +162,7 @@ static struct meter *add(CUcontext context)
         bool is_wanted =
             cupti.GetDeviceId(context, &ordinal) == CUPTI_SUCCESS && !is_sampled(ordinal);
         meter->ordinal = is_wanted ? ordinal : UINT32_MAX;
-        meter->measured = 0;
+        meter->measured = meter->maturity = 0;
         meter->context = context;
         if (is_wanted)
             set_up(meter);

@@ -14,8 +14,9 @@ struct launch {
     uint32_t correlation;
 };
 
-/* Reads the settings. The devices are set up at their first launch, since CUDA has not started. */
-void counters_open(const pmtap_host *host, void (*after_set_up)(void));
+/* Reads the settings. The devices are set up at their first launch, since CUDA has not started.
+ * `after_first_use` follows a set-up, a first start and a first reading. */
+void counters_open(const pmtap_host *host, void (*after_first_use)(void));
 
 /* If there will be no launches to hear: what was asked for is absent. */
 void counters_give_up(const struct problem *problem);

@@ -7,6 +7,7 @@
 #include "origins.h"
 #include "tracks.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -145,13 +146,9 @@ static void follow_capture(enum role role, const CUpti_CallbackData *call)
     launches_listen();
 }
 
-static void CUPTIAPI hear(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                          const void *data)
+static void dispatch(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
     const CUpti_CallbackData *call = data;
-    (void)unused;
-    if (own.deafness || launches.is_ignoring)
-        return;
     if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
         launches_deafen();
         counters_end_context(((const CUpti_ResourceData *)data)->context);
@@ -165,6 +162,16 @@ static void CUPTIAPI hear(void *unused, CUpti_CallbackDomain domain, CUpti_Callb
         enter(role, call);
     else if (role != UNHEARD)
         leave(role, call);
+}
+
+static void CUPTIAPI hear(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                          const void *data)
+{
+    (void)unused;
+    int saved_errno = errno;
+    if (!own.deafness && !launches.is_ignoring)
+        dispatch(domain, id, data);
+    errno = saved_errno;
 }
 
 static void enable(bool is_on, enum role first, enum role last)

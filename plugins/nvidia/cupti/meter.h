@@ -9,7 +9,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { METER_RANGE_LIMIT = 256 };
+enum { METER_RANGE_LIMIT = 128 };
 
 struct meter {
     pthread_mutex_t lock;
@@ -19,6 +19,7 @@ struct meter {
     uint32_t ordinal;
     pmtap_id device;
     bool is_usable, is_running;
+    unsigned maturity; /* 1 once it has run, 2 once it has been read */
     uint64_t measured; /* ranges begun, or starts of the sampler */
     struct problem problem;
     struct plan plan;
@@ -35,7 +36,7 @@ struct meter {
         uint32_t correlation;
         pmtap_id kernel;
     } ranges[METER_RANGE_LIMIT];
-    size_t range_count, batch_size, image_sizes[PLAN_SET_LIMIT];
+    size_t range_count, batch_size, used_size;
     unsigned turn;
     uint64_t batch_step, batch_start_ns, announced_token;
     bool has_open_kernel;

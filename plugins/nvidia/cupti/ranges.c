@@ -12,32 +12,48 @@ static struct metric_set *set_in_turn(struct meter *meter)
     return &meter->plan.sets[meter->turn % meter->plan.set_count];
 }
 
-static size_t image_size_in_turn(const struct meter *meter)
+/* Tells the profiler of the set that it will count, and learns the size of its image. */
+static bool size_image(struct meter *meter, struct metric_set *set, size_t *bytes)
 {
-    return meter->image_sizes[meter->turn % meter->plan.set_count];
+    __auto_type size =
+        PARAMETERS(RangeProfiler_GetCounterDataSize, .pRangeProfilerObject = meter->profiler,
+                   .pMetricNames = set->names, .numMetrics = set->count,
+                   .maxNumOfRanges = METER_RANGE_LIMIT, .maxNumRangeTreeNodes = METER_RANGE_LIMIT);
+    bool is_known = CUPTI_CALL(&meter->problem, RangeProfilerGetCounterDataSize, &size);
+    *bytes = size.counterDataSize;
+    return is_known;
+}
+
+static bool enable(struct meter *meter)
+{
+    __auto_type enabling = PARAMETERS(RangeProfiler_Enable, .ctx = meter->context);
+    if (CUPTI_CALL(&meter->problem, RangeProfilerEnable, &enabling))
+        meter->profiler = enabling.pRangeProfilerObject;
+    return meter->profiler;
 }
 
 bool ranges_open(struct meter *meter)
 {
-    __auto_type enabling = PARAMETERS(RangeProfiler_Enable, .ctx = meter->context);
-    if (!CUPTI_CALL(&meter->problem, RangeProfilerEnable, &enabling))
-        return false;
-    meter->profiler = enabling.pRangeProfilerObject;
-    meter->range_count = meter->batch_size = 0;
-    meter->has_open_kernel = false;
     size_t largest = 0;
-    for (unsigned i = 0; i < meter->plan.set_count; i++) {
-        struct metric_set *set = &meter->plan.sets[i];
-        __auto_type size = PARAMETERS(
-            RangeProfiler_GetCounterDataSize, .pRangeProfilerObject = meter->profiler,
-            .pMetricNames = set->names, .numMetrics = set->count,
-            .maxNumOfRanges = METER_RANGE_LIMIT, .maxNumRangeTreeNodes = METER_RANGE_LIMIT);
-        if (!CUPTI_CALL(&meter->problem, RangeProfilerGetCounterDataSize, &size))
+    meter->range_count = meter->batch_size = meter->turn = 0;
+    meter->has_open_kernel = false;
+    if (!enable(meter))
+        return false;
+    /* The first set comes last, so that the profiler is ready for it. */
+    for (unsigned i = meter->plan.set_count; i-- > 0;) {
+        if (!size_image(meter, &meter->plan.sets[i], &meter->used_size))
             return false;
-        meter->image_sizes[i] = size.counterDataSize;
-        largest = size.counterDataSize > largest ? size.counterDataSize : largest;
+        largest = meter->used_size > largest ? meter->used_size : largest;
     }
     return meter_reserve_image(meter, largest);
+}
+
+/* A profiler accepts a second set, but goes on counting its first. */
+static bool change_set(struct meter *meter)
+{
+    meter->turn++;
+    ranges_close(meter);
+    return enable(meter) && size_image(meter, set_in_turn(meter), &meter->used_size);
 }
 
 static uint64_t current_step(const pmtap_host *host)
@@ -47,31 +63,32 @@ static uint64_t current_step(const pmtap_host *host)
 
 /* Sets take turns by step. Until a program ends a step they take turns by batch, and the batches
  * grow, so that a short program sees each set and no loop stays in time with them. */
-static void take_turn(struct meter *meter)
+static bool take_turn(struct meter *meter)
 {
     uint64_t step = current_step(meter->host);
     bool is_by_batch = meter->plan.set_count > 1 && !step;
-    if (meter->batch_size && (is_by_batch || step != meter->batch_step))
-        meter->turn++;
+    bool is_due =
+        meter->plan.set_count > 1 && meter->batch_size && (!step || step != meter->batch_step);
     if (!is_by_batch)
         meter->batch_size = METER_RANGE_LIMIT;
     else if (meter->batch_size < METER_RANGE_LIMIT)
         meter->batch_size++;
     meter->batch_step = step;
-    meter->batch_start_ns = meter->host->now_ns();
+    return !is_due || change_set(meter);
 }
 
 static bool start(struct meter *meter)
 {
-    take_turn(meter);
+    if (!take_turn(meter))
+        return false;
     const struct recipe *recipe = &set_in_turn(meter)->recipe;
     __auto_type clearing = PARAMETERS(
         RangeProfiler_CounterDataImage_Initialize, .pRangeProfilerObject = meter->profiler,
-        .pCounterData = meter->image, .counterDataSize = image_size_in_turn(meter));
+        .pCounterData = meter->image, .counterDataSize = meter->used_size);
     __auto_type config = PARAMETERS(
         RangeProfiler_SetConfig, .pRangeProfilerObject = meter->profiler, .pConfig = recipe->image,
         .configSize = recipe->image_size, .pCounterDataImage = meter->image,
-        .counterDataImageSize = image_size_in_turn(meter), .replayMode = CUPTI_UserReplay,
+        .counterDataImageSize = meter->used_size, .replayMode = CUPTI_UserReplay,
         .range = meter->request->mode == COUNTERS_KERNEL ? CUPTI_AutoRange : CUPTI_UserRange,
         .maxRangesPerPass = METER_RANGE_LIMIT, .numNestingLevels = 1, .minNestingLevel = 1,
         .targetNestingLevel = 1);
@@ -80,6 +97,7 @@ static bool start(struct meter *meter)
         CUPTI_CALL(&meter->problem, RangeProfilerSetConfig, &config) &&
         CUPTI_CALL(&meter->problem, RangeProfilerStart,
                    &PARAMETERS(RangeProfiler_Start, .pRangeProfilerObject = meter->profiler));
+    meter->batch_start_ns = meter->host->now_ns();
     return meter->is_running;
 }
 
@@ -102,7 +120,7 @@ static void emit_ranges(struct meter *meter, size_t decoded, bool are_whole)
     }
     for (size_t i = 0; i < meter->range_count; i++) {
         const struct range *range = &meter->ranges[i];
-        plan_emit(set_in_turn(meter), meter->image, image_size_in_turn(meter), i,
+        plan_emit(set_in_turn(meter), meter->image, meter->used_size, i,
                   (pmtap_record){.kind = PMTAP_VALUES,
                                  .track = meter->device,
                                  .name = range->kernel,
@@ -119,7 +137,7 @@ bool ranges_stop(struct meter *meter)
         return true;
     __auto_type contents =
         PARAMETERS(RangeProfiler_GetCounterDataInfo, .pCounterDataImage = meter->image,
-                   .counterDataImageSize = image_size_in_turn(meter));
+                   .counterDataImageSize = meter->used_size);
     if (!ranges_end_region(meter))
         return false;
     meter->is_running = false;

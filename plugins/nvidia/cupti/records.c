@@ -20,6 +20,9 @@ KEEPS_PLACE(correlationId, Memcpy3, Memcpy5);
 KEEPS_PLACE(correlationId, MemcpyPtoP2, MemcpyPtoP4);
 KEEPS_PLACE(correlationId, Memset2, Memset4);
 
+/* The range profiler launches this after each range, under the id of the program's call. */
+#define PROFILERS_OWN_KERNEL "WaitNs"
+
 struct activity {
     const char *name;
     uint32_t category, device, stream, correlation;
@@ -134,7 +137,7 @@ void records_walk(uint8_t *buffer, size_t length)
     CUptiResult result;
     while ((result = cupti.ActivityGetNextRecord(buffer, length, &record)) == CUPTI_SUCCESS) {
         struct activity activity;
-        if (read_record(record, &activity))
+        if (read_record(record, &activity) && strcmp(activity.name, PROFILERS_OWN_KERNEL) != 0)
             emit_activity(&activity, &window);
     }
     /* After an incomplete record, the rest of the buffer cannot be read. */

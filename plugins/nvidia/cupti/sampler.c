@@ -3,8 +3,9 @@
 #include "meter.h"
 
 #include <string.h>
+#include <time.h>
 
-enum { RING_BYTES = 32 << 20, IMAGE_SAMPLES = 256, CLOCK_SLACK_NS = 1000000 };
+enum { RING_BYTES = 32 << 20, IMAGE_SAMPLES = 64, SLACK_NS = 1000000 };
 
 /* These have no timer, and count cycles of a clock of roughly 1 GHz instead. */
 static bool lacks_timer(const struct chip *chip)
@@ -41,6 +42,14 @@ bool sampler_open(struct meter *meter, const struct chip *chip)
            meter_reserve_image(meter, size.counterDataSize) && clear_image(meter);
 }
 
+static void wait_for_a_sample(const struct meter *meter)
+{
+    uint64_t ns = meter->request->interval_ns + SLACK_NS;
+    for (struct timespec left = {0, (long)ns}; nanosleep(&left, &left) != 0;)
+        continue;
+}
+
+/* The first sample has no valid start or length, so the program's work waits until it is over. */
 bool sampler_start(struct meter *meter)
 {
     if (meter->is_running)
@@ -51,6 +60,8 @@ bool sampler_start(struct meter *meter)
     meter->is_running =
         CUPTI_CALL(&meter->problem, PmSamplingStart,
                    &PARAMETERS(PmSampling_Start, .pPmSamplingObject = meter->sampler));
+    if (meter->is_running)
+        wait_for_a_sample(meter);
     return meter->is_running;
 }
 
@@ -70,10 +81,9 @@ static bool emit_samples(struct meter *meter, size_t *count)
                        .sampleIndex = i);
         if (!CUPTI_CALL(&meter->problem, PmSamplingCounterDataGetSampleInfo, &sample))
             return false;
-        /* The first sample only primes the counters, and its start is older than the sampling. */
         pmtap_record record = {.kind = PMTAP_SAMPLE, .track = meter->device};
-        if (clock_place(&window, sample.startTimestamp, sample.endTimestamp, &record) &&
-            record.begin_ns + CLOCK_SLACK_NS >= meter->sampling_since_ns)
+        if (meter->is_primed &&
+            clock_place(&window, sample.startTimestamp, sample.endTimestamp, &record))
             plan_emit(meter->plan.sets, meter->image, meter->image_size, i, record, meter->host);
         else if (meter->is_primed)
             meter->host->emit(
@@ -108,6 +118,7 @@ bool sampler_drain(struct meter *meter)
 
 bool sampler_stop(struct meter *meter)
 {
+    wait_for_a_sample(meter);
     meter->is_running = false;
     return CUPTI_CALL(&meter->problem, PmSamplingStop,
                       &PARAMETERS(PmSampling_Stop, .pPmSamplingObject = meter->sampler)) &&

@@ -134,11 +134,14 @@ static void switch_activities(bool is_on)
         set_activities(is_on);
 }
 
-/* Setting up the counters can turn them off, as when the permission is lacking. */
-static void restore_activities(void)
+/* Setting up the counters can turn activities off, as when the permission is lacking. CUPTI also
+ * adds exit handlers as it goes, after which stopping a sampler crashes: ours must come first. */
+static void follow_counters(void)
 {
     if (tracing.is_enabled)
         set_activities(true);
+    if (!tracing.is_exiting)
+        atexit(on_exit_begun);
 }
 
 static bool reserve_memory(const pmtap_host *host, struct problem *problem)
@@ -170,7 +173,7 @@ int tracing_open(const pmtap_host *host)
     struct problem problem;
     tracing.host = host;
     tracing.is_exiting = false;
-    counters_open(host, restore_activities);
+    counters_open(host, follow_counters);
     if (library_load(host->option(host, "cupti"), &problem) && reserve_memory(host, &problem) &&
         hook_up(host, &problem)) {
         records_open(host);

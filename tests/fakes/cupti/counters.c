@@ -6,11 +6,14 @@
 
 pthread_mutex_t units_lock = PTHREAD_MUTEX_INITIALIZER;
 struct unit units[UNIT_LIMIT];
+static _Atomic bool is_torn_down;
 
 void counters_count(const struct fake_call *call)
 {
     struct unit *unit = &units[call->context->ordinal];
     pthread_mutex_lock(&units_lock);
+    if (unit->use == SAMPLING)
+        catch_up(unit);
     for (uint32_t i = 0; unit->is_started && (!i || i < call->nodes); i++) {
         if (!unit->is_by_kernel) {
             unit->open.duration_ns += call->duration_ns;
@@ -20,7 +23,12 @@ void counters_count(const struct fake_call *call)
                 (struct reading){.duration_ns = call->duration_ns, .bytes = call->bytes};
         }
     }
+    bool waits = unit->is_started && unit->use == PROFILING && call->kernel;
     pthread_mutex_unlock(&units_lock);
+    struct fake_call own = *call;
+    own.kernel = "WaitNs";
+    if (waits)
+        activity_record(&own);
 }
 
 void counters_destroy(CUcontext context)
@@ -43,8 +51,8 @@ CUptiResult unit_enable(size_t ordinal, bool is_sampling, struct unit **unit)
 
 CUptiResult unit_disable(void *unit)
 {
-    if (!fake_cuda_is_up())
-        fake_trap("counters are used after CUDA has shut down");
+    if (!fake_cuda_is_up() || is_torn_down)
+        fake_trap("counters are used after the exit handlers of CUDA or CUPTI");
     ((struct unit *)unit)->use = UNUSED;
     return CUPTI_SUCCESS;
 }
@@ -55,6 +63,9 @@ CUptiResult unit_configure(struct unit *unit, const uint8_t *config, size_t size
         CUpti_Profiler_Host_GetNumOfPasses_Params_STRUCT_SIZE, NULL, size, (uint8_t *)config, 0};
     if (REAL(cuptiProfilerHostGetNumOfPasses)(&passes) || passes.numOfPasses > 1)
         fake_trap("these counters need a replay");
+    if (unit->config && unit->config != config)
+        fake_trap("a second configuration is ignored, and its values are NaN");
+    unit->config = config;
     unit->is_configured = !unit->is_started;
     return unit->is_started ? CUPTI_ERROR_INVALID_OPERATION : CUPTI_SUCCESS;
 }
@@ -80,11 +91,17 @@ CUptiResult image_clear(uint8_t *image, size_t size)
     return CUPTI_SUCCESS;
 }
 
+static void tear_down(void)
+{
+    is_torn_down = true;
+}
+
 /* It has been seen to turn tracing off. */
 CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params *pParams)
 {
     (void)pParams;
     activity_reset();
+    atexit(tear_down);
     ADMIT();
     return fake_cuda_is_up() ? CUPTI_SUCCESS : CUPTI_ERROR_UNKNOWN;
 }

@@ -25,6 +25,8 @@ struct unit {
     size_t count, room;
     struct reading open, readings[READING_LIMIT];
     struct image *image;
+    const uint8_t *config;
+    size_t announced_size;
 };
 
 extern pthread_mutex_t units_lock;
@@ -36,6 +38,9 @@ CUptiResult unit_configure(struct unit *unit, const uint8_t *config, size_t size
 
 /* Moves readings to the image. False if it could not take them all. */
 bool unit_decode(struct unit *unit, struct image *image);
+
+/* Ends the samples that are due. False if the ring overflows. */
+bool catch_up(struct unit *unit);
 
 size_t image_size(size_t room);
 CUptiResult image_clear(uint8_t *image, size_t size);

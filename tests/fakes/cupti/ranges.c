@@ -34,13 +34,16 @@ CUptiResult cuptiRangeProfilerDisable(CUpti_RangeProfiler_Disable_Params *pParam
 CUptiResult
 cuptiRangeProfilerGetCounterDataSize(CUpti_RangeProfiler_GetCounterDataSize_Params *pParams)
 {
-    pParams->counterDataSize = image_size(pParams->maxNumOfRanges);
+    pParams->counterDataSize = image_size(pParams->maxNumOfRanges + pParams->numMetrics);
+    ((struct unit *)pParams->pRangeProfilerObject)->announced_size = pParams->counterDataSize;
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiRangeProfilerCounterDataImageInitialize(
     CUpti_RangeProfiler_CounterDataImage_Initialize_Params *pParams)
 {
+    if (pParams->counterDataSize != ((struct unit *)pParams->pRangeProfilerObject)->announced_size)
+        return CUPTI_ERROR_UNKNOWN;
     return image_clear(pParams->pCounterData, pParams->counterDataSize);
 }
 

@@ -1,10 +1,11 @@
-/* The fake sampler. What was counted since the last decoding falls into the next sample. */
+/* The fake sampler. */
 #include "counters.h"
 
 #include <string.h>
 
 /* Small, so that an image fills. */
 enum { IMAGE_ROOM = 3 };
+enum { FIRST = 1 }; /* as the end of an open sample: its length will be junk */
 enum { CUDA_12_6 = 24, SIZE_IN_12_6 = 60 };
 
 static struct unit *lock(CUpti_PmSampling_Object *sampler)
@@ -21,15 +22,16 @@ static CUptiResult unlock(CUptiResult result)
     return result;
 }
 
-/* Its `room` is the interval. False if the ring overflows. */
-static bool catch_up(struct unit *unit, bool is_stopping)
+/* Its `room` is the interval. */
+bool catch_up(struct unit *unit)
 {
     uint64_t now = timestamp();
-    while (unit->is_started && unit->open.begin + (is_stopping ? 0 : unit->room) < now) {
+    while (unit->is_started && unit->open.begin + unit->room < now) {
         if (unit->count == READING_LIMIT)
             return false;
+        bool is_first = unit->open.end == FIRST;
         unit->open.end = unit->open.begin + unit->room;
-        unit->open.duration_ns = unit->room;
+        unit->open.duration_ns = is_first ? UINT64_C(1) << 60 : unit->room;
         unit->readings[unit->count++] = unit->open;
         unit->open = (struct reading){.begin = unit->open.end};
     }
@@ -61,14 +63,12 @@ CUptiResult cuptiPmSamplingSetConfig(CUpti_PmSampling_SetConfig_Params *pParams)
     return unlock(unit_configure(unit, pParams->pConfig, pParams->configSize));
 }
 
-/* The first sample is junk, from long ago. */
 CUptiResult cuptiPmSamplingStart(CUpti_PmSampling_Start_Params *pParams)
 {
     ADMIT();
     struct unit *unit = lock(pParams->pPmSamplingObject);
     uint64_t now = timestamp();
-    unit->readings[unit->count++] = (struct reading){now - 500000000, now, 1, UINT64_C(1) << 50};
-    unit->open = (struct reading){.begin = now};
+    unit->open = (struct reading){.begin = now, .end = FIRST};
     unit->is_started = true;
     return unlock(unit->is_configured ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_OPERATION);
 }
@@ -76,7 +76,7 @@ CUptiResult cuptiPmSamplingStart(CUpti_PmSampling_Start_Params *pParams)
 CUptiResult cuptiPmSamplingStop(CUpti_PmSampling_Stop_Params *pParams)
 {
     struct unit *unit = lock(pParams->pPmSamplingObject);
-    catch_up(unit, true);
+    catch_up(unit);
     unit->is_started = false;
     return unlock(CUPTI_SUCCESS);
 }
@@ -85,7 +85,7 @@ CUptiResult cuptiPmSamplingDecodeData(CUpti_PmSampling_DecodeData_Params *pParam
 {
     ADMIT();
     struct unit *unit = lock(pParams->pPmSamplingObject);
-    pParams->overflow = !catch_up(unit, false);
+    pParams->overflow = !catch_up(unit);
     pParams->decodeStopReason = unit_decode(unit, (struct image *)pParams->pCounterDataImage)
                                     ? CUPTI_PM_SAMPLING_DECODE_STOP_REASON_END_OF_RECORDS
                                     : CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
