@@ -1,4 +1,5 @@
-/* Prints the instructions and read() calls of an empty region, as JSON: cost pmtap|papi PAIRS */
+/* Prints the instructions and read() calls of an empty region, as JSON:
+ * cost pmtap|string|papi PAIRS */
 #include <papi.h>
 #include <pmtap.h>
 #include <string.h>
@@ -7,6 +8,8 @@
 #include "witness.h"
 
 #define NAME "compute_forces"
+
+enum { WARM_UP = 10 };
 
 static void pmtap_pairs(long pairs)
 {
@@ -38,13 +41,14 @@ int main(int argc, char **argv)
                               : strcmp(argv[1], "string") == 0 ? string_pairs
                                                                : pmtap_pairs;
     const long pairs = strtol(argv[2], NULL, 10);
-    run(pairs);
+    run(WARM_UP);
     const int user = pin_instructions(false), all = pin_instructions(true);
     const uint64_t user_before = read_pinned(user), all_before = read_pinned(all);
     const long reads_before = count_reads();
     run(pairs);
     const long reads = count_reads() - reads_before;
-    const uint64_t in_all = read_pinned(all) - all_before, in_user = read_pinned(user) - user_before;
+    const uint64_t in_all = read_pinned(all) - all_before,
+                   in_user = read_pinned(user) - user_before;
     printf("{\"user\": %.1f, \"all\": %.1f, \"reads\": %.2f}\n", (double)in_user / (double)pairs,
            (double)in_all / (double)pairs, (double)reads / (double)pairs);
     return 0;

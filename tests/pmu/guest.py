@@ -13,7 +13,8 @@ CROSS_BUILD = BUILD / "arm64"
 SYSROOT = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pmtap/arm64"
 LIBRARIES = SYSROOT / "usr/lib/aarch64-linux-gnu"
 PREFIX = Path("/pmtap")  # where the guest has the build
-PRODUCTS = ["tests/pmu", "lib/pmtap/cpu.so"]
+PRODUCTS = ["tests/pmu", "tests/programs/pfm_encode"]
+PRODUCTS += ["lib/pmtap/cpu.so", "lib/pmtap/papi.so", "lib/pmtap/groups"]
 
 # With one CPU and -icount, time is instructions, so counts and interrupts ignore the host's load.
 QEMU = """qemu-system-aarch64 -M virt -cpu neoverse-n1 -smp 1 -m 256 -icount shift=0,sleep=off
@@ -47,7 +48,7 @@ def c_library(name):
 
 def make_initrd(directory, lines):
     root = directory / "root"
-    for part in ("tests/pmu", "lib/pmtap"):
+    for part in ("tests", "lib/pmtap"):
         shutil.copytree(CROSS_BUILD / part, root / PREFIX.name / part)
     shutil.copy(CROSS_BUILD / "tests/pmu/init", root)
     (root / "lib").mkdir()
@@ -83,6 +84,6 @@ def boot(directory, lines):
     command = QEMU + ["-kernel", SYSROOT / "kernel", "-initrd", make_initrd(directory, lines)]
     command += ["-append", "console=ttyAMA0 quiet panic=-1 cryptomgr.notests"]
     result = subprocess.run(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, timeout=300, check=True
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, timeout=200, check=True
     )
     receive_files(result.stdout, directory)

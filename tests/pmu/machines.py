@@ -16,13 +16,14 @@ RAW_INSTRUCTIONS = {"aarch64": "8", "x86_64": "c0"}
 
 
 class Case:
-    """A run of a program of this directory; other keywords are settings. Cases are made when the
-    tests are imported, so that one boot serves them all."""
+    """A run of a program; further keywords are settings. Cases are made when the tests are
+    imported, so that one boot serves them all."""
 
     all = []
 
-    def __init__(self, *command, path="registers", uid=0, env=None, **settings):
+    def __init__(self, *command, path="registers", uid=0, env=None, directory="pmu", **settings):
         self.program, *self.arguments = map(str, command)
+        self.file = f"tests/{directory}/{self.program}"
         self.path, self.uid = path, uid
         settings = {"output": "out", "backends": "cpu", "buffer_size": "256K", **settings}
         self.env = {f"PMTAP_{key.upper()}": value for key, value in settings.items()}
@@ -70,12 +71,12 @@ class Machine:
         self.dir = directory
         self.outcomes = {}
 
-    def run(self, case, status=0):
-        """The outcome of a case, which must end with `status` and without a warning."""
+    def run(self, case, status=0, warns=False):
+        """The outcome of a case, which must end with `status`."""
         if case not in self.outcomes:
             self.outcomes[case] = self.outcome(case)
         outcome = self.outcomes[case]
-        assert (outcome.status, outcome.stderr) == (status, "")
+        assert outcome.status == status and (warns or not outcome.stderr), outcome
         return outcome
 
     def spell(self, text):
@@ -89,6 +90,7 @@ class Machine:
 class Guest(Machine):
     architecture = "aarch64"
     is_exact = True
+    estimate_error = 0.01
 
     def __init__(self, directory):
         super().__init__(directory)
@@ -97,7 +99,7 @@ class Guest(Machine):
     def line(self, case):
         env = {"PMTAP_PLUGIN_PATH": guest.PREFIX / "lib/pmtap", **case.variables(self)}
         variables = [f"{name}={value}" for name, value in env.items()]
-        command = [guest.PREFIX / "tests/pmu" / case.program, *case.arguments]
+        command = [guest.PREFIX / case.file, *case.arguments]
         return [case.name, int(case.path == "registers"), case.uid, *variables, *command]
 
     def outcome(self, case):
@@ -115,6 +117,7 @@ class Native(Machine):
 
     architecture = platform.machine()
     is_exact = False
+    estimate_error = 0.05  # Scaling by time assumes a steady pace, which a real core lacks.
 
     def __init__(self, directory):
         super().__init__(directory)
@@ -132,7 +135,7 @@ class Native(Machine):
         (self.dir / case.name).mkdir(exist_ok=True)
         job = Job(self.dir / case.name)
         env = {**case.variables(self), "REFUSE_COUNTER_PAGES": 1 if case.path == "read" else None}
-        result = job.run(BUILD / "tests/pmu" / case.program, *case.arguments, env=env, status=None)
+        result = job.run(BUILD / case.file, *case.arguments, env=env, status=None)
         return Outcome(job, result.returncode, result.stdout, result.stderr)
 
     @staticmethod

@@ -24,10 +24,10 @@ def assert_counts(machine, count_of, sizes, per_lap=LAP, edges=1):
         assert count_of(laps) == machine.exactly(laps * per_lap + overhead)
 
 
-def assert_loops(machine, case, sizes):
+def assert_loops(machine, case, sizes, path=None):
     outcome = machine.run(case)
     assert_counts(machine, outcome.measured, sizes, CALLS * LAP, edges=CALLS)
-    assert outcome.printed() == (2 * CALLS * len(sizes) if case.path == "read" else 0)
+    assert outcome.printed() == (2 * CALLS * len(sizes) if (path or case.path) == "read" else 0)
     assert {outcome.regions()[str(laps)]["calls"] for laps in sizes} == {CALLS}
 
 
@@ -44,6 +44,19 @@ def test_long_regions(machine, case):
 @pytest.mark.parametrize("case", on_both_paths("work", "loops", CALLS, *LONG, uid=NOBODY))
 def test_an_unprivileged_user(guest, case):
     assert_loops(guest, case, LONG)
+
+
+# These two are how a machine with a PMU of its own finds out its paths, and gets to read().
+PAGES_REFUSED = Case("work", "loops", CALLS, *LONG, env={"REFUSE_COUNTER_PAGES": 1})
+
+
+def test_read_stands_in_when_the_counters_pages_are_refused(guest):
+    assert_loops(guest, PAGES_REFUSED, LONG, path="read")
+
+
+@pytest.mark.parametrize("case", on_both_paths("work", "probe"))
+def test_the_probe_tells_whether_registers_may_be_read(guest, case):
+    assert guest.run(case).stdout == f"{case.path}\n"
 
 
 @pytest.mark.parametrize("case", on_both_paths("work", "nested", *LONG))

@@ -2,17 +2,22 @@
 
 import pytest
 from harness import plain_build_only
-from machines import LAP, instruction_events, on_both_paths
+from machines import LAP, Case, instruction_events, on_both_paths
 
 pytestmark = plain_build_only  # a sanitizer's instructions would be counted
 
 SHORT, LONG = 100, 4_000_000
 SIX, TWELVE = instruction_events(6), instruction_events(12)
+PAPI_NAMES = [
+    f"{event}{modes}"
+    for event in ("INST_RETIRED", "arm_n1::INST_RETIRED", "perf::INSTRUCTIONS")
+    for modes in ("", ":u=1", ":k=0:u=1", ":u=1:k=0")
+]
 
 
-def assert_estimate(metric, instructions):
+def assert_estimate(machine, metric, instructions):
     assert metric["status"] == "estimated", metric
-    assert metric["value"] == pytest.approx(instructions, rel=0.01)
+    assert metric["value"] == pytest.approx(instructions, rel=machine.estimate_error)
     assert 0 < metric["coverage"] < 1
 
 
@@ -30,9 +35,9 @@ MULTIPLEXED = on_both_paths("work", "loops", 1, SHORT, LONG, cpu_events=",".join
 
 
 @pytest.mark.parametrize("case", MULTIPLEXED)
-def test_twelve_events_are_estimated_within_one_percent(machine, case):
+def test_twelve_events_are_estimated(machine, case):
     for metric in metrics(machine, case, LONG, TWELVE):
-        assert_estimate(metric, LONG * LAP)
+        assert_estimate(machine, metric, LONG * LAP)
 
 
 @pytest.mark.parametrize("case", MULTIPLEXED)
@@ -53,10 +58,45 @@ def test_a_short_region_lacks_the_events_that_waited(machine, case):
     assert all(metric["value"] > 0 for metric in found if metric not in waited)
 
 
-@pytest.mark.parametrize("case", on_both_paths("work", "watched", 1, LONG, cpu_events=",".join(SIX)))
+STEPS, STEP_LAPS = 8, 10_000
+BY_STEP = on_both_paths(
+    "work", "steps", STEPS, STEP_LAPS, cpu_events=",".join(TWELVE), cpu_multiplex="step"
+)
+
+
+@pytest.mark.parametrize("case", BY_STEP)
+def test_turns_by_step_estimate_a_region_of_every_step(guest, case):
+    for metric in metrics(guest, case, "every", TWELVE):
+        assert_estimate(guest, metric, STEPS * STEP_LAPS * LAP)
+        assert metric["coverage"] == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize("case", BY_STEP)
+def test_turns_by_step_measure_a_region_in_its_own_steps_only(guest, case):
+    first, second = TWELVE[:6], TWELVE[6:]
+    for path, counted, waiting in (("even", first, second), ("odd", second, first)):
+        for metric in metrics(guest, case, path, counted):
+            assert metric["status"] == "measured", metric
+            assert metric["value"] == pytest.approx(STEPS // 2 * STEP_LAPS * LAP, rel=0.001)
+        for metric in metrics(guest, case, path, waiting):
+            assert (metric["status"], metric["value"]) == ("absent", None)
+
+
+PAPI_TWELVE = Case("work", "loops", 1, LONG, backends="papi", papi_events=",".join(PAPI_NAMES))
+
+
+def test_papi_estimates_twelve_events(guest):
+    for metric in metrics(guest, PAPI_TWELVE, LONG, PAPI_NAMES):
+        assert_estimate(guest, metric, LONG * LAP)
+
+
+WATCHED = on_both_paths("work", "watched", 1, LONG, cpu_events=",".join(SIX))
+
+
+@pytest.mark.parametrize("case", WATCHED)
 def test_events_that_no_longer_fit_beside_a_pinned_one_take_turns(guest, case):
     for metric in metrics(guest, case, LONG, SIX):
-        assert_estimate(metric, LONG * LAP)
+        assert_estimate(guest, metric, LONG * LAP)
 
 
 # Such a region begins with a register read and ends with read(), so that the two must agree on
@@ -71,7 +111,8 @@ def test_pinned_events_take_the_counters_in_mid_region(machine, case):
     before, after = map(int, case.arguments[1:])
     outcome = machine.run(case)
     robbed = outcome.metric("robbed")
-    assert_estimate(robbed, (before + after) * LAP)
-    assert robbed["coverage"] == pytest.approx(before / (before + after), rel=0.01)
+    assert_estimate(machine, robbed, (before + after) * LAP)
+    share = before / (before + after)
+    assert robbed["coverage"] == pytest.approx(share, rel=machine.estimate_error)
     assert_never_counted(outcome.metric("without"))
     assert outcome.measured("restored") == pytest.approx(after * LAP, rel=1e-4)

@@ -83,15 +83,38 @@ static void *take_turns(void *word)
 /* LAPS...; a thread for each, and all at once. */
 static void threads(char **words)
 {
-    pthread_t team[MOST_THREADS];
+    pthread_t started[MOST_THREADS];
     unsigned count = 0;
     while (count < MOST_THREADS && words[count])
         count++;
     require(pthread_barrier_init(&all_started, NULL, count) == 0, "pthread_barrier_init");
     for (unsigned i = 0; i < count; i++)
-        require(pthread_create(&team[i], NULL, take_turns, words[i]) == 0, "pthread_create");
+        require(pthread_create(&started[i], NULL, take_turns, words[i]) == 0, "pthread_create");
     for (unsigned i = 0; i < count; i++)
-        pthread_join(team[i], NULL);
+        pthread_join(started[i], NULL);
+}
+
+static void *work_unmarked(void *word)
+{
+    pthread_barrier_wait(&all_started);
+    run_laps(number(word));
+    return NULL;
+}
+
+/* LAPS LAPS LAPS; for the main thread, which alone has a region, for a thread that is older than
+ * the recording, and for one that starts within the region. */
+static void team(char **words)
+{
+    pthread_t older, younger;
+    require(words[0] && words[1] && pthread_barrier_init(&all_started, NULL, 3) == 0 &&
+                pthread_create(&older, NULL, work_unmarked, words[1]) == 0,
+            "the older thread");
+    PMTAP_BEGIN("team");
+    require(pthread_create(&younger, NULL, work_unmarked, words[2]) == 0, "the younger thread");
+    work_unmarked(words[0]);
+    pthread_join(older, NULL);
+    pthread_join(younger, NULL);
+    PMTAP_END("team");
 }
 
 static void *run_sealed(void *word)
@@ -141,12 +164,15 @@ static void watched(char **words)
     loops(words);
 }
 
-/* STEPS LAPS...; each step has every region once. */
+/* STEPS LAPS; each step has the region "every", and then "even" or "odd". */
 static void steps(char **words)
 {
-    for (long left = number(words[0]); left--; pmtap_step())
-        for (char **word = words + 1; *word; word++)
-            measure(pmtap_region(*word), number(*word));
+    const long count = number(words[0]), laps = number(words[1]);
+    for (long step = 0; step < count; step++) {
+        measure(pmtap_region("every"), laps);
+        measure(pmtap_region(step % 2 ? "odd" : "even"), laps);
+        pmtap_step();
+    }
 }
 
 static void probe(char **words)
@@ -160,9 +186,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(char **words);
-    } scenarios[] = {{"loops", loops},   {"nested", nested},   {"threads", threads},
-                     {"sealed", sealed}, {"robbed", robbed},   {"watched", watched},
-                     {"steps", steps},   {"probe", probe}};
+    } scenarios[] = {{"loops", loops},   {"nested", nested}, {"threads", threads},
+                     {"sealed", sealed}, {"robbed", robbed}, {"watched", watched},
+                     {"steps", steps},   {"team", team},     {"probe", probe}};
     if (getenv("REFUSE_COUNTER_PAGES"))
         refuse_counter_pages();
     for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {
