@@ -108,7 +108,8 @@ static struct gauge *find_gauges(struct node **node, struct meter_search *search
         pmtap_cpu_find_meters(search, name);
     if (search->status < 0)
         return NULL;
-    struct gauge *gauges = search->count == search->room ? make_gauges(search) : NULL;
+    struct gauge *gauges =
+        search->meters && search->count == search->room ? make_gauges(search) : NULL;
     if (!gauges)
         *search = (struct meter_search){host, .status = PMTAP_E_FULL,
                                         .detail = "no memory for its counters"};

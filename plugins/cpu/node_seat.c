@@ -28,7 +28,7 @@ void pmtap_cpu_narrow_seat(struct seat *seat, const char *text)
     mix(seat, 0);
 }
 
-/* The nearest ancestor that is not the pmtap command. */
+/* The nearest ancestor that is not the pmtap command, with the namespace of its pid. */
 static uint64_t find_launcher(void)
 {
     static const char command[] = " (pmtap) ";
@@ -43,26 +43,48 @@ static uint64_t find_launcher(void)
         is_command = name && pmtap_cpu_take_number(&parent, &pid);
     }
     pmtap_cpu_close_file(proc);
-    return pid;
+    struct stat pids;
+    return stat("/proc/self/ns/pid", &pids) == 0 ? pid ^ (uint64_t)pids.st_ino << 32 : pid;
 }
 
-/* As the report groups processes: by id, else as ranks of one launcher, else by process tree. */
+/* Mixes in what the launchers around a rank call its job. Returns false if it is no rank of
+ * several. */
+static bool add_job(struct seat *seat)
+{
+    static const struct launcher {
+        const char *size, *also_sets, *id; /* without an id, ranks are known by their parent */
+    } launchers[] = {
+        {"SLURM_NTASKS", "SLURM_STEP_ID", "SLURM_JOB_ID"},
+        {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "PMIX_NAMESPACE"},
+        {"PMI_SIZE", "PMI_RANK", NULL},
+        {"WORLD_SIZE", "LOCAL_RANK", NULL},
+    };
+    bool is_rank = false;
+    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
+        const char *size = getenv(launchers[i].size);
+        const char *id = launchers[i].id ? getenv(launchers[i].id) : NULL;
+        if (!size || !getenv(launchers[i].also_sets))
+            continue;
+        is_rank = strcmp(size, "1") != 0;
+        pmtap_cpu_narrow_seat(seat, id);
+        if (!id)
+            mix(seat, find_launcher());
+    }
+    pmtap_cpu_narrow_seat(seat, getenv("SLURM_STEP_ID"));
+    return is_rank;
+}
+
+/* As the report groups processes: by id, else as ranks of one job, else by process tree. */
 static uint64_t key_of_run(const pmtap_host *host)
 {
     struct seat seat = {0};
-    const char *id = getenv("PMTAP_RUN_ID") ? getenv("PMTAP_RUN_ID") : "";
-    const char *size = getenv("PMI_SIZE") ? getenv("PMI_SIZE") : getenv("WORLD_SIZE");
-    struct stat pids;
-    if (*id) {
+    const char *id = getenv("PMTAP_RUN_ID"), *tree = getenv("PMTAP_TREE");
+    if (id && *id) {
         pmtap_cpu_narrow_seat(&seat, id);
-    } else if (size && strcmp(size, "1") != 0 && (getenv("PMI_RANK") || getenv("LOCAL_RANK"))) {
-        mix(&seat, stat("/proc/self/ns/pid", &pids) == 0 ? pids.st_ino : 0);
-        mix(&seat, find_launcher());
-    } else if (getenv("PMTAP_TREE")) {
-        pmtap_cpu_narrow_seat(&seat, getenv("PMTAP_TREE"));
-    } else {
-        mix(&seat, (uint64_t)getpid());
-        mix(&seat, host->now_ns());
+    } else if (!add_job(&seat)) {
+        pmtap_cpu_narrow_seat(&seat, tree);
+        mix(&seat, tree ? 0 : (uint64_t)getpid());
+        mix(&seat, tree ? 0 : host->now_ns());
     }
     /* Two jobs may have one id, and be reported apart. */
     pmtap_cpu_narrow_seat(&seat, getenv("PMTAP_OUTPUT"));

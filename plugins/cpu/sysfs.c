@@ -135,12 +135,12 @@ static bool take_term(const char **terms, struct term *term, char *problem)
     const char *text = *terms + strspn(*terms, " ");
     const size_t key_length = strcspn(text, "=,/ "), length = strcspn(text, ",/ ");
     const char *end = text + length + strspn(text + length, " ");
+    *term = (struct term){.value = key_length < length ? text + key_length + 1 : NULL,
+                          .value_length = (int)(length - key_length) - 1};
     if (!key_length || key_length >= sizeof term->key || text[0] == '.' ||
         (*end != ',' && !is_at_end(end)))
         return complain(problem, "expected TERM or TERM=NUMBER, not '%.*s'",
                         (int)strcspn(text, ",/"), text);
-    *term = (struct term){.value = key_length < length ? text + key_length + 1 : NULL,
-                          .value_length = (int)(length - key_length) - 1};
     memcpy(term->key, text, key_length);
     *terms = end + (*end == ',');
     return true;

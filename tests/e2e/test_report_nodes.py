@@ -38,6 +38,8 @@ class NodeProcess(DeviceProcess):
         track, words = self.track(f"package{package}"), list(readings.values())
         for ms in readings if shown is None else shown:
             self.vendor.sample(ms * MS, meter or self.meter, readings[ms], track)
+            if ms % 1000 == 999:
+                self.vendor.flush()
         gains = [0] + [(after - before) % 2**32 for before, after in zip(words, words[1:])]
         times = (START_NS + min(readings) * MS, START_NS + max(readings) * MS)
         self.tally(SAMPLE, meter or self.meter, gains, track=track, times=times)

@@ -16,11 +16,11 @@ struct path {
 
 struct metric {
     uint32_t name, unit;
-    bool is_count;    /* from pmtap_count */
-    bool was_counted; /* a counter that some process has columns for */
+    bool is_count;      /* from pmtap_count */
+    bool was_counted;   /* a counter that some process has columns for */
     bool is_of_process; /* a counter of all threads, which one of them reads */
-    bool is_of_node;  /* regions have a part of their node's total */
-    uint32_t reason;  /* why some process has it absent or estimated */
+    bool is_of_node;    /* regions have a part of their node's total */
+    uint32_t reason;    /* why some process has it absent or estimated */
 
     /* A device's counter, which was measured in kernels or in regions. */
     bool is_of_device, is_level, is_in_kernels, is_in_regions;

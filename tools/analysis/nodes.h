@@ -70,7 +70,7 @@ struct nodes {
 bool is_node_metric(const struct profile_metric *metric);
 
 /* Makes a host the current one. */
-struct host *nodes_visit(struct nodes *nodes, struct text host);
+struct host *nodes_visit(struct nodes *nodes, struct text name);
 void nodes_free(struct nodes *nodes);
 
 /* Null if there is none. */

@@ -71,14 +71,23 @@ void note_formula(struct names *notes, const struct dictionary *dictionary,
     free(meaning);
 }
 
-static void add_formulas(struct metric_columns *columns, struct table *table, struct names *notes)
+static bool is_of_node(const struct metric_column *column, const struct dictionary *dictionary)
+{
+    if (column->form == AS_FORMULA)
+        return formula_is_of_node(&dictionary->formulas[column->metric], dictionary);
+    return dictionary->metrics[column->metric].is_of_node;
+}
+
+static void add_formulas(struct metric_columns *columns, struct table *table, bool is_brief,
+                         struct names *notes)
 {
     const struct dictionary *dictionary = columns->dictionary;
     for (uint32_t i = 0; i < dictionary->formula_count; i++) {
-        if (!formula_applies(&dictionary->formulas[i], dictionary, IN_REGIONS))
+        struct metric_column column = {.form = AS_FORMULA, .metric = i};
+        if (!formula_applies(&dictionary->formulas[i], dictionary, IN_REGIONS) ||
+            (is_brief && is_of_node(&column, dictionary)))
             continue;
-        *APPEND(columns->items, columns->count) =
-            (struct metric_column){.form = AS_FORMULA, .metric = i};
+        *APPEND(columns->items, columns->count) = column;
         table_add_column(table,
                          mention(names_text(&dictionary->names, dictionary->formulas[i].name)).text,
                          false);
@@ -114,17 +123,19 @@ static void add_rates(struct metric_columns *columns, struct table *table, bool 
 }
 
 struct metric_columns metric_columns_add(struct table *table, const struct dictionary *dictionary,
-                                         bool shows_all, struct names *notes)
+                                         const struct page *page, struct names *notes)
 {
+    const bool shows_all = page->shows_all;
     struct metric_columns columns = {.dictionary = dictionary};
     add_ratios(&columns, table, notes);
     bool has_cpus = columns.count && columns.items->form == AS_CPUS;
-    add_formulas(&columns, table, notes);
+    add_formulas(&columns, table, page->is_brief, notes);
     add_rates(&columns, table, shows_all, notes);
     for (uint32_t metric = 0; metric < dictionary->metric_count; metric++) {
         if (!(dictionary->metrics[metric].was_counted ||
               dictionary->metrics[metric].is_in_regions) ||
             (has_cpus && metric == columns.items->metric && !shows_all) ||
+            (page->is_brief && dictionary->metrics[metric].is_of_node) ||
             is_left_to_formulas(dictionary, metric, shows_all, notes))
             continue;
         *APPEND(columns.items, columns.count) =
@@ -149,8 +160,7 @@ static struct reading divided(struct reading dividend, struct reading divisor)
 }
 
 /* task-clock runs while counters are being read, and a region's time does not. */
-static struct reading as_cpus(struct reading cpus, const struct row *row,
-                              long double most)
+static struct reading as_cpus(struct reading cpus, const struct row *row, long double most)
 {
     if (cpus.standing == ABSENT)
         return cpus;
@@ -210,13 +220,6 @@ static bool is_of_device(const struct metric_column *column, const struct dictio
     if (column->form == AS_FORMULA)
         return formula_is_of_device(&dictionary->formulas[column->metric], dictionary);
     return dictionary->metrics[column->metric].is_of_device;
-}
-
-static bool is_of_node(const struct metric_column *column, const struct dictionary *dictionary)
-{
-    if (column->form == AS_FORMULA)
-        return formula_is_of_node(&dictionary->formulas[column->metric], dictionary);
-    return dictionary->metrics[column->metric].is_of_node;
 }
 
 /* A thread's counters are read only in regions, a device's only where it had work, and a count

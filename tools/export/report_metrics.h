@@ -19,9 +19,10 @@ struct metric_columns {
     size_t count;
 };
 
-/* Adds the columns to `table`, and to `notes` what they mean. The caller frees the items. */
+/* Adds the columns to `table`, and to `notes` what they mean. The caller frees the items.
+ * A brief page reads no timeline, and so gets no column of a node's metrics. */
 struct metric_columns metric_columns_add(struct table *table, const struct dictionary *dictionary,
-                                         bool shows_all, struct names *notes);
+                                         const struct page *page, struct names *notes);
 
 /* Adds a row's cells, and a note for each reason why one is estimated or absent. */
 void metric_cells_add(struct table *table, const struct metric_columns *columns,

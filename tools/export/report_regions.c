@@ -263,7 +263,7 @@ void write_region_table(const struct page *page, const struct region_view *view)
     struct sheet sheet = start_sheet(view, view->is_flat ? "by name" : "region", !page->is_brief);
     sheet.table.second_part = sheet.table.column_count;
     struct metric_columns metrics =
-        metric_columns_add(&sheet.table, view->dictionary, page->shows_all, view->notes);
+        metric_columns_add(&sheet.table, view->dictionary, page, view->notes);
     for (size_t i = 0; i < outline.count; i++) {
         const struct outline_line *line = &outline.lines[i];
         if (line->folded)

@@ -1,6 +1,7 @@
 #include "export/report_summary.h"
 
 #include "export/report_command.h"
+#include "export/report_nodes.h"
 #include "export/report_regions.h"
 #include "export/report_sections.h"
 
@@ -24,6 +25,7 @@ static void write_run(const struct page *page, const struct run *run)
     }
     write_work_tables(page, &survey, &notes);
     write_device_table(page, &survey, &notes);
+    write_node_table(page, &survey, &notes);
     names_free(&notes);
     survey_free(&survey);
 }
