@@ -106,9 +106,9 @@ static void *work_unmarked(void *word)
 static void team(char **words)
 {
     pthread_t older, younger;
-    require(words[0] && words[1] && pthread_barrier_init(&all_started, NULL, 3) == 0 &&
-                pthread_create(&older, NULL, work_unmarked, words[1]) == 0,
-            "the older thread");
+    require(words[0] && words[1], "three numbers");
+    require(pthread_barrier_init(&all_started, NULL, 3) == 0, "pthread_barrier_init");
+    require(pthread_create(&older, NULL, work_unmarked, words[1]) == 0, "the older thread");
     PMTAP_BEGIN("team");
     require(pthread_create(&younger, NULL, work_unmarked, words[2]) == 0, "the younger thread");
     work_unmarked(words[0]);
