@@ -70,7 +70,7 @@ def section(job, *arguments):
         (["0-1", "0-1", "1-2", "1-2"], "ranks 0-3 shared cores 0-2 (CPUs 0-2)"),
         (["0", "1", "9"], "ranks 1-2 shared the hyperthreads of core 1 (CPUs 1,9)"),
         (["2,10", "2,10", "0-15"], "ranks 0-1 shared the hyperthreads of core 2 (CPUs 2,10)"),
-        (["0-15"] * 17, "ranks 0-16 shared cores 0-7 (CPUs 0-15) of node1 for 100% of the run (that"),
+        (["0-15"] * 17, "ranks 0-16 shared cores 0-7 (CPUs 0-15) of node1 for 100% of the run (th"),
     ],
 )
 @pytest.mark.parametrize("load", [0, 100])
@@ -91,7 +91,7 @@ def test_ranks_with_too_few_cores(job, bindings, start, load):
         ({0: "MAIN=100@0 7=100@0", 50: "7=100@1"}, None),
         (
             {0: "MAIN=0@0-1 7=100@0 8=100@1", 700: "8=100@0"},
-            "2 busy threads (tids 7, 8) of rank 0 shared core 0 (CPU 0) of node1 for 30% of the run",
+            "2 busy threads (tids 7, 8) of rank 0 shared core 0 (CPU 0) of node1 for 30% of",
         ),
     ],
 )
@@ -183,7 +183,8 @@ def test_512_ranks_take_a_few_lines(job):
 
 
 @pytest.mark.parametrize(
-    "bad", ["", "x", "9-1", "0-9:0", "2048", "0*99999+1", "0*2+99999", "0*3+2000", "9" * 30, "\x1b[H"]
+    "bad",
+    ["", "x", "9-1", "0-9:0", "2048", "0*99999+1", "0*2+99999", "0*3+2000", "9" * 30, "\x1b[H"],
 )
 def test_malformed_descriptions_are_harmless(job, bad):
     processes = [

@@ -43,7 +43,7 @@ static void read_entry(struct reader *reader, struct text entry)
     struct bindings *bindings = &reader->bindings;
     const uint64_t tid = number_in(text_split(&entry, '='), 10);
     const uint64_t load = number_in(text_split(&entry, '@'), 10);
-    const uint32_t previous = map_get(&reader->latest, tid);
+    const uint32_t previous = bindings->spells ? map_get(&reader->latest, tid) : 0;
     const uint32_t earlier_cpus = previous ? bindings->spells[previous - 1].cpus : 0;
     if (previous)
         end_spell(&bindings->spells[previous - 1], reader->rest.begin);
