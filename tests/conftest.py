@@ -1,13 +1,14 @@
 """Fixtures for all tests. PMTAP_BUILD names the build under test."""
 
 import ctypes.util
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
 sys.path.insert(0, str(Path(__file__).parent))
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "cpu_backend", "cpu_groups")
 
 from harness import Job, missing  # noqa: E402
 
@@ -26,6 +27,15 @@ def job(tmp_path):
     made = Job(tmp_path)
     yield made
     made.clean_up()
+
+
+@pytest.fixture
+def perf(job):
+    """Skips where the kernel or a container gives no perf_event at all."""
+    result = job.record("cpu_steps", backends="cpu", cpu_events="alignment-faults")
+    shutil.rmtree(job.out)
+    if result.stderr:
+        pytest.skip(f"needs perf_event: {result.stderr}")
 
 
 @pytest.fixture(scope="session")

@@ -83,11 +83,14 @@ int pmtap_cpu_encode_event(const pmtap_host *host, struct event *event)
 
 static void reject_name(const pmtap_host *host, const struct event *event)
 {
-    char name[MAX_EVENT_NAME], reason[MAX_EVENT_NAME + 128];
+    char name[MAX_EVENT_NAME], reason[MAX_EVENT_NAME + 256];
     const char *advice = pmtap_cpu_advise_on_preset(event);
     pmtap_cpu_spell_event(event, name);
     if (advice) {
-        snprintf(reason, sizeof reason, "'%s' is a PAPI preset, not an event; %s", name, advice);
+        snprintf(reason, sizeof reason,
+                 "'%s' is a PAPI preset, not an event; %s; or count it with backends = papi and "
+                 "papi.events",
+                 name, advice);
         host->reject(host, "events", reason, NULL);
     } else {
         host->reject(host, "events", event->reason, event->reason == event->text ? NULL : name);

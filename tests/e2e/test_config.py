@@ -225,6 +225,7 @@ def test_a_far_off_variable_of_a_backend_gets_its_keys(job, way):
 def test_a_papi_preset_gets_its_generic_event(job, way, preset, advice):
     stderr = start(job, way, f"cpu.events = {preset}", status=1).stderr
     complaint = f"pmtap: a.conf:1: '{preset}' is a PAPI preset, not an event; {advice}"
+    complaint += "; or count it with backends = papi and papi.events"
     assert stderr.splitlines() == [complaint] + [NOT_STARTED] * (way == "run")
 
 

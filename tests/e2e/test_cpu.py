@@ -10,47 +10,22 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from adversity import only_warning, preload
+from adversity import only_warning
+from cpu_backend import exact_faults, fake_pmu, hybrid_pmu, measured, metrics, reason_absent
+from cpu_backend import STRIDE, two_cpus
 from harness import BUILD, PMTAP, missing, plain_build_only, program, regions
 
 NOBODY = 65534
 PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
-# A sanitizer's shadow memory takes page faults of its own.
-exact_faults = plain_build_only
-two_cpus = pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs CPUs 0 and 1")
 
 
 def record(job, mode, events, pmu=None, env=None, binary=None, plugin="cpu", **options):
     """Runs a mode of cpu_counters. `pmu` holds the fake PMU's settings."""
     env = dict(env or {})
     if pmu is not None:
-        env.update({f"FAKE_PERF_{key.upper()}": value for key, value in pmu.items()})
-        env.update(preload("perf_pmu"))
+        env.update(fake_pmu(**pmu))
     settings = job.settings(env, backends=plugin, cpu_events=events)
     return job.run(binary or program("cpu_counters"), mode, env=settings, **options)
-
-
-def metrics(job, region):
-    return regions(job.process())[region]["metrics"]
-
-
-def measured(metric):
-    assert metric["status"] == "measured", metric
-    return metric["value"]
-
-
-def reason_absent(metric):
-    assert (metric["status"], metric["value"]) == ("absent", None)
-    return metric["reason"]
-
-
-@pytest.fixture
-def perf(job):
-    """Skips where the kernel or a container gives no perf_event at all."""
-    result = record(job, "single", "alignment-faults")
-    shutil.rmtree(job.out)
-    if result.stderr:
-        pytest.skip(f"needs perf_event: {result.stderr}")
 
 
 @pytest.fixture
@@ -280,21 +255,6 @@ def test_a_multiplexed_event_is_estimated_or_absent(job, perf):
     assert measured(found["both/second"]["faults"]) == 100
 
 
-def hybrid_pmu(job, **settings):
-    """CPUs 0 and 1 are of two kinds, and an event that names no kind counts on the first."""
-    devices = {
-        "cpu_core": {"type": 100, "cpus": 0},
-        "cpu_atom": {"type": 101, "cpus": 1},
-        "cpu_offline": {"type": 9000, "cpus": ""},
-        "uncore_imc": {"type": 9001, "cpumask": 0},
-    }
-    for device, files in devices.items():
-        (job.dir / "devices" / device).mkdir(parents=True)
-        for name, text in files.items():
-            (job.dir / "devices" / device / name).write_text(f"{text}\n")
-    return {"cpu": 0, "devices": job.dir / "devices", **settings}
-
-
 @exact_faults
 @two_cpus
 def test_a_hybrid_cpu_counts_generic_events_on_every_kind_of_core(job, perf):
@@ -323,8 +283,8 @@ def test_a_hybrid_cpu_leaves_room_for_every_event_named(job, perf):
 def test_hardware_events_are_read_with_rdpmc(job, perf):
     record(job, "threads", None, pmu={"counters": 4, "rdpmc": 1})
     found = metrics(job, "touch")
-    assert measured(found["instructions"]) == 20 * 1000
-    assert measured(found["cycles"]) == 20 * 2000
+    assert measured(found["instructions"]) == 20 * STRIDE
+    assert measured(found["cycles"]) == 20 * 2 * STRIDE
     assert measured(found["task-clock"]) > 0
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import quirky
-from adversity import preload
+from cpu_backend import fake_pmu
 from harness import PMTAP, fake, plain_build_only
 
 
@@ -129,8 +129,7 @@ def test_few_descriptors(job):
 
 
 def cpu_with(job, **pmu):
-    env = preload("perf_pmu", **{f"FAKE_PERF_{key.upper()}": value for key, value in pmu.items()})
-    found = doctor(job, "cpu", env=env)["cpu"]
+    found = doctor(job, "cpu", env=fake_pmu(**pmu))["cpu"]
     if "errno" not in pmu and found["perf_event"]["status"] != "ok":
         pytest.skip("needs perf_event")
     return found
@@ -173,6 +172,16 @@ def test_a_refusal_of_perf_event(job, error, status, words):
     finding = found["perf_event"]
     assert finding["status"] == status and words in finding["detail"] + finding["cure"]
     assert "hardware counters" not in found
+
+
+def test_process_scope_on_an_old_kernel(job):
+    assert cpu_with(job)["scope = process"]["status"] == "ok"
+    assert "child processes count" in cpu_with(job, old=1)["scope = process"]["detail"]
+
+
+@pytest.mark.parametrize("model, words", [("zen3", "AMD Zen 3"), ("generic", "no flops")])
+def test_whose_groups_a_cpu_gets(job, model, words):
+    assert words in doctor(job, "cpu", env={"PMTAP_CPU_MODEL": model})["cpu"]["groups"]["detail"]
 
 
 def test_libpfm_that_cannot_be_loaded(job):

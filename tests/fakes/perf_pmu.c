@@ -4,9 +4,11 @@
  *   FAKE_PERF_ERRNO     every open fails with this error
  *   FAKE_PERF_COUNTERS  hardware events in a group; 0: there is no PMU
  *   FAKE_PERF_FREE      a group with more hardware events than this opens, but never runs
+ *   FAKE_PERF_WIDE      the raw event of this code takes two counters
+ *   FAKE_PERF_OLD       inherit_thread is refused, as before Linux 5.13
  *   FAKE_PERF_CPU       hardware groups run only on this CPU, which looks like multiplexing
  *   FAKE_PERF_DEVICES   stands for sysfs's list of PMUs; that of type 100 + N serves only CPU N
- *   FAKE_PERF_RDPMC     x86: pages that allow rdpmc; each gives 1000 x its place more than the last
+ *   FAKE_PERF_RDPMC     x86: pages that allow rdpmc; each read adds (2^32 + 1000) x its place
  *   FAKE_PERF_LOG       a file that gets a line, such as "HHS", for each group that is enabled */
 #include <dlfcn.h>
 #include <errno.h>
@@ -15,6 +17,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,12 +53,14 @@ static long fail(int error)
     return -1;
 }
 
-static long open_event(struct perf_event_attr attr, int leader, long flags)
+static long open_event(struct perf_event_attr attr, long tid, int leader, long flags)
 {
     const bool is_hardware = attr.type != PERF_TYPE_SOFTWARE;
     const int counters = setting("FAKE_PERF_COUNTERS", 0), error = setting("FAKE_PERF_ERRNO", 0);
     if (error)
         return fail(error);
+    if (attr.inherit_thread && setting("FAKE_PERF_OLD", 0))
+        return fail(EINVAL);
     if (leader < 0)
         group = (struct group){.cpu = is_hardware ? setting("FAKE_PERF_CPU", -1) : -1};
     if (attr.type == PERF_TYPE_HARDWARE && attr.config >> 32)
@@ -63,13 +68,16 @@ static long open_event(struct perf_event_attr attr, int leader, long flags)
     if (is_hardware) {
         if (counters == 0 || attr.type == PERF_TYPE_HW_CACHE)
             return fail(ENOENT);
-        if (group.hardware++ == counters)
+        const bool is_wide =
+            attr.type == PERF_TYPE_RAW && (long)attr.config == setting("FAKE_PERF_WIDE", -1);
+        group.hardware += 1 + is_wide;
+        if (group.hardware > counters)
             return fail(EINVAL);
         attr.type = PERF_TYPE_SOFTWARE;
         attr.config = PERF_COUNT_SW_PAGE_FAULTS;
     }
     group.members[group.size++] = is_hardware ? 'H' : 'S';
-    return NEXT(syscall)(SYS_perf_event_open, &attr, 0, group.cpu, leader, flags);
+    return NEXT(syscall)(SYS_perf_event_open, &attr, tid, group.cpu, leader, flags);
 }
 
 /* It reads six arguments however many there are, as libc's does. */
@@ -82,7 +90,7 @@ EARLY EXPORT long syscall(long sysno, ...)
         word[i] = va_arg(arguments, long);
     va_end(arguments);
     if (sysno == SYS_perf_event_open)
-        return open_event(*(struct perf_event_attr *)word[0], (int)word[3], word[4]);
+        return open_event(*(struct perf_event_attr *)word[0], word[1], (int)word[3], word[4]);
     if (sysno == SYS_openat && strcmp((char *)word[1], "/sys/bus/event_source/devices") == 0)
         word[1] = (long)(getenv("FAKE_PERF_DEVICES") ? getenv("FAKE_PERF_DEVICES") : "");
     return NEXT(syscall)(sysno, word[0], word[1], word[2], word[3], word[4], word[5]);
@@ -114,19 +122,34 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 
 #ifdef __x86_64__
 
+static _Thread_local struct perf_event_mmap_page *pages[MOST_MEMBERS];
+static _Thread_local int page_count;
+
+/* Starts below zero, as the kernel does. Every seventh read is wrong, and says so by the locks. */
+static uint64_t next_value(greg_t place)
+{
+    static _Thread_local int64_t reads[MOST_MEMBERS], traps;
+    if (++traps % 7 == 0) {
+        for (int i = 0; i < page_count; i++)
+            pages[i]->lock += 2;
+        return 12345;
+    }
+    const int64_t stride = ((INT64_C(1) << 32) + 1000) * (place + 1);
+    return (uint64_t)(++reads[place] * stride - 19 * stride / 2) & ((UINT64_C(1) << 48) - 1);
+}
+
 static void emulate_rdpmc(int signal_number, siginfo_t *info, void *context)
 {
     (void)info;
-    static _Thread_local greg_t counts[MOST_MEMBERS];
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     const unsigned char *code = (const unsigned char *)registers[REG_RIP];
     if (code[0] != 0x0f || code[1] != 0x33) {
         signal(signal_number, SIG_DFL);
         return;
     }
-    const greg_t place = registers[REG_RCX] - FIRST_REGISTER;
-    registers[REG_RAX] = counts[place] += 1000 * (place + 1);
-    registers[REG_RDX] = 0;
+    const uint64_t value = next_value(registers[REG_RCX] - FIRST_REGISTER);
+    registers[REG_RAX] = (greg_t)(value & UINT32_MAX);
+    registers[REG_RDX] = (greg_t)(value >> 32);
     registers[REG_RIP] += 2;
 }
 
@@ -140,6 +163,8 @@ static void *make_page(size_t len)
     page->cap_user_rdpmc = page->cap_user_time = 1;
     page->pmc_width = 48;
     page->time_mult = 1;
+    page->offset = INT64_C(1) << 40;
+    pages[page_count++] = page;
     return page;
 }
 
