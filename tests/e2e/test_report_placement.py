@@ -84,6 +84,7 @@ def test_ranks_with_too_few_cores(job, bindings, start, load):
     [
         ({0: "MAIN=100@0 7=100@0"}, "2 busy threads (tids MAIN, 7) of rank 0 shared core 0"),
         ({0: "MAIN=100@0 7=100@8"}, "2 busy threads (tids MAIN, 7) of rank 0 shared the hyper"),
+        ({0: "MAIN=90@0 7=100@0 8=100@0", 200: "MAIN=0"}, "2 busy threads (tids 7, 8) of rank 0"),
         ({0: "MAIN=100@0 7=3@0 8=5@0"}, None),
         ({0: "MAIN=34@0 7=35@0 8=33@0"}, None),
         ({0: "MAIN=0@0 7=100@0", 500: "7 8=100@0"}, None),

@@ -151,6 +151,7 @@ def test_a_bad_description_never_becomes_the_real_machine(job, name, value):
     assert complaint in job.pmtap("doctor", "topology", env={**REAL, name: value}).stdout
 
 
+@plain_build_only  # ThreadSanitizer allows no new thread after a fork
 def test_a_forked_child_records_its_own_binding(job):
     job.run(program("script"), input="pairs 1\nflush\nfork_pairs 1\n", env=settings(job))
     for path in job.recordings():
@@ -255,11 +256,12 @@ def test_a_gpu_on_the_other_package(job, card, activity):
     assert [near in warning for warning in warnings] == [True] * card
 
 
+@plain_build_only  # the sanitizers do I/O of their own
 def test_what_hwloc_reads_is_not_the_programs(job):
     env = settings(job, backends="system,topology", system_interval="1ms")
     job.run(program("script"), input="pairs 1\nflush\n", env=env)
     totals = {each["name"]: each.get("total") for each in job.process()["samples"]}
-    assert totals["read-bytes"] < 100
+    assert totals["read-bytes"] < 400  # a sample may come between a read and its counting
 
 
 def test_it_conforms(job):

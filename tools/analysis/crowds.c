@@ -30,7 +30,10 @@ struct search {
     struct claim *claims;
     struct place *places;
     size_t claim_count, place_count;
-    struct crowd *crowds; /* each with its number of moments as its share */
+    struct candidate {
+        struct crowd crowd;
+        uint32_t moments, votes;
+    } * crowds;
     size_t crowd_count;
     struct map crowds_by_place;
 };
@@ -144,6 +147,7 @@ static uint32_t count_unused_cores(struct search *search)
     return (uint32_t)capped_difference(search->machine->cores.count, used);
 }
 
+/* A majority vote on its size keeps threads that only passed through from being named. */
 static void note_crowd(struct search *search, struct crowd found)
 {
     const uint64_t key = map_pair(found.cpus, found.has_enough_cpus);
@@ -151,11 +155,16 @@ static void note_crowd(struct search *search, struct crowd found)
         (void)APPEND(search->crowds, search->crowd_count);
         map_set(&search->crowds_by_place, key, (uint32_t)search->crowd_count);
     }
-    struct crowd *known = &search->crowds[map_get(&search->crowds_by_place, key) - 1];
-    found.share = known->share += 1;
-    free(found.count > known->count ? known->threads : found.threads);
-    if (found.count > known->count)
-        *known = found;
+    struct candidate *known = &search->crowds[map_get(&search->crowds_by_place, key) - 1];
+    known->moments++;
+    if (known->votes) {
+        known->votes += found.count == known->crowd.count ? 1 : -1;
+        free(found.threads);
+        return;
+    }
+    free(known->crowd.threads);
+    known->crowd = found;
+    known->votes = 1;
 }
 
 static void examine_place(struct search *search, const struct place *place, struct crowd crowd)
@@ -215,10 +224,9 @@ static struct stretch span_of(const struct run_placement *placement, const uint3
 static void keep_lasting_crowds(const struct search *search)
 {
     for (size_t i = 0; i < search->crowd_count; i++) {
-        struct crowd crowd = search->crowds[i];
-        const bool has_lasted = crowd.share >= FEWEST_MOMENTS;
-        crowd.share /= MOMENTS;
-        if (has_lasted)
+        struct crowd crowd = search->crowds[i].crowd;
+        crowd.share = (double)search->crowds[i].moments / MOMENTS;
+        if (search->crowds[i].moments >= FEWEST_MOMENTS)
             *APPEND(search->placement->crowds, search->placement->crowd_count) = crowd;
         else
             free(crowd.threads);

@@ -33,7 +33,7 @@ struct crowd {
     double share; /* of the run's time on that host */
     struct crowded {
         uint32_t process, tid; /* a position in the placement */
-    } * threads;               /* at its largest, by process */
+    } * threads;               /* at a typical moment, by process */
     size_t count;
 };
 
