@@ -44,6 +44,12 @@ static struct counter *counter_of(int descriptor)
     return is_known ? &counters[descriptor] : NULL;
 }
 
+/* The C library's close and read are cancellation points. */
+static int close_directly(int descriptor)
+{
+    return (int)syscall(SYS_close, descriptor);
+}
+
 static uint64_t event_id(int descriptor)
 {
     uint64_t id = 0;
@@ -70,14 +76,14 @@ static int move_up(int low)
     int lowest = half < PAST_SELECT ? (int)half : PAST_SELECT;
     int high = fcntl(low, F_DUPFD_CLOEXEC, lowest);
     while (counter_of(high)) {
-        close(high);
+        close_directly(high);
         high = fcntl(low, F_DUPFD_CLOEXEC, high + 1);
     }
-    close(low);
+    close_directly(low);
     if (high >= 0 && high < TABLE_SIZE && (rlim_t)(high - lowest) < half)
         return high;
     if (high >= 0)
-        close(high);
+        close_directly(high);
     errno = EMFILE;
     return -1;
 }
@@ -150,7 +156,6 @@ static ssize_t read_group(int descriptor, struct counter *counter, uint64_t *buf
     return (ssize_t)kept;
 }
 
-/* The C library's read is a cancellation point. */
 ssize_t pmtap_papi_read(int descriptor, void *buffer, size_t size)
 {
     struct counter *counter = counter_of(descriptor);
@@ -176,7 +181,7 @@ int pmtap_papi_close(int descriptor)
     bool is_open = !is_lost(descriptor);
     if (counter)
         atomic_store(&counter->id, 0);
-    return is_open ? close(descriptor) : 0;
+    return is_open ? close_directly(descriptor) : 0;
 }
 
 void pmtap_papi_close_inherited(void)

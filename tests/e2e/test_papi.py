@@ -181,8 +181,10 @@ def test_a_users_group_takes_the_first_event_that_counts(job):
 
 @exact_faults
 def test_the_shipped_groups_load(job):
-    record(job, "work", "", env=pmu(8), papi_groups="ipc, branch, cache, flops")
-    assert regions(job.process())["touch"]["formulas"]["IPC"]["value"] == 1
+    result = record(job, "work", "", env=pmu(8), papi_groups="ipc, branch, cache, flops")
+    assert ".group" not in result.stderr
+    formulas = regions(job.process())["touch"]["formulas"]
+    assert (formulas["IPC"]["value"], formulas["Mispredicted"]["value"]) == (1, 100)
 
 
 @pytest.mark.parametrize(
