@@ -6,7 +6,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from harness import BUILD, PMTAP, fake, program, regions, wait_until
+from harness import BUILD, PMTAP, fake, plain_build_only, program, regions, wait_until
 from pytest import approx
 
 RANGE_UJ = 262_143_328_850
@@ -316,6 +316,7 @@ def test_other_runs_sample_for_themselves(machine):
     assert [len(held(machine.start("package-energy", env))) for env in others] == [3] * 5
 
 
+@plain_build_only  # TSan allows no thread in the child of a fork
 def test_a_forked_child_leaves_the_sampling_to_its_parent(machine):
     rapl(machine)
     process = machine.start("package-energy")

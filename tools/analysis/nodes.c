@@ -119,21 +119,27 @@ static void add_recording(struct nodes *nodes, struct host *host, size_t recordi
     profile_free(&profile);
 }
 
+/* Keeps the name, which a recording drops when it is read again. May move the hosts. */
+static struct host *host_named(struct nodes *nodes, struct text name)
+{
+    uint32_t number = names_add(&nodes->host_names, name);
+    if (number > nodes->count)
+        APPEND(nodes->hosts, nodes->count)->name = names_text(&nodes->host_names, number);
+    return &nodes->hosts[number - 1];
+}
+
 static void list_hosts(struct nodes *nodes)
 {
     for (size_t i = 0; i < nodes->run->count + nodes->run->left_out; i++) {
-        struct text name = nodes->run->recordings[i]->host;
-        uint32_t number = names_add(&nodes->host_names, name);
-        if (number > nodes->count)
-            APPEND(nodes->hosts, nodes->count)->name = name;
-        struct host *host = &nodes->hosts[number - 1];
+        struct host *host = host_named(nodes, nodes->run->recordings[i]->host);
         *APPEND(host->recordings, host->recording_count) = i;
     }
 }
 
 /* Curves grow with the length of a run, so only one host has them at a time. */
-static void drop_curves(struct host *host)
+static void drop_curves(struct nodes *nodes)
 {
+    const struct host *host = nodes->current ? &nodes->hosts[nodes->current - 1] : NULL;
     for (size_t i = 0; host && i < host->metric_count; i++) {
         for (size_t n = 0; n < host->metrics[i].meter_count; n++) {
             struct node_meter *meter = &host->metrics[i].meters[n];
@@ -148,10 +154,11 @@ struct host *nodes_visit(struct nodes *nodes, struct text name)
 {
     if (!nodes->count)
         list_hosts(nodes);
-    struct host *host = &nodes->hosts[names_find(&nodes->host_names, name) - 1];
-    if (host == nodes->current)
+    struct host *host = host_named(nodes, name);
+    size_t number = (size_t)(host - nodes->hosts) + 1;
+    if (number == nodes->current)
         return host;
-    drop_curves(nodes->current);
+    drop_curves(nodes);
     for (size_t i = 0; !host->is_loaded && i < host->recording_count; i++)
         add_recording(nodes, host, host->recordings[i]);
     host->is_loaded = true;
@@ -159,12 +166,13 @@ struct host *nodes_visit(struct nodes *nodes, struct text name)
         host_read_samples(host, nodes->run);
     for (size_t i = 0; i < host->metric_count; i++)
         node_metric_settle(&host->metrics[i], &nodes->dictionary->names);
-    return nodes->current = host;
+    nodes->current = number;
+    return host;
 }
 
 void nodes_free(struct nodes *nodes)
 {
-    drop_curves(nodes->current);
+    drop_curves(nodes);
     for (size_t i = 0; i < nodes->count; i++) {
         struct host *host = &nodes->hosts[i];
         for (size_t n = 0; n < host->metric_count; n++) {

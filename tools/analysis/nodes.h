@@ -63,7 +63,7 @@ struct nodes {
     struct names host_names;
     struct host *hosts; /* one for each name */
     size_t count;
-    struct host *current;
+    size_t current; /* a host + 1, or 0 */
 };
 
 /* Whether its backend asks for this treatment. */
