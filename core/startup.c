@@ -42,11 +42,25 @@ static void add_text(const char *key, const char *value)
         pmtap_add_property("", key, value, strlen(value));
 }
 
+static const char *run_id(void)
+{
+    return *pmtap_settings.run_id ? pmtap_settings.run_id : plan.launch.id;
+}
+
+static void introduce_run(uint64_t rank)
+{
+    PMTAP_EACH_PLUGIN (plugin) {
+        plugin->host.run_id = run_id();
+        plugin->host.rank_count = rank >> 32;
+        plugin->host.flags |= pmtap_rank_wants_timeline(rank) ? 0 : PMTAP_NO_TIMELINE;
+    }
+}
+
 static void add_properties(void)
 {
     add_text("version", PMTAP_VERSION);
     add_text("clock", plan.clock);
-    add_text("run_id", *pmtap_settings.run_id ? pmtap_settings.run_id : plan.launch.id);
+    add_text("run_id", run_id());
     add_text("arena", arena_file.path);
     const struct pmtap_setting *setting;
     for (size_t i = 0; (setting = pmtap_config_at(i)); i++) {
@@ -173,6 +187,8 @@ static int build(struct pmtap_clock_pair start, uint32_t backend_flags, bool has
     struct pmtap_sizes sizes = {.names = (uint32_t)pmtap_settings.max_names,
                                 .paths = (uint32_t)pmtap_settings.max_paths};
     bool has_memory = pmtap_catalog_renew(&sizes.names);
+    uint64_t rank = pmtap_schedule_rank(plan.launch.rank);
+    introduce_run(rank);
     int refusal = refuse_if_strict(pmtap_backends_open(backend_flags));
     if (refusal)
         return refusal;
@@ -182,7 +198,6 @@ static int build(struct pmtap_clock_pair start, uint32_t backend_flags, bool has
 
     uint8_t id[PMTAP_RECORDING_ID_SIZE];
     char id_text[PMTAP_ID_TEXT_SIZE];
-    uint64_t rank = pmtap_schedule_rank(plan.launch.rank);
     pmtap_random_id(id, id_text);
     has_memory &= reserve_tables(&sizes, pmtap_rank_wants_timeline(rank));
     if (!has_memory || !make_arena(&sizes, id_text) ||

@@ -67,6 +67,9 @@ typedef struct pmtap_metric {
     /* For a multiplexed counter, the metrics that hold the time it was wanted and the time it
      * counted. The report scales by their ratio and does not show them. */
     pmtap_id enabled, running;
+    /* {"by_region", "time"} on a cumulative metric of the node has the report count it once for
+     * each node, and divide it among the processes that describe it and their regions. Only one of
+     * them need sample it. */
     const pmtap_attribute *attributes;
 } pmtap_metric;
 
@@ -119,7 +122,8 @@ typedef struct pmtap_record {
 /* The host --------------------------------------------------------------------------------- */
 
 enum {
-    PMTAP_CHOSEN_BY_AUTO = 1 /* nobody named this backend: keep to harmless modes */
+    PMTAP_CHOSEN_BY_AUTO = 1, /* nobody named this backend: keep to harmless modes */
+    PMTAP_NO_TIMELINE = 2     /* from open on: this process records only totals */
 };
 
 /* One per backend, valid until the process dies. Any thread may call a service, in any callback or
@@ -190,6 +194,11 @@ struct pmtap_host {
 
     /* How long a backend may keep the application waiting: half of io_timeout. Check `size`. */
     uint64_t patience_ns;
+
+    /* From open on, and otherwise null and 0: the run_id setting, else the launcher's id for the
+     * job step, else ""; and the number of ranks, or 0 if that is unknown. Check `size`. */
+    const char *run_id;
+    uint64_t rank_count;
 };
 
 /* The backend ------------------------------------------------------------------------------ */
@@ -288,9 +297,12 @@ typedef struct pmtap_backend {
      * thread_read runs at every edge, if there are slots, and fills each with a raw, cumulative
      *   value. The host only subtracts and adds, and counts the call as unmeasured if this fails.
      * region_edge comes in pairs, outside the region's reads; `name` is terminated and stays valid.
-     *   The one exception to the rules above: where the user chose counters by region, it may call
+     *   An exception to the rules above: where the user chose counters by region, it may call
      *   a vendor's library, which may lock and block, for a region that launched device work.
-     * thread_close runs when the thread ends or finalizes pmtap. */
+     * thread_close runs when the thread ends or finalizes pmtap.
+     * A backend that is not PMTAP_AUTO may, if its manual says so, call a library that allocates
+     *   and locks in thread_open and thread_close. A thread's first region must then not be in a
+     *   signal handler. */
     int (*thread_open)(void *self, void *thread, uint32_t tid);
     void (*thread_step)(void *self, void *thread, const pmtap_phase *phase);
     int (*thread_read)(void *self, void *thread, uint64_t *slots);
