@@ -236,7 +236,7 @@ def test_openmp(job, two_cpus, policy, shares):
     job.run(program("omp_busy"), env=settings(job, env))
     placement, warnings = outcome(job)
     found = [int(thread["cpus"]) for thread in placement["processes"][0]["threads"]]
-    assert found == ([CPUS[0]] * 2 if shares else CPUS)
+    assert sorted(found) == ([CPUS[0]] * 2 if shares else CPUS)
     assert ["OMP_PROC_BIND=spread" in warning for warning in warnings] == [True] * shares
 
 

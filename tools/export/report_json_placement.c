@@ -1,6 +1,7 @@
 #include "export/report_json_placement.h"
 
 #include "export/report_json_process.h"
+#include "reader/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -103,6 +104,22 @@ static void write_thread(struct json *json, const struct run_placement *placemen
     json_close(json, '}');
 }
 
+static void write_threads(struct json *json, const struct run_placement *placement,
+                          const struct bindings *bindings)
+{
+    uint64_t *by_tid = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < bindings->count; i++)
+        if (bindings->spells[i].is_last)
+            *APPEND(by_tid, count) = map_pair(bindings->spells[i].tid, (uint32_t)i);
+    sort_numbers(by_tid, count);
+    json_open(json, "threads", '[');
+    for (size_t i = 0; i < count; i++)
+        write_thread(json, placement, bindings, &bindings->spells[(uint32_t)by_tid[i]]);
+    json_close(json, ']');
+    free(by_tid);
+}
+
 static void write_device(struct json *json, const struct run_placement *placement,
                          const struct placed_device *device)
 {
@@ -118,17 +135,12 @@ static void write_device(struct json *json, const struct run_placement *placemen
 static void write_process(struct json *json, const struct run_placement *placement,
                           const struct placed_process *process)
 {
-    const struct bindings *bindings = &process->bindings;
     json_line(json);
     json_open(json, NULL, '{');
     json_count(json, "pid", process->pid);
     json_rank(json, "rank", process->member.rank);
-    write_place(json, placement, process->host, bindings->cpus);
-    json_open(json, "threads", '[');
-    for (size_t i = 0; i < bindings->count; i++)
-        if (bindings->spells[i].is_last)
-            write_thread(json, placement, bindings, &bindings->spells[i]);
-    json_close(json, ']');
+    write_place(json, placement, process->host, process->bindings.cpus);
+    write_threads(json, placement, &process->bindings);
     json_open(json, "devices", '[');
     for (size_t i = 0; i < process->device_count; i++)
         write_device(json, placement, &process->devices[i]);
