@@ -59,8 +59,9 @@ def test_without_steps_only_the_first_set_counts_and_a_warning_says_so(job, perf
     assert reason_absent(metrics(job, "all")["r2"])
 
 
-def test_events_that_fit_need_no_steps(job, perf):
-    assert record(job, 0, {"counters": 2}, events="r1 r2").stderr == ""
+@pytest.mark.parametrize("scope", ["thread", "process"])
+def test_events_that_fit_need_no_steps(job, perf, scope):
+    assert record(job, 0, {"counters": 2}, events="r1 r2", scope=scope).stderr == ""
     assert counted_by_step(job, 1) == [{"r1", "r2"}]
 
 
