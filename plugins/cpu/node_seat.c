@@ -47,44 +47,20 @@ static uint64_t find_launcher(void)
     return stat("/proc/self/ns/pid", &pids) == 0 ? pid ^ (uint64_t)pids.st_ino << 32 : pid;
 }
 
-/* Mixes in what the launchers around a rank call its job. Returns false if it is no rank of
- * several. */
-static bool add_job(struct seat *seat)
-{
-    static const struct launcher {
-        const char *size, *also_sets, *id; /* without an id, ranks are known by their parent */
-    } launchers[] = {
-        {"SLURM_NTASKS", "SLURM_STEP_ID", "SLURM_JOB_ID"},
-        {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "PMIX_NAMESPACE"},
-        {"PMI_SIZE", "PMI_RANK", NULL},
-        {"WORLD_SIZE", "LOCAL_RANK", NULL},
-    };
-    bool is_rank = false;
-    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
-        const char *size = getenv(launchers[i].size);
-        const char *id = launchers[i].id ? getenv(launchers[i].id) : NULL;
-        if (!size || !getenv(launchers[i].also_sets))
-            continue;
-        is_rank = strcmp(size, "1") != 0;
-        pmtap_cpu_narrow_seat(seat, id);
-        if (!id)
-            mix(seat, find_launcher());
-    }
-    pmtap_cpu_narrow_seat(seat, getenv("SLURM_STEP_ID"));
-    return is_rank;
-}
-
-/* As the report groups processes: by id, else as ranks of one job, else by process tree. */
+/* As the report groups processes: by id, else as ranks of one launcher, else by process tree. */
 static uint64_t key_of_run(const pmtap_host *host)
 {
+    const bool knows_run = host->size > offsetof(pmtap_host, rank_count);
     struct seat seat = {0};
-    const char *id = getenv("PMTAP_RUN_ID"), *tree = getenv("PMTAP_TREE");
-    if (id && *id) {
-        pmtap_cpu_narrow_seat(&seat, id);
-    } else if (!add_job(&seat)) {
-        pmtap_cpu_narrow_seat(&seat, tree);
-        mix(&seat, tree ? 0 : (uint64_t)getpid());
-        mix(&seat, tree ? 0 : host->now_ns());
+    if (knows_run && host->run_id && *host->run_id) {
+        pmtap_cpu_narrow_seat(&seat, host->run_id);
+    } else if (knows_run && host->rank_count > 1) {
+        mix(&seat, find_launcher());
+    } else if (getenv("PMTAP_TREE")) {
+        pmtap_cpu_narrow_seat(&seat, getenv("PMTAP_TREE"));
+    } else {
+        mix(&seat, (uint64_t)getpid());
+        mix(&seat, host->now_ns());
     }
     /* Two jobs may have one id, and be reported apart. */
     pmtap_cpu_narrow_seat(&seat, getenv("PMTAP_OUTPUT"));
@@ -100,6 +76,8 @@ struct seat pmtap_cpu_seat_of_run(const pmtap_host *host)
         run_key = key_of_run(host);
     struct seat seat = {.key = run_key};
     mix(&seat, geteuid());
+    /* Regions need samples that are on a timeline. */
+    mix(&seat, host->flags & PMTAP_NO_TIMELINE);
     return seat;
 }
 

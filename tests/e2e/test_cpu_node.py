@@ -310,6 +310,12 @@ def test_another_rank_takes_over(machine, end):
     assert total["value"] == approx(10) and "took over" in total["reason"]
 
 
+def test_a_rank_with_a_timeline_does_not_leave_sampling_to_one_without(machine):
+    rapl(machine)
+    ranks = [machine.start("package-energy", slurm(rank), timeline_ranks=2) for rank in range(3)]
+    assert [len(held(rank)) for rank in ranks] == [3, 0, 3]
+
+
 def test_other_runs_sample_for_themselves(machine):
     rapl(machine)
     others = [slurm(0), slurm(0, job=8), {}, {}, {**slurm(1), "SLURM_STEP_ID": 1}]
