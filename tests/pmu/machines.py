@@ -40,8 +40,8 @@ def instruction_events(count):
     return ["r" + "0" * zeros + "{instructions}" for zeros in range(count)]
 
 
-def on_both_paths(*command, **options):
-    return [pytest.param(Case(*command, path=path, **options), id=path) for path in PATHS]
+def on_both_paths(*command, label="", **options):
+    return [pytest.param(Case(*command, path=path, **options), id=label + path) for path in PATHS]
 
 
 @dataclass
@@ -89,7 +89,6 @@ class Machine:
 
 class Guest(Machine):
     architecture = "aarch64"
-    is_exact = True
     estimate_error = 0.01
 
     def __init__(self, directory):
@@ -116,7 +115,6 @@ class Native(Machine):
     """It changes no setting of the kernel, and runs every case as the caller."""
 
     architecture = platform.machine()
-    is_exact = False
     estimate_error = 0.05  # Scaling by time assumes a steady pace, which a real core lacks.
 
     def __init__(self, directory):

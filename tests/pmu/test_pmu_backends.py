@@ -3,7 +3,7 @@
 import cpu_groups
 import pytest
 from harness import BUILD, missing, plain_build_only
-from machines import LAP, NOBODY, Case, on_both_paths
+from machines import LAP, NOBODY, Case, Native, on_both_paths
 
 pytestmark = plain_build_only  # a sanitizer's instructions would be counted
 
@@ -60,12 +60,11 @@ SIZES = [BASE, 200_000, LAPS]
 @pytest.mark.parametrize(
     "case",
     on_both_paths("work", "loops", 1, *SIZES, **BOTH)
-    + on_both_paths("work", "threads", *SIZES, uid=NOBODY, **BOTH),
-    ids=["registers", "read", "registers-threads", "read-threads"],
+    + on_both_paths("work", "threads", *SIZES, uid=NOBODY, label="threads-", **BOTH),
 )
 def test_cpu_and_papi_agree(machine, case):
     """Each also counts some of the instructions that read the other, the same in every region."""
-    if not machine.is_exact and not (BUILD / "lib/pmtap/papi.so").exists():
+    if isinstance(machine, Native) and not (BUILD / "lib/pmtap/papi.so").exists():
         missing("libpapi-dev")
     measured = machine.run(case).measured
     for event in ("instructions", PAPI_EVENT):

@@ -6,7 +6,7 @@ from machines import LAP, Case, instruction_events, on_both_paths
 
 pytestmark = plain_build_only  # a sanitizer's instructions would be counted
 
-SHORT, LONG = 100, 4_000_000
+SHORT, LONG = [100, 101, 102], 4_000_000
 SIX, TWELVE = instruction_events(6), instruction_events(12)
 PAPI_NAMES = [
     f"{event}{modes}"
@@ -31,7 +31,7 @@ def metrics(machine, case, path, events):
     return [found[machine.spell(event)] for event in events]
 
 
-MULTIPLEXED = on_both_paths("work", "loops", 1, SHORT, LONG, cpu_events=",".join(TWELVE))
+MULTIPLEXED = on_both_paths("work", "loops", 1, *SHORT, LONG, cpu_events=",".join(TWELVE))
 
 
 @pytest.mark.parametrize("case", MULTIPLEXED)
@@ -48,10 +48,9 @@ def test_twelve_events_on_six_counters_each_cover_half(guest, case):
 
 @pytest.mark.parametrize("case", MULTIPLEXED)
 def test_a_short_region_lacks_the_events_that_waited(machine, case):
-    found = metrics(machine, case, SHORT, TWELVE)
+    """Of several regions, since the kernel may rotate the events in one."""
+    found = [metric for laps in SHORT for metric in metrics(machine, case, laps, TWELVE)]
     waited = [metric for metric in found if metric["value"] is None]
-    if not waited and not machine.is_exact:
-        pytest.skip("the kernel gave every event a turn within the short region")
     assert 0 < len(waited) < len(found)
     for metric in waited:
         assert_never_counted(metric)
@@ -104,8 +103,7 @@ def test_events_that_no_longer_fit_beside_a_pinned_one_take_turns(guest, case):
 @pytest.mark.parametrize(
     "case",
     on_both_paths("work", "robbed", LONG // 4, LONG // 2)
-    + on_both_paths("work", "robbed", LONG * 3, LONG),
-    ids=["registers", "read", "registers-past-32-bits", "read-past-32-bits"],
+    + on_both_paths("work", "robbed", LONG * 3, LONG, label="past-32-bits-"),
 )
 def test_pinned_events_take_the_counters_in_mid_region(machine, case):
     before, after = map(int, case.arguments[1:])

@@ -42,6 +42,7 @@ static void loops(char **words)
 {
     const long calls = number(*words++);
     measure(pmtap_region("first"), 1);
+    usleep(5000); /* Otherwise pmtap's new thread might take the CPU in a short region. */
     const long reads = count_reads();
     for (; *words; words++)
         for (long call = 0; call < calls; call++)
