@@ -28,11 +28,9 @@ struct planned_process {
 /* A recording's profile and open files. */
 struct opened {
     struct profile profile;
-    struct timeline_file *files;
     struct timeline_input input;
 };
 
-/* The profile is read first, so that a running process's timeline is never older than it. */
 static bool open_recording(struct opened *opened, struct recording *recording)
 {
     struct lines known_to_the_survey = {0};
@@ -40,21 +38,13 @@ static bool open_recording(struct opened *opened, struct recording *recording)
     lines_free(&known_to_the_survey);
     if (!is_loaded)
         return false;
-    opened->files = allocate(recording->file_count, sizeof *opened->files);
-    opened->input = (struct timeline_input){&opened->profile, opened->files, recording->file_count};
-    for (size_t i = 0; i < recording->file_count; i++) {
-        /* A file that has gone reads as empty. */
-        bool is_gone = source_open(&opened->files[i].source, recording->files[i].path) != 0;
-        opened->files[i].is_cut = is_gone || recording->files[i].state.is_cut;
-    }
+    opened->input = recording_open_timeline(recording, &opened->profile);
     return true;
 }
 
 static void close_recording(struct opened *opened)
 {
-    for (size_t i = 0; i < opened->input.file_count; i++)
-        source_close(&opened->files[i].source);
-    free(opened->files);
+    recording_close_timeline(&opened->input);
     profile_free(&opened->profile);
 }
 

@@ -3,6 +3,7 @@
 
 #include "analysis/demangle.h"
 #include "reader/memory.h"
+#include "reader/words.h"
 
 #include <math.h>
 #include <pmtap_plugin.h>
@@ -42,18 +43,10 @@ static struct text name_row(const struct conversion *conversion, const struct ro
                : text_copy(profile_string(conversion->profile, key->id));
 }
 
-double word_value(const struct profile_metric *metric, uint64_t word)
-{
-    pmtap_word value = {.u = word};
-    return metric->type == PMTAP_F64   ? value.f
-           : metric->type == PMTAP_I64 ? (double)value.i
-                                       : (double)word;
-}
-
 static void add_value(struct details *details, struct text key, const struct profile_metric *metric,
                       struct timeline_value value)
 {
-    double scaled = word_value(metric, value.word) * metric->scale;
+    double scaled = word_level(metric, value.word) * metric->scale;
     if (value.status < 0 || metric->status < 0 || !isfinite(scaled))
         details_text(details, key, text_of("not measured"));
     else if (metric->type == PMTAP_F64 || metric->scale != 1)

@@ -2,6 +2,7 @@
 #include "export/perfetto_process.h"
 
 #include "reader/memory.h"
+#include "reader/words.h"
 
 #include <math.h>
 #include <pmtap_plugin.h>
@@ -161,21 +162,6 @@ static bool may_have_paused(struct conversion *conversion, uint64_t from_ns, uin
            (next < counters->pause_count && counters->pauses[next] < to_ns);
 }
 
-static bool wraps(const struct profile_metric *metric)
-{
-    return metric->type != PMTAP_F64 && metric->bits && metric->bits < 64;
-}
-
-/* Negative if the counter was reset. */
-static double increase(const struct profile_metric *metric, uint64_t before, uint64_t after)
-{
-    if (metric->type == PMTAP_F64)
-        return word_value(metric, after) - word_value(metric, before);
-    if (wraps(metric))
-        return (double)((after - before) & ((UINT64_C(1) << metric->bits) - 1));
-    return (double)(int64_t)(after - before);
-}
-
 /* A rate belongs to the time between two readings, so it is placed at the first. */
 static void add_reading(struct conversion *conversion, struct counter_track *counter,
                         const struct profile_metric *metric, uint64_t word, uint64_t ns,
@@ -184,9 +170,10 @@ static void add_reading(struct conversion *conversion, struct counter_track *cou
     if (counter->has_reading && ns <= counter->ns)
         return;
     if (counter->has_reading) {
-        double amount = increase(metric, counter->word, word);
-        bool may_hide_wraps = wraps(metric) && (breaks != counter->breaks ||
-                                                may_have_paused(conversion, counter->ns, ns));
+        double amount = word_increase(metric, counter->word, word);
+        bool may_hide_wraps =
+            metric_wraps(metric) &&
+            (breaks != counter->breaks || may_have_paused(conversion, counter->ns, ns));
         if (amount >= 0 && !may_hide_wraps)
             add_point(conversion, counter, counter->ns,
                       amount * metric->scale * 1e9 / (double)(ns - counter->ns));
@@ -209,7 +196,7 @@ void convert_sample(struct conversion *conversion, const struct timeline_thread 
         if (counter && metric->kind == PMTAP_CUMULATIVE)
             add_reading(conversion, counter, metric, value.word, ns, thread->breaks);
         else if (counter)
-            add_point(conversion, counter, ns, word_value(metric, value.word) * metric->scale);
+            add_point(conversion, counter, ns, word_level(metric, value.word) * metric->scale);
     }
 }
 

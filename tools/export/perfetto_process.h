@@ -143,7 +143,6 @@ void add_values(const struct profile *profile, struct details *details, struct p
                 uint32_t track); /* if it is not 0, its name goes before each metric's */
 bool has_name(const struct profile *profile, const struct timeline_record *record);
 bool is_timed(const struct timeline_record *record);
-double word_value(const struct profile_metric *metric, uint64_t word); /* unscaled */
 
 /* "device: track", or empty for the process. The caller frees it. */
 struct text track_name(const struct profile *profile, uint32_t track);
