@@ -159,6 +159,10 @@ def test_a_slow_callback_is_named(job, callback, limit_us, sleep_us):
     expect(job, f"dawdle {callback}", "slow", f"the limit is {limit_us} us", DAWDLE_US=sleep_us)
 
 
+def test_a_callback_that_is_slow_every_second_time_is_named(job):
+    expect(job, "stutter region_edge", "slow", "the limit is 100 us", DAWDLE_US=2000)
+
+
 def test_moving_the_applications_thread_is_a_fault(job):
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("needs two CPUs")

@@ -27,7 +27,7 @@ static struct {
     void (*library_call)(void);
     pmtap_id device, energy, load;
     int descriptor, thread_descriptors[THREADS];
-    uint32_t threads, polls;
+    uint32_t threads, polls, stutters;
     useconds_t dawdle_us;
     bool is_reopened;
 } faulty;
@@ -96,6 +96,8 @@ static void misbehave(const char *callback)
     while (does("hang", callback))
         pause();
     if (does("dawdle", callback))
+        usleep(faulty.dawdle_us);
+    if (does("stutter", callback) && __atomic_fetch_add(&faulty.stutters, 1, __ATOMIC_RELAXED) % 2)
         usleep(faulty.dawdle_us);
     if (does("leak", callback))
         open("/dev/null", O_RDONLY | O_CLOEXEC);

@@ -6,27 +6,26 @@
 
 #include <stdlib.h>
 
-/* Only the fastest of several calls is judged, which a loaded machine does not slow. */
-enum { FEWEST_CALLS = 8 };
+/* A loaded machine or a cold cache slows a few calls, but not one in three. */
+enum { FEWEST_CALLS = 8, SLOW_ONE_IN = 3 };
 
 /* Observing the process takes over a hundred system calls. */
 enum { OBSERVED_EDGES = 3 };
 
 static const struct budget {
-    enum callback callback;
-    uint64_t microseconds;
+    uint64_t microseconds; /* 0: no limit */
     const char *occasion;
-} budgets[] = {
-    {IN_THREAD_READ, 100, "at each edge of each region"},
-    {IN_REGION_BEGIN, 100, "at the begin of each region"},
-    {IN_REGION_END, 100, "at the end of each region"},
-    {IN_THREAD_STEP, 10000, "at each step"},
-    {IN_THREAD_OPEN, 100000, "in each new thread"},
-    {IN_THREAD_CLOSE, 100000, "as each thread ends"},
+} budgets[CALLBACKS] = {
+    [IN_THREAD_READ] = {100, "at each edge of each region"},
+    [IN_REGION_BEGIN] = {100, "at the begin of each region"},
+    [IN_REGION_END] = {100, "at the end of each region"},
+    [IN_THREAD_STEP] = {10000, "at each step"},
+    [IN_THREAD_OPEN] = {100000, "in each new thread"},
+    [IN_THREAD_CLOSE] = {100000, "as each thread ends"},
 };
 
 static struct timing {
-    uint64_t calls, least_ns;
+    uint64_t calls, slow_calls, slow_ns;
 } timings[CALLBACKS];
 
 static bool do_overlap;
@@ -76,17 +75,19 @@ void call_enter(struct call *call, enum callback callback)
     call->began_ns = plugins_clock_ns();
 }
 
-static void add_time(struct timing *timing, uint64_t ns)
+static void add_time(enum callback callback, uint64_t ns)
 {
-    uint64_t least_ns = pmtap_load(&timing->least_ns);
-    while ((!least_ns || ns < least_ns) && !pmtap_swap_if(&timing->least_ns, &least_ns, ns))
-        continue;
+    struct timing *timing = &timings[callback];
     pmtap_fetch_add(&timing->calls, 1);
+    if (!budgets[callback].microseconds || ns <= 1000 * budgets[callback].microseconds)
+        return;
+    pmtap_fetch_add(&timing->slow_calls, 1);
+    pmtap_fetch_add(&timing->slow_ns, ns);
 }
 
 void call_leave(const struct call *call)
 {
-    add_time(&timings[call->callback], pmtap_max(plugins_clock_ns() - call->began_ns, 1));
+    add_time(call->callback, plugins_clock_ns() - call->began_ns);
     move_to(IN_NOTHING);
     if (call->is_observed)
         manners_expect_same(&call->manners, call->callback);
@@ -94,14 +95,15 @@ void call_leave(const struct call *call)
 
 void calls_judge_speed(void)
 {
-    for (const struct budget *budget = budgets; budget < budgets + COUNT_OF(budgets); budget++) {
-        const struct timing *timing = &timings[budget->callback];
-        if (timing->calls >= FEWEST_CALLS && timing->least_ns > 1000 * budget->microseconds)
-            breach(FAULT, "slow", budget->callback,
-                   "the fastest of %llu calls took %llu us, and the limit is %llu us, because "
+    for (enum callback callback = 0; callback < CALLBACKS; callback++) {
+        const struct timing *timing = &timings[callback];
+        if (timing->calls >= FEWEST_CALLS && SLOW_ONE_IN * timing->slow_calls >= timing->calls)
+            breach(FAULT, "slow", callback,
+                   "%llu of %llu calls took %llu us on average, and the limit is %llu us, because "
                    "the application waits for it %s; move what is slow to start or poll",
-                   (unsigned long long)timing->calls, (unsigned long long)timing->least_ns / 1000,
-                   (unsigned long long)budget->microseconds, budget->occasion);
+                   (unsigned long long)timing->slow_calls, (unsigned long long)timing->calls,
+                   (unsigned long long)(timing->slow_ns / timing->slow_calls / 1000),
+                   (unsigned long long)budgets[callback].microseconds, budgets[callback].occasion);
     }
 }
 
