@@ -31,6 +31,7 @@ class DeviceProcess(Process):
         self.main, self.vendor = self.thread("main"), self.thread("vendor")
         self._metrics, self._streams, self._step_ticks = {}, {}, []
         self._durations, self._values = defaultdict(list), defaultdict(lambda: defaultdict(list))
+        self._edges = defaultdict(list)
         self._nodes = iter(range(100_000, 2**21))  # clear of the regions' nodes
 
     def device_metric(self, name, **description):
@@ -57,6 +58,7 @@ class DeviceProcess(Process):
         values, link = more.get("values", {}), more.get("link", 0)
         key = (0 if link else region, name, track, category)
         self._durations[key].append(end - begin)
+        self._edges[key] += [START_NS + begin, START_NS + end]
         self._keep(key, values)
         if more.get("is_shown", True):
             words = [(self.device_metric(metric), word) for metric, word in values.items()]
@@ -95,8 +97,10 @@ class DeviceProcess(Process):
         for key, durations in self._durations.items():
             region, name, track, category = key
             where = {"slot": self.vendor.slot, "track": track}
+            edges = self._edges[key] or [0]
             node = self.tally(
-                recording.ACTIVITY, name, durations, up=region, category=category, **where
+                recording.ACTIVITY, name, durations, up=region, category=category,
+                times=(min(edges), max(edges)), **where
             )
             for metric, values in self._values[key].items():
                 self.tally(VALUE, metric, values, up=node, **where)

@@ -105,4 +105,4 @@ def test_run_ends_with_the_kernels_of_a_program_without_regions(job):
     settings = ["-o", job.out, "-s", f"backends={MOCK}"]
     lines = "init\nmock kernel 1000\n"
     result = job.pmtap("run", *settings, "--", program("script"), input=lines, env={"MOCK": MOCK})
-    assert "\ngemm " in result.stderr and "No region" not in result.stderr
+    assert "\ngemm " in result.stderr and "no regions" not in result.stderr

@@ -6,7 +6,7 @@ import pytest
 from device_recording import MS, DeviceProcess
 from harness import regions
 from pytest import approx
-from recording import COPY, FILL, RECOVERED
+from recording import COPY, FILL, LEVEL, RECOVERED
 from report_text import row, table, text_of
 from timeline_recording import ACTIVE, IDLE
 
@@ -63,7 +63,7 @@ def test_a_step_is_split_into_busy_copying_and_idle(job):
         "time": "40.0 ms", "busy": "20.0 ms", "copying": "10.0 ms", "idle": "10.0 ms",
         "%busy": "50.0", "%copy": "25.0", "%idle": "25.0",
     }
-    assert "gpu0 is idle for 50% of the mean step." in text
+    assert "gpu0 is idle for 67% of the mean step after the first." in text
     assert [each["idle_ns"] for each in table(job, "steps")] == ["10000000", "30000000", "10000000"]
 
 
@@ -76,9 +76,32 @@ def test_many_steps_are_summed_up(job):
     assert (steps["count"], len(steps["each"])) == (1100, 1024)
     assert in_ms(steps["slowest"]) == [401, 101, 0, 300]
     text = text_of(job)
-    assert row(text, "mean of 1100")["%busy"] == "80.0" and "step 2" not in text
+    assert row(text, "mean of 1099 after the first")["%busy"] == "80.0" and "step 2" not in text
     assert row(text, "first: step 0")["%busy"] == "100.0"
     assert row(text, "slowest: step 1099")["idle"] == "300 ms"
+
+
+def test_a_first_step_that_holds_the_start_up_is_kept_apart(job):
+    process, gpu = start(ticks=1100 * MS)
+    for begin in range(1000, 1100, 10):
+        work(process, gpu, begin, begin + 9)
+    process.end_steps(0, *range(1010 * MS, 1101 * MS, 10 * MS))
+    process.write(job.out)
+    text = text_of(job)
+    assert row(text, "mean of 9 after the first")["%idle"] == "10.0" and "is idle" not in text
+    assert row(text, "first and slowest: step 0")["time"] == "1.01 s"
+    assert not row(text, "slowest: step 0")
+
+
+def test_without_steps_idle_time_is_also_given_between_the_kernels(job):
+    process, gpu = start()
+    work(process, gpu, 0, 5, COPY)
+    work(process, gpu, 50, 60)
+    work(process, gpu, 80, 90)
+    process.write(job.out)
+    assert (
+        "gpu0 is idle for 50% of the time from the first kernel to the last, and 75% of the run."
+    ) in text_of(job)
 
 
 def test_only_the_windows_of_a_schedule_count(job):
@@ -94,7 +117,8 @@ def test_only_the_windows_of_a_schedule_count(job):
     assert [in_ms(step) for step in reported["devices"][0]["steps"]["each"]] == [[20, 10, 0, 10]]
     assert reported["windowed"]
     text = text_of(job)
-    assert row(text, "work")["%traced"] == "25.0" and "only the active windows" in text
+    assert row(text, "work")["%traced"] == "25.0"
+    assert "only the active windows" in " ".join(text.split())
     unread = job.process("--no-timeline")
     assert unread["kernels"][0]["share"] is unread["devices"][0]["split"]["idle_ns"] is None
 
@@ -346,6 +370,55 @@ def test_samples_that_say_little_are_folded_first(job):
     text = text_of(job)
     assert re.findall(r"(?m)^gpu0/(\w+)", text) == [f"sensor{index}" for index in range(16)]
     assert "\n3 more\n" in text and "gpu0/still" in text_of(job, "--all")
+
+
+@pytest.mark.parametrize("used, label", [(1, "gpu0/load"), (2, "load")])
+def test_means_leave_out_the_devices_that_ran_no_work(job, used, label):
+    process, first = start()
+    gpus = [first] + [process.device(f"gpu{index}", uuid=f"U{index}") for index in range(1, 10)]
+    process.device_metric("load", kind=LEVEL, unit="%")
+    for index, gpu in enumerate(gpus):
+        if index < used:
+            work(process, gpu, 0, 50)
+        for name in "utilization", "load":
+            samples(process, gpu, name, {0: 80 * (index < used), 50: 80 * (index < used)})
+    process.write(job.out)
+    text = text_of(job)
+    assert row(text, label)["mean"] == "80 %" and "devices that ran no work" in text
+    assert row(text, f"mean of {used} in use")["utilization"] == "80 %"
+    assert row(text_of(job, "--all"), "gpu9/load")["mean"] == "0 %"
+
+
+def test_a_tiny_percentage_has_no_digits(job):
+    process, gpu = start()
+    samples(process, gpu, "utilization", {0: 0, 1: 0, 2: 1})
+    process.device_metric("load", kind=LEVEL, unit="%", scale=1e-5)
+    samples(process, gpu, "load", {0: 0, 50: 8})
+    process.write(job.out)
+    text = text_of(job)
+    assert row(text, "gpu0/load") == {"mean": "<0.1 %", "min": "0 %", "max": "<0.1 %"}
+    assert row(text, "gpu0/utilization")["mean"] == "0.3 %"
+
+
+def test_absent_counters_go_by_their_group(job):
+    process, gpu = start()
+    for name in "abcde":
+        process.device_metric(f"counter_{name}", status=-2, reason="denied")
+    inputs = {name: f"counter_{name}" for name in "abcd"}
+    process.formula("sum", "a + b + c + d", inputs, group="roofline")
+    process.write(job.out)
+    assert "4 counters of roofline" in text_of(job) and "counter_a" not in text_of(job)
+    assert "counter_e" in text_of(job)
+    assert "counter_a" in text_of(job, "--all")
+
+
+def test_a_long_legend_has_a_line_for_each_formula(job):
+    process, gpu = start()
+    samples(process, gpu, "traffic", {0: 1, 50: 4})
+    for index in range(8):
+        process.formula(f"f{index}", "t", {"t": "traffic"}, help="A sentence of some length" * 2)
+    process.write(job.out)
+    assert sorted(re.findall(r"(?m)^f(\d) = ", text_of(job))) == list("01234567")
 
 
 def test_hundreds_of_devices_take_a_few_lines(job):

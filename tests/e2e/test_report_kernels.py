@@ -41,7 +41,7 @@ def test_kernels_are_merged_over_streams_and_regions(job):
     assert process["kernels"][0] == {
         "name": "gemm(float*)", "symbol": "_Z4gemmPf", "category": "kernel", "device": "gpu0",
         "calls": 3, "time_ns": 12 * MS, "min_ns": 2 * MS, "max_ns": 6 * MS, "share": 0.12,
-        "metrics": {}, "formulas": {},
+        "status": "measured", "metrics": {}, "formulas": {},
     }
     upload, clear = process["copies"]
     assert (upload["bytes"], upload["bytes_per_second"]) == (2 * 10**8, 2 * 10**10)
@@ -261,6 +261,19 @@ def test_long_names_are_shortened_and_stay_distinct(job, width):
     kernels = job.process()["kernels"]
     assert [each["symbol"] for each in kernels] == list(LONG_NAMES)
     assert kernels[0]["name"] == "void ns::scale<float>(float*)"
+
+
+@pytest.mark.parametrize("argument, label", [
+    ("at::wrap<at::CUDAFunctor_add<c10::BFloat16> >(Iterator&)::{lambda(int)#1}",
+     "elementwise_kernel<..CUDAFunctor_add<BFloat16>..>"),
+    ("at::BinaryFunctor<float, at::threshold<float>(Iterator&)::{lambda(float)#1}>",
+     "elementwise_kernel<..threshold<float>..>"),
+    ("at::a_function_with_a_long_name_of_its_own(Iterator&)::{lambda()#3}::operator()() const",
+     "elementwise...<..a_function_with_a_long_name_of_its_own..>"),
+])
+def test_a_generic_kernel_is_known_by_its_operation(job, argument, label):
+    write_kernels(job, [f"void at::elementwise_kernel<128, {argument}, std::array<char*, 3> >(int)"])
+    assert labels_in(text_of(job, width=102)) == [label]
 
 
 def test_a_symbol_that_expands_without_end_does_no_harm(job):

@@ -207,7 +207,7 @@ def test_gauges_activities_and_samples_have_tables(job):
     assert row(text, "gpu0/gemm")["mean"] == "2.00 ms"
     assert row(text, "gpu0/energy") == {"count": "2", "total": "3.00 kJ", "per second": "1.50 kJ"}
     assert row(text, "once")["total"] == "-"
-    assert "No region was entered" in text
+    assert "This run has no regions" in text
 
 
 def write_wide_and_deep(job):

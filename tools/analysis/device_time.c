@@ -1,23 +1,17 @@
 #include "analysis/device_time.h"
 
-#include "analysis/sweep.h"
+#include "analysis/region_energy.h"
 #include "reader/memory.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-/* With fewer of a device's activities on the timeline, its idle time would mislead. */
-#define LEAST_COVERAGE 0.99
-
-#define CHARGED "the devices' energy, spread over time and divided by activity"
-#define CHARGED_WITH_LOSSES CHARGED ", on a timeline that has lost records"
-#define NOT_CHARGED "no energy was sampled while it ran work or was the main thread's region"
 #define RAN_ELSEWHERE "this process ran nothing on it"
 
 struct analysis {
     struct process *process;
     struct sweep sweep;
     const char *no_timeline; /* why it was not read, or null */
+    const char *lost_work;   /* why it cannot tell what the devices did, or null */
 };
 
 static const char *doubt_of(const uint64_t *losses)
@@ -28,6 +22,38 @@ static const char *doubt_of(const uint64_t *losses)
     if (losses[PMTAP_LOSS_FOLDED_ACTIVITIES] || losses[PMTAP_LOSS_TALLIES])
         return "some activities are missing, or outside their region; raise max_paths";
     return NULL;
+}
+
+/* A vendor's library holds activities back, and for as long as one among them is running. */
+static const char *doubt_of_ending(enum ended ended)
+{
+    if (ended == ENDED_CLEAN)
+        return NULL;
+    return ended == ENDED_RUNNING
+               ? "the process is still running, so its latest device work may be missing"
+               : "the process did not end cleanly, so its last device work may be missing";
+}
+
+static uint64_t calls_on(const struct device *device)
+{
+    const uint64_t *calls = device->use.calls;
+    return capped_sum(capped_sum(calls[KERNELS], calls[COPIES]), calls[FILLS]);
+}
+
+static void find_doubts(struct analysis *analysis, enum ended ended)
+{
+    struct process *process = analysis->process;
+    struct sweep *sweep = &analysis->sweep;
+    sweep->has_ended = ended == ENDED_CLEAN;
+    process->doubt = sweep->has_ended ? doubt_of(process->profile->losses) : doubt_of_ending(ended);
+    process->calls.device_defaults.doubt = process->doubt ? process->doubt : sweep->matches->doubt;
+    process->calls.device_defaults.is_unfinished = !sweep->has_ended;
+    for (size_t i = 0; i < process->devices.count; i++) {
+        struct device *device = &process->devices.items[i];
+        device->use.doubt = process->doubt;
+        sweep->known_activities = capped_sum(sweep->known_activities, calls_on(device));
+        sweep->known_until_ns = larger(sweep->known_until_ns, device->last_work_ns);
+    }
 }
 
 static bool has_schedule(const struct profile *profile)
@@ -109,36 +135,38 @@ static void read_timeline(struct analysis *analysis, const struct recording *rec
             sweep->devices[i].joules = allocate(profile->region_count + 1, sizeof(long double));
     struct timeline_input input = recording_open_timeline(recording, profile);
     sweep->input = &input;
-    sweep->life.begin = profile->process.start.ns;
-    sweep->life.end = capped_sum(sweep->life.begin, process->wall_ns);
     sweep->started_ns = capped_sum(sweep->life.begin,
                                    ticks_duration_ns(&profile->scale, profile->cost.startup_ticks));
     sweep->main_slot = main_slot_of(&process->calls);
-    sweep->has_ended = recording->ended == ENDED_CLEAN;
     sweep_run(sweep);
     recording_close_timeline(&input);
     sweep->input = NULL;
 }
 
-static void find_traced_time(const struct analysis *analysis)
+static struct reading traced_within(struct analysis *analysis, struct stretch stretch)
 {
-    struct process *process = analysis->process;
-    bool is_scheduled = has_schedule(process->profile);
-    process->has_windows = is_scheduled || analysis->sweep.has_windows;
-    if (!process->has_windows)
-        process->traced_ns = reading_measured(process->wall_ns);
-    else if (analysis->no_timeline)
-        process->traced_ns = reading_absent(analysis->no_timeline);
-    else if (analysis->sweep.lacks_records)
-        process->traced_ns = reading_absent("the timeline has lost records, and windows with them");
-    else
-        process->traced_ns = reading_measured(analysis->sweep.traced_ns);
+    if (!analysis->process->has_windows)
+        return reading_measured(stretch_ns(stretch));
+    if (analysis->no_timeline)
+        return reading_absent(analysis->no_timeline);
+    if (analysis->sweep.lacks_records)
+        return reading_absent("the timeline has lost records, and windows with them");
+    return reading_measured(whole_ns(curve_over(&analysis->sweep.traced, stretch).ns));
 }
 
-static uint64_t calls_on(const struct device *device)
+static void find_traced_time(struct analysis *analysis)
 {
-    const uint64_t *calls = device->use.calls;
-    return capped_sum(capped_sum(calls[KERNELS], calls[COPIES]), calls[FILLS]);
+    struct process *process = analysis->process;
+    process->has_windows = has_schedule(process->profile) || analysis->sweep.has_windows;
+    process->traced_ns = traced_within(analysis, analysis->sweep.life);
+    for (size_t i = 0; i < process->devices.count; i++) {
+        const struct device *device = &process->devices.items[i];
+        for (size_t n = 0; n < device->sensor_count; n++) {
+            struct sensor *sensor = &device->sensors[n];
+            if (!sensor->spans_gaps)
+                sensor->ns = whole_ns(traced_within(analysis, sensor->sampled).value);
+        }
+    }
 }
 
 /* Activities that start after a window are in the totals alone, and no loss. */
@@ -162,10 +190,15 @@ static struct reading standing_of_timeline(const struct analysis *analysis,
     return (struct reading){ESTIMATED, 0, coverage, text_of(reason)};
 }
 
-static void split_by_totals(const struct process *process, struct device *device)
+static void split_by_totals(struct analysis *analysis, struct device *device)
 {
+    const struct process *process = analysis->process;
+    struct stretch known = analysis->sweep.life;
+    if (!analysis->sweep.has_ended && analysis->sweep.known_until_ns < known.end)
+        known.end = analysis->sweep.known_until_ns;
+    device->at_work = (struct split){0};
     const uint64_t *ns = device->use.ns;
-    device->split = (struct split){whole_ns(process->traced_ns.value),
+    device->split = (struct split){whole_ns(traced_within(analysis, known).value),
                                    capped_sum(ns[KERNELS], ns[FILLS]), ns[COPIES]};
     split_clamp(&device->split);
     device->standing = reading_doubted(process->traced_ns, process->doubt);
@@ -173,7 +206,7 @@ static void split_by_totals(const struct process *process, struct device *device
         reading_doubted(device->standing, "from sums of durations, which may overlap");
 }
 
-static void judge_splits(const struct analysis *analysis)
+static void judge_splits(struct analysis *analysis)
 {
     const struct process *process = analysis->process;
     for (size_t i = 0; i < process->devices.count; i++) {
@@ -188,63 +221,38 @@ static void judge_splits(const struct analysis *analysis)
             continue;
         device->standing = device->steps.standing =
             standing_of_timeline(analysis, &analysis->sweep.devices[i]);
+        if (device->standing.standing == ABSENT)
+            analysis->lost_work = device->standing.reason.bytes;
         if (device->standing.standing == ABSENT || process->traced_ns.standing == ABSENT)
-            split_by_totals(process, device);
+            split_by_totals(analysis, device);
+        if (!analysis->sweep.has_ended)
+            device->standing = reading_doubted(device->standing, process->doubt);
         if (device->steps.standing.standing != ABSENT && !device->steps.count)
             device->steps.standing = reading_absent("no step was traced from end to end");
     }
 }
 
-/* Returns the joules that went to regions. A shared device's samples may add up to a little more
- * than the process's part, which was worked out from totals. */
-static long double charge_regions(struct call_tree *calls, const struct swept_device *swept,
-                                  const char *reason)
+/* A rate of samples must leave out the pauses. */
+static bool has_sums_of_samples(const struct device_list *devices)
 {
-    long double sum = 0;
-    for (size_t position = 1; position <= calls->profile->region_count; position++)
-        sum += fmaxl(swept->joules[position], 0);
-    long double scale = sum > swept->portion.joules ? swept->portion.joules / sum : 1;
-    for (uint32_t position = 1; position <= calls->profile->region_count; position++) {
-        struct device_use use = {
-            .joules = swept->joules[position] * scale, .is_charged = true, .energy_reason = reason};
-        if (use.joules > 0)
-            device_use_add(&totals_row(&calls->launched, position)->device, &use);
+    for (size_t i = 0; i < devices->count; i++) {
+        const struct device *device = &devices->items[i];
+        for (size_t n = 0; n < device->sensor_count; n++)
+            if (device->sensors[n].ns && !device->sensors[n].is_level &&
+                !device->sensors[n].spans_gaps)
+                return true;
     }
-    return sum * scale;
+    return false;
 }
 
-static void charge(const struct analysis *analysis)
+static bool needs_timeline(const struct analysis *analysis)
 {
-    struct process *process = analysis->process;
-    struct call_tree *calls = &process->calls;
-    process->outside_energy = process->energy;
-    if (process->energy.standing == ABSENT) {
-        calls->device_defaults.energy_reason =
-            process->devices.count ? process->energy.reason.bytes : NULL;
-        return;
-    }
-    bool is_lossy = analysis->sweep.lacks_records || profile_dropped(process->profile);
-    const char *reason = is_lossy ? CHARGED_WITH_LOSSES : CHARGED;
-    calls->device_defaults.energy_reason = analysis->no_timeline ? analysis->no_timeline
-                                           : is_lossy            ? NOT_CHARGED
-                                               ", on a timeline that has lost records"
-                                                      : NOT_CHARGED;
-    long double outside = process->energy.value;
-    for (size_t i = 0; i < analysis->sweep.count; i++)
-        if (analysis->sweep.devices[i].joules)
-            outside -= charge_regions(calls, &analysis->sweep.devices[i], reason);
-    struct device_use use = {
-        .joules = fmaxl(outside, 0), .is_charged = true, .energy_reason = reason};
-    device_use_add(&totals_row(&calls->launched, 0)->device, &use);
-    if (process->profile->region_count)
-        process->outside_energy =
-            analysis->no_timeline ? reading_absent(analysis->no_timeline) : energy_reading(&use);
-}
-
-static bool needs_timeline(const struct process *process)
-{
+    const struct process *process = analysis->process;
     return process->calls.device_defaults.is_traced ||
-           (process->energy.standing != ABSENT && process->profile->region_count);
+           (process->energy.standing != ABSENT && process->profile->region_count) ||
+           (process->devices.count &&
+            (!analysis->sweep.has_ended || has_schedule(process->profile))) ||
+           has_sums_of_samples(&process->devices);
 }
 
 const char *why_no_timeline(const struct profile *profile, bool is_wanted)
@@ -259,19 +267,23 @@ void analyse_device_time(struct process *process, const struct recording *record
                          bool reads_timeline)
 {
     struct analysis analysis = {.process = process, .sweep.matches = matches};
-    process->doubt = doubt_of(process->profile->losses);
-    process->calls.device_defaults.doubt = process->doubt ? process->doubt : matches->doubt;
+    uint64_t start_ns = process->profile->process.start.ns;
+    analysis.sweep.life = (struct stretch){start_ns, capped_sum(start_ns, process->wall_ns)};
+    find_doubts(&analysis, recording->ended);
     find_portions(&analysis, recording->host, sharing);
     analysis.no_timeline =
-        why_no_timeline(process->profile, reads_timeline && needs_timeline(process));
+        why_no_timeline(process->profile, reads_timeline && needs_timeline(&analysis));
     if (!analysis.no_timeline)
         read_timeline(&analysis, recording);
+    process->lost_launches = sweep_lost_launches(&analysis.sweep);
     find_traced_time(&analysis);
     judge_splits(&analysis);
-    charge(&analysis);
+    charge_energy(process, &analysis.sweep,
+                  analysis.no_timeline ? analysis.no_timeline : analysis.lost_work);
     for (size_t i = 0; i < analysis.sweep.count; i++) {
         free(analysis.sweep.devices[i].portion.pieces);
         free(analysis.sweep.devices[i].joules);
     }
     free(analysis.sweep.devices);
+    free(analysis.sweep.traced.points);
 }

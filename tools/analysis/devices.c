@@ -61,6 +61,8 @@ static struct sensor sampled(const struct series *series, const struct profile_m
     sensor.minimum = series->minimum;
     sensor.maximum = series->maximum;
     sensor.sampled = (struct stretch){series->first_ns, series->last_ns};
+    sensor.spans_gaps = metric->kind == PMTAP_CUMULATIVE;
+    sensor.ns = stretch_ns(sensor.sampled);
     if (metric->kind == PMTAP_CUMULATIVE && series->count < 2)
         sensor.reading = reading_absent("it was sampled only once");
     if (!(fabsl(sensor.reading.value) <= DBL_MAX))
@@ -145,6 +147,7 @@ static void add_series(struct device *device, const struct series *series,
         use.calls[class] = series->count;
         use.ns[class] = whole_ns(series->sum);
         device_use_add(&device->use, &use);
+        device->last_work_ns = larger(device->last_work_ns, series->last_ns);
     }
 }
 
@@ -234,6 +237,13 @@ void split_add(struct split *into, struct split more)
     into->copying_ns = capped_sum(into->copying_ns, more.copying_ns);
 }
 
+struct split split_since(struct split now, struct split before)
+{
+    return (struct split){capped_difference(now.time_ns, before.time_ns),
+                          capped_difference(now.busy_ns, before.busy_ns),
+                          capped_difference(now.copying_ns, before.copying_ns)};
+}
+
 uint64_t split_idle_ns(struct split split)
 {
     return capped_difference(split.time_ns, capped_sum(split.busy_ns, split.copying_ns));
@@ -280,8 +290,8 @@ bool device_formula(const struct device *device, const struct dictionary *dictio
     for (size_t i = 0; i < formula->input_count; i++) {
         const struct sensor *sensor = sensor_from(device, formula->inputs[i].source);
         if (sensor && sensor->reading.standing != ABSENT) {
-            *reading = formula_reading(formula, dictionary, find_in_device, device,
-                                       (double)stretch_ns(sensor->sampled));
+            *reading =
+                formula_reading(formula, dictionary, find_in_device, device, (double)sensor->ns);
             return true;
         }
     }

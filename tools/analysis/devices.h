@@ -15,6 +15,8 @@ struct sensor {
     struct reading reading; /* a level's mean, or else the total */
     double minimum, maximum;
     struct stretch sampled;
+    bool spans_gaps; /* between windows, as a cumulative counter does */
+    uint64_t ns;     /* the part of `sampled` that its reading is of; 0: unknown */
 };
 
 /* What is neither busy nor copying is idle. */
@@ -44,6 +46,7 @@ struct device {
     struct sensor energy; /* in J; `metric` is that of power if `is_energy_from_power` */
     bool is_energy_from_power;
     struct device_use use;
+    uint64_t last_work_ns; /* where the last activity ends */
 
     /* A partition of a device may have no meter of its own. Its work then draws on the whole. */
     uint32_t whole; /* the profile's id, or 0 */
@@ -51,6 +54,7 @@ struct device {
 
     /* Of the time traced. `standing` has no value. */
     struct split split;
+    struct split at_work; /* from its first kernel to its last; zero if unknown */
     struct reading standing;
     struct step_splits steps;
     struct reading charged; /* the joules that are the process's */
@@ -75,6 +79,7 @@ bool is_metric_of_devices(const struct profile_metric *metric, const struct name
 bool device_ran_work(const struct device *device);
 bool device_has_load(const struct device *device); /* it, or a partition of it, ran work */
 void split_add(struct split *into, struct split more);
+struct split split_since(struct split now, struct split before);
 uint64_t split_idle_ns(struct split split);
 
 /* Cuts sums of overlapping times down to the whole. */

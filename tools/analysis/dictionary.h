@@ -28,7 +28,7 @@ struct metric {
 
 /* All are numbers in the run's names. An input's source is as from dictionary_source. */
 struct formula {
-    uint32_t name, text, unit, help;
+    uint32_t name, text, unit, help, group;
     struct formula_alias {
         uint32_t name, source;
     } * inputs;

@@ -81,10 +81,20 @@ static void add_work(struct fleet *fleet, const struct process *process, struct 
         fleet->doubt = process->doubt;
 }
 
+static void add_shortfalls(struct fleet *fleet, const struct process *process)
+{
+    const struct device_use *use = &process->calls.device_defaults;
+    fleet->unfinished += use->is_unfinished && (use->is_traced || process->lost_launches);
+    fleet->lost_launches = capped_sum(fleet->lost_launches, process->lost_launches);
+    if (process->outside_energy.standing != ABSENT && process->unattributed_energy.value > 0)
+        reading_add(&fleet->unattributed_energy, process->unattributed_energy, &(size_t){1});
+}
+
 void fleet_add(struct fleet *fleet, const struct process *process, struct text host,
                struct member member)
 {
     fleet->processes++;
+    add_shortfalls(fleet, process);
     for (size_t i = 0; i < process->devices.count; i++) {
         const struct device *device = &process->devices.items[i];
         add_view(fleet, process, *device, names_add(&process->calls.dictionary->names, host),
@@ -127,7 +137,8 @@ static struct sensor counted_once(struct sightings sightings)
         once.maximum = fmax(once.maximum, sensor->maximum);
     }
     double *parts = parts_owned(stretches, sightings.count);
-    long double sum = 0, ns = 0;
+    long double sum = 0, ns = 0, covered_ns = 0;
+    bool is_timed = true;
     for (size_t i = 0; i < sightings.count; i++) {
         if (parts[i] <= 0)
             continue;
@@ -137,6 +148,8 @@ static struct sensor counted_once(struct sightings sightings)
         if (ns == 0 || reading->standing == ESTIMATED)
             once.reading = *reading;
         ns += owned_ns;
+        covered_ns += parts[i] * (long double)sightings.sensors[i]->ns;
+        is_timed &= sightings.sensors[i]->ns > 0;
         if (parts[i] < 1 && !once.is_level)
             once.reading = reading_doubted(once.reading,
                                            "pieced together from processes that overlap in part");
@@ -144,6 +157,7 @@ static struct sensor counted_once(struct sightings sightings)
     if (ns > 0) {
         once.reading.value = once.is_level ? sum / ns : sum;
         once.sampled = (struct stretch){0, whole_ns(ns)};
+        once.ns = is_timed ? whole_ns(covered_ns) : 0;
     }
     free(parts);
     free(stretches);
@@ -181,6 +195,7 @@ static void settle_split(struct fleet_device *shared)
     device->standing = views->standing;
     for (size_t i = 0; i < shared->views.count; i++) {
         device_use_add(&device->use, &views[i].use);
+        device_use_add(&device->use_of_parts, &views[i].use_of_parts);
         if (views[i].standing.standing == ABSENT)
             shared->lives[i] = (struct stretch){0};
         else if (!working++ || views[i].standing.standing == ESTIMATED)
@@ -193,6 +208,8 @@ static void settle_split(struct fleet_device *shared)
         if (views[i].standing.standing == ABSENT)
             continue;
         split_add(&device->split, split);
+        if (working == 1)
+            device->at_work = views[i].at_work;
         if (parts[i] < 1 && working > 1)
             device->standing = reading_doubted(device->standing,
                                                "summed over the processes that share the device");
@@ -228,6 +245,16 @@ static int by_step(const void *a, const void *b)
     return ORDER(((const struct fleet_step *)a)->step, ((const struct fleet_step *)b)->step);
 }
 
+static void find_usual_steps(struct fleet *fleet)
+{
+    struct fleet_step *usual = &fleet->usual_steps;
+    *usual = fleet->all_steps;
+    if (fleet->step_count < 2 || fleet->steps->step != 0)
+        return;
+    usual->count -= fleet->steps->count;
+    usual->sum = split_since(usual->sum, fleet->steps->sum);
+}
+
 void fleet_settle(struct fleet *fleet)
 {
     size_t summed = 0;
@@ -242,12 +269,19 @@ void fleet_settle(struct fleet *fleet)
         settle_sensors(shared);
         settle_split(shared);
         settle_energy(shared);
+        fleet->loaded += device_has_load(&shared->device);
         if (!first->whole)
             reading_add(&fleet->energy, shared->device.energy.reading, &summed);
     }
     find_namesakes(fleet);
     work_sort(&fleet->work);
     array_sort(fleet->steps, fleet->step_count, sizeof *fleet->steps, by_step);
+    find_usual_steps(fleet);
+}
+
+bool fleet_is_in_use(const struct fleet *fleet, const struct fleet_device *shared)
+{
+    return !fleet->loaded || device_has_load(&shared->device);
 }
 
 void fleet_free(struct fleet *fleet)

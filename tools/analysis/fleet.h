@@ -26,17 +26,22 @@ struct fleet_step {
 struct fleet {
     struct fleet_device *devices;
     size_t count;
-    struct reading energy; /* of all of them */
+    size_t loaded;                      /* those on which work was traced */
+    struct reading energy;              /* of all of them */
+    struct reading unattributed_energy; /* of the processes whose regions have energy */
 
     struct work_table work;
     uint32_t working_members; /* those that have any */
     long double traced_ns;    /* summed over them; NaN if unknown */
     bool has_windows;
     const char *doubt;
+    uint32_t unfinished; /* processes that traced work and have not ended cleanly */
+    uint64_t lost_launches;
 
     struct fleet_step all_steps, *steps; /* in order, and only the earliest */
     size_t step_count;
-    uint64_t most_steps; /* that one process has split */
+    struct fleet_step usual_steps; /* all but step 0, which holds the start-up, if there are any */
+    uint64_t most_steps;           /* that one process has split */
     struct step_split slowest;
     struct member slowest_at;
     struct reading step_standing; /* the worst of those that have steps; else why none has */
@@ -52,6 +57,9 @@ struct fleet {
 void fleet_add(struct fleet *fleet, const struct process *process, struct text host,
                struct member member);
 void fleet_settle(struct fleet *fleet);
+
+/* Whether a mean over devices takes this one: not if work was traced, but none on it. */
+bool fleet_is_in_use(const struct fleet *fleet, const struct fleet_device *shared);
 void fleet_free(struct fleet *fleet);
 
 #endif

@@ -63,6 +63,7 @@ static uint32_t add_formula(struct dictionary *dictionary, const struct profile_
         .text = number_of(dictionary, object, "formula"),
         .unit = number_of(dictionary, object, "unit"),
         .help = number_of(dictionary, object, "help"),
+        .group = number_of(dictionary, object, "group"),
     };
     add_inputs(&formula, dictionary, object);
     uint32_t number = identify(dictionary, &formula);
@@ -230,15 +231,15 @@ bool formula_is_of_node(const struct formula *formula, const struct dictionary *
     return true;
 }
 
-static bool has_input(const struct dictionary *dictionary,
-                      bool (*matches)(const struct dictionary *, uint32_t, uint32_t),
-                      uint32_t wanted)
+static const struct formula *
+first_with_input(const struct dictionary *dictionary,
+                 bool (*matches)(const struct dictionary *, uint32_t, uint32_t), uint32_t wanted)
 {
     for (size_t i = 0; i < dictionary->formula_count; i++)
         for (size_t n = 0; n < dictionary->formulas[i].input_count; n++)
             if (matches(dictionary, dictionary->formulas[i].inputs[n].source, wanted))
-                return true;
-    return false;
+                return &dictionary->formulas[i];
+    return NULL;
 }
 
 static bool is_source(const struct dictionary *dictionary, uint32_t source, uint32_t wanted)
@@ -255,10 +256,16 @@ static bool is_source_of(const struct dictionary *dictionary, uint32_t source, u
 
 bool source_is_input(const struct dictionary *dictionary, uint32_t source)
 {
-    return has_input(dictionary, is_source, source);
+    return first_with_input(dictionary, is_source, source);
+}
+
+uint32_t source_group(const struct dictionary *dictionary, uint32_t source)
+{
+    const struct formula *formula = first_with_input(dictionary, is_source, source);
+    return formula ? formula->group : 0;
 }
 
 bool metric_is_input(const struct dictionary *dictionary, uint32_t metric)
 {
-    return has_input(dictionary, is_source_of, metric);
+    return first_with_input(dictionary, is_source_of, metric);
 }

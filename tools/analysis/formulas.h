@@ -35,4 +35,7 @@ bool formula_is_of_node(const struct formula *formula, const struct dictionary *
 bool source_is_input(const struct dictionary *dictionary, uint32_t source);
 bool metric_is_input(const struct dictionary *dictionary, uint32_t metric);
 
+/* The name of the group of a formula that takes that source, or 0. */
+uint32_t source_group(const struct dictionary *dictionary, uint32_t source);
+
 #endif

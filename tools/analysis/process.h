@@ -40,10 +40,12 @@ struct process {
     struct device_list devices;
     struct work_table work;
     const char *doubt;             /* why its work may be more than that, or null */
+    uint64_t lost_launches;        /* at least so many launch calls have no activity */
     struct reading traced_ns;      /* the time in which devices were, or would have been, traced */
     bool has_windows;              /* a schedule or a pause left some time out */
     struct reading energy;         /* its part of its devices' */
-    struct reading outside_energy; /* the part of that which no region has */
+    struct reading outside_energy; /* the part of that which was used outside regions */
+    struct reading unattributed_energy; /* the part that may be any region's */
 
     struct node_part {
         uint32_t metric;

@@ -8,31 +8,56 @@
 enum { MOMENTS_HELD = 1 << 20 };
 
 /* The part of a stretch in which the process was recording. */
-static uint64_t lived_ns(const struct sweep *sweep, uint64_t begin, uint64_t end)
+static struct stretch lived(const struct sweep *sweep, uint64_t begin, uint64_t end)
 {
-    return capped_difference(end < sweep->life.end ? end : sweep->life.end,
-                             larger(begin, sweep->life.begin));
+    return (struct stretch){larger(begin, sweep->life.begin),
+                            end < sweep->life.end ? end : sweep->life.end};
 }
 
-/* Activities that overlap share the energy equally. */
+/* One launch can make many activities, and can wait long behind others: either count may miss. */
+uint64_t sweep_lost_launches(const struct sweep *sweep)
+{
+    if (sweep->has_ended)
+        return 0;
+    return larger(capped_difference(sweep->launches, sweep->known_activities),
+                  sweep->late_launches);
+}
+
+/* Activities that overlap share the energy equally. Where there may have been work that was not
+ * recorded, nobody gets it. */
+static void spend(struct sweep *sweep, struct swept_device *swept, uint64_t ns)
+{
+    long double joules = (long double)swept->watts * swept->part * (ns - swept->now_ns) / 1e9;
+    swept->seen_joules += joules;
+    if (swept->working || swept->copying)
+        swept->joules_of_each += joules / (swept->working + swept->copying);
+    else if (sweep->is_tracing && (ns <= sweep->last_work_ns || !sweep_lost_launches(sweep)))
+        swept->joules[sweep->position] += joules;
+}
+
+/* After the last activity of an unfinished process, nothing is known. */
 static void advance(struct sweep *sweep, struct swept_device *swept, uint64_t ns)
 {
     struct split *split = &swept->device->split;
-    uint64_t traced_ns = sweep->is_tracing ? lived_ns(sweep, swept->now_ns, ns) : 0;
+    uint64_t known_ns = sweep->has_ended || ns < sweep->last_work_ns ? ns : sweep->last_work_ns;
+    uint64_t traced_ns = sweep->is_tracing ? stretch_ns(lived(sweep, swept->now_ns, known_ns)) : 0;
     split->time_ns += traced_ns;
     if (swept->working)
         split->busy_ns += traced_ns;
     else if (swept->copying)
         split->copying_ns += traced_ns;
 
-    if (swept->joules) {
-        long double joules = (long double)swept->watts * swept->part * (ns - swept->now_ns) / 1e9;
-        if (swept->working || swept->copying)
-            swept->joules_of_each += joules / (swept->working + swept->copying);
-        else
-            swept->joules[sweep->position] += joules;
-    }
+    if (swept->joules)
+        spend(sweep, swept, ns);
     swept->now_ns = ns;
+}
+
+static void note_work_edge(struct swept_device *swept)
+{
+    if (!swept->has_worked)
+        swept->before_work = swept->device->split;
+    swept->has_worked = true;
+    swept->device->at_work = split_since(swept->device->split, swept->before_work);
 }
 
 static void take_device_moment(struct sweep *sweep, const struct moment *moment)
@@ -43,6 +68,8 @@ static void take_device_moment(struct sweep *sweep, const struct moment *moment)
         *(moment->kind == POWER_IS ? &swept->watts : &swept->part) = moment->level;
         return;
     }
+    if (moment->kind == WORK_BEGINS || moment->kind == WORK_ENDS)
+        note_work_edge(swept);
     bool begins = moment->kind == WORK_BEGINS || moment->kind == COPY_BEGINS;
     uint64_t *running = moment->kind == WORK_BEGINS || moment->kind == WORK_ENDS ? &swept->working
                                                                                  : &swept->copying;
@@ -76,11 +103,8 @@ static void end_step(struct sweep *sweep, const struct moment *moment)
                     (sweep->has_ended || moment->ns <= sweep->last_work_ns);
     for (size_t i = 0; is_whole && i < sweep->count; i++) {
         const struct swept_device *swept = &sweep->devices[i];
-        struct split split = {
-            capped_difference(moment->ns, begin_ns),
-            swept->device->split.busy_ns - swept->before_step.busy_ns,
-            swept->device->split.copying_ns - swept->before_step.copying_ns,
-        };
+        struct split split = split_since(swept->device->split, swept->before_step);
+        split.time_ns = capped_difference(moment->ns, begin_ns);
         if (device_ran_work(swept->device))
             add_step(&swept->device->steps, (struct step_split){moment->step.number, split});
     }
@@ -89,8 +113,9 @@ static void end_step(struct sweep *sweep, const struct moment *moment)
 
 static void set_tracing(struct sweep *sweep, bool is_tracing, uint64_t ns)
 {
-    if (sweep->is_tracing)
-        sweep->traced_ns += lived_ns(sweep, sweep->tracing_since_ns, ns);
+    struct stretch window = lived(sweep, sweep->tracing_since_ns, ns);
+    if (sweep->is_tracing && stretch_ns(window))
+        curve_add(&sweep->traced, window, (struct growth){.ns = (double)stretch_ns(window)});
     if (sweep->is_tracing != is_tracing)
         start_step(sweep, ns);
     sweep->tracing_since_ns = ns;

@@ -3,10 +3,14 @@
 #ifndef PMTAP_ANALYSIS_SWEEP_H
 #define PMTAP_ANALYSIS_SWEEP_H
 
+#include "analysis/curve.h"
 #include "analysis/matches.h"
 #include "analysis/replay.h"
 #include "analysis/sharing.h"
 #include "reader/timeline.h"
+
+/* With less of a device's record on the timeline, its idle time and energy would mislead. */
+#define LEAST_COVERAGE 0.99
 
 enum moment_kind {
     WORK_BEGINS, /* on `device`, launched by the region at `position` */
@@ -23,8 +27,9 @@ enum moment_kind {
 struct swept_device {
     struct device *device; /* gets its split and its steps */
     struct portion portion;
-    uint64_t activities; /* that the timeline has */
-    long double *joules; /* by position; null if it has no portion */
+    uint64_t activities;     /* that the timeline has */
+    long double *joules;     /* by position; null if it has no portion */
+    long double seen_joules; /* on the timeline, whether or not they have a position */
 
     /* While the timeline is read. */
     bool has_sample;
@@ -34,7 +39,8 @@ struct swept_device {
     uint64_t now_ns, working, copying;
     double watts, part;
     long double joules_of_each; /* so far, of an activity that had run from the start */
-    struct split before_step;
+    struct split before_step, before_work;
+    bool has_worked;
 };
 
 struct sweep {
@@ -44,17 +50,19 @@ struct sweep {
     uint64_t started_ns; /* by which recording had started */
     uint32_t main_slot;
     bool has_ended; /* cleanly, so that no activity is still with the vendor */
+    uint64_t known_activities, known_until_ns; /* in the totals, and where they end */
     struct swept_device *devices;
     size_t count;
 
     /* Results, with those in `devices`. */
-    uint64_t traced_ns;
+    struct curve traced; /* the windows; the caller frees its points */
     bool has_windows, lacks_records;
 
     /* While the timeline is read. */
     struct replay *replay;
     struct map devices_by_track;
     uint64_t last_work_ns;
+    uint64_t launches, late_launches; /* late: after every known activity had ended */
 
     /* While its moments are taken. */
     bool is_tracing;
@@ -63,6 +71,9 @@ struct sweep {
 };
 
 void sweep_run(struct sweep *sweep);
+
+/* A lower bound of the launch calls whose activities an unfinished process has not recorded. */
+uint64_t sweep_lost_launches(const struct sweep *sweep);
 
 /* Reads the timeline once, for the replay. */
 void sweep_produce(void *self, struct replay *replay);

@@ -82,6 +82,10 @@ static void add_energy(struct sweep *sweep, struct swept_device *device, uint64_
 
 static void add_record(struct sweep *sweep, const struct timeline_record *record)
 {
+    if (record->kind == PMTAP_LINK && record->begin_ns) {
+        sweep->launches++;
+        sweep->late_launches += record->begin_ns > sweep->known_until_ns;
+    }
     uint32_t found = map_get(&sweep->devices_by_track, record->track);
     if (!found)
         return;
@@ -124,6 +128,7 @@ void sweep_produce(void *self, struct replay *replay)
 {
     struct sweep *sweep = self;
     sweep->replay = replay;
+    sweep->launches = sweep->late_launches = 0;
     bool needs_regions = false;
     for (size_t n = 0; n < sweep->count; n++) {
         struct swept_device *device = &sweep->devices[n];

@@ -106,6 +106,7 @@ void device_use_add(struct device_use *into, const struct device_use *more)
         into->energy_reason = more->energy_reason;
     into->is_traced |= more->is_traced;
     into->is_charged |= more->is_charged;
+    into->is_unfinished |= more->is_unfinished;
     into->doubt = into->doubt ? into->doubt : more->doubt;
 }
 

@@ -43,6 +43,7 @@ struct device_use {
     uint64_t measurements; /* of regions themselves */
     long double joules;
     bool is_traced, is_charged;
+    bool is_unfinished;        /* its process did not end cleanly, which `doubt` says */
     const char *doubt;         /* why calls and times may be too low, or null */
     const char *energy_reason; /* why the joules are estimated or absent; null without devices */
 };

@@ -129,6 +129,16 @@ struct reading device_counter_reading(const struct amount *amount, const struct 
     return reading;
 }
 
+static struct reading region_counter_reading(const struct device_use *use,
+                                             const struct amount *amount,
+                                             const struct metric *metric, struct text reason)
+{
+    bool is_of_kernels = amount->measurements.are_of_kernels;
+    struct reading reading = device_counter_reading(
+        amount, metric, is_of_kernels ? use->calls[KERNELS] : use->measurements, reason);
+    return reading_doubted(reading, use->is_unfinished ? use->doubt : NULL);
+}
+
 struct reading node_part_reading(const struct amount *amount)
 {
     const struct measurements *parts = &amount->measurements;
@@ -151,11 +161,7 @@ struct reading row_reading(const struct row *row, const struct dictionary *dicti
     if (!(fabsl(amount->value) <= DBL_MAX))
         return absent(text_of(""), "the sum is too large to hold");
     if (dictionary->metrics[metric].is_of_device)
-        return device_counter_reading(amount, &dictionary->metrics[metric],
-                                      amount->measurements.are_of_kernels
-                                          ? row->device.calls[KERNELS]
-                                          : row->device.measurements,
-                                      reason);
+        return region_counter_reading(&row->device, amount, &dictionary->metrics[metric], reason);
     if (dictionary->metrics[metric].is_of_node && !amount->own.read)
         return node_part_reading(amount);
     if (dictionary->metrics[metric].is_count)

@@ -179,6 +179,21 @@ static void warn_of_missing_ranks(struct survey *survey)
     free(list);
 }
 
+static void warn_of_unfinished_work(struct survey *survey)
+{
+    const struct fleet *fleet = &survey->fleet;
+    if (!fleet->unfinished)
+        return;
+    char *line = string_format("the last device work may be missing from processes that have not "
+                               "ended cleanly: %u",
+                               fleet->unfinished);
+    if (fleet->lost_launches)
+        string_append(&line, " (launch calls without an activity: at least %" PRIu64 ")",
+                      fleet->lost_launches);
+    lines_add(&survey->warnings, "%s", line);
+    free(line);
+}
+
 void survey_add_warnings(struct survey *survey)
 {
     warn_of_missing_ranks(survey);
@@ -195,6 +210,7 @@ void survey_add_warnings(struct survey *survey)
                   "incomplete recordings: %u of %u (their totals are those of the last flush that "
                   "is intact)",
                   survey->ended[ENDED_TRUNCATED], survey->processes);
+    warn_of_unfinished_work(survey);
     warn_of_losses(survey);
     warn_of_misuse(survey);
     placement_warn(&survey->placement, &survey->warnings);

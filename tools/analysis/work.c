@@ -243,6 +243,12 @@ void work_free(struct work_table *table)
     *table = (struct work_table){0};
 }
 
+struct reading work_standing(const struct work *work, const char *doubt)
+{
+    return work->calls ? reading_doubted(reading_measured(0), doubt)
+                       : reading_absent("only its counters were recorded");
+}
+
 struct reading work_counter(const struct work *work, const struct dictionary *dictionary,
                             uint32_t metric, uint32_t members)
 {

@@ -34,6 +34,9 @@ void work_merge(struct work_table *run, const struct work_table *process);
 void work_sort(struct work_table *table);
 void work_free(struct work_table *table);
 
+/* Of its calls and times; it has no value. `doubt` is its process's, or its run's. */
+struct reading work_standing(const struct work *work, const char *doubt);
+
 /* Scaled up to all calls. A sum is divided among `members`. */
 struct reading work_counter(const struct work *work, const struct dictionary *dictionary,
                             uint32_t metric, uint32_t members);

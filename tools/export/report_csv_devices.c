@@ -57,13 +57,15 @@ static void write_kernels(const struct csv *csv, const struct survey *survey)
                                        work_bytes(work)};
         for (size_t n = 0; n < COUNT_OF(figures); n++)
             csv_number(csv->out, work->calls ? figures[n] : NAN);
+        csv_text(csv->out, text_of(standing_name(work_standing(work, process->doubt).standing)));
         write_counters(csv, &survey->dictionary, work);
         putc('\n', csv->out);
     }
 }
 
 const struct csv_table csv_kernels = {
-    CSV_PROCESS_HEADINGS ",device,category,name,symbol,calls,time_ns,min_ns,max_ns,share,bytes",
+    CSV_PROCESS_HEADINGS
+    ",device,category,name,symbol,calls,time_ns,min_ns,max_ns,share,bytes,status",
     find_kernel_columns, .write_process = write_kernels};
 
 static void write_split(FILE *out, struct split split, struct reading standing)

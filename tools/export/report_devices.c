@@ -125,7 +125,8 @@ static void add_device(struct sheet *sheet, const char *role, const struct fleet
     free(name);
 }
 
-/* The mean, and the two devices that are furthest apart in the first column that tells. */
+/* Of the devices in use: the mean, and the two that are furthest apart in the first column that
+ * tells. */
 static void add_summary(struct sheet *sheet)
 {
     const struct fleet *fleet = &sheet->survey->fleet;
@@ -134,12 +135,17 @@ static void add_summary(struct sheet *sheet)
                                                     : UTILIZATION;
     const struct fleet_device *least = NULL, *most = NULL;
     long double lowest = INFINITY, highest = -INFINITY;
-    uint32_t model = fleet->devices->device.model;
+    struct mean mean = {0};
+    uint32_t model = 0;
+    size_t count = 0;
     for (const struct fleet_device *each = fleet->devices; each < fleet->devices + fleet->count;
          each++) {
+        if (!fleet_is_in_use(fleet, each))
+            continue;
+        mean_add(&mean, &each->device, &sheet->survey->dictionary.names);
         struct reading reading =
             reading_in(column, &each->device, &sheet->survey->dictionary.names);
-        model = each->device.model == model ? model : 0;
+        model = !count++ || each->device.model == model ? each->device.model : 0;
         if (reading.standing != ABSENT && reading.value < lowest) {
             lowest = reading.value;
             least = each;
@@ -149,7 +155,9 @@ static void add_summary(struct sheet *sheet)
             most = each;
         }
     }
-    add_row(sheet, figure_format("mean of %zu", fleet->count).text, model, &sheet->all);
+    add_row(sheet,
+            figure_format("mean of %zu%s", count, count < fleet->count ? " in use" : "").text,
+            model, &mean);
     if (least && most && least != most) {
         add_device(sheet, "least: ", least);
         add_device(sheet, "most: ", most);
@@ -223,15 +231,19 @@ void write_step_table(const struct page *page, const struct survey *survey, stru
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_add_column(&table, headings[i], false);
     size_t shown = page->shows_all || fleet->step_count <= USUAL_STEPS ? fleet->step_count : 1;
-    if (fleet->step_count > 1)
-        add_step(&table, figure_format("mean of %" PRIu64, fleet->most_steps), fleet->all_steps,
-                 standing, notes);
-    for (size_t i = 0; i < shown; i++)
+    bool omits_first = fleet->usual_steps.count < fleet->all_steps.count;
+    if (fleet->step_count > 1U + omits_first)
         add_step(&table,
-                 figure_format("%sstep %" PRIu64, shown < fleet->step_count ? "first: " : "",
-                               fleet->steps[i].step),
+                 figure_format("mean of %" PRIu64 "%s", fleet->most_steps - omits_first,
+                               omits_first ? " after the first" : ""),
+                 fleet->usual_steps, standing, notes);
+    bool is_folded = shown < fleet->step_count;
+    bool is_first_slowest = is_folded && !is_mean && fleet->slowest.step == fleet->steps->step;
+    const char *role = is_first_slowest ? "first and slowest: " : is_folded ? "first: " : "";
+    for (size_t i = 0; i < shown; i++)
+        add_step(&table, figure_format("%sstep %" PRIu64, role, fleet->steps[i].step),
                  fleet->steps[i], standing, notes);
-    if (is_mean || shown < fleet->most_steps)
+    if (is_mean || (shown < fleet->most_steps && !is_first_slowest))
         add_step(&table,
                  figure_format("slowest: step %" PRIu64 "%s%s", fleet->slowest.step,
                                survey->members > 1 ? ", " : "",

@@ -63,6 +63,8 @@ struct figure figure_quantity(long double value, struct text unit)
         return figure_format("%s", "-");
     if (text_is(unit, "ns") && value >= 0)
         return figure_duration((double)value);
+    if (text_is(unit, "%") && value > 0 && value < 999.5 && value != rintl(value))
+        return figure_format("%s %%", figure_fixed((double)value, 1).text);
     double scaled = (double)value;
     bool is_exact = scaled == rint(scaled) && fabs(scaled) < (unit.length ? 1e3 : 1e5);
     size_t prefix = 0;

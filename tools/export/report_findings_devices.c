@@ -11,30 +11,40 @@
 #define COPY_SHARE 0.2     /* of the time that devices are not idle */
 #define DOMINANT_SHARE 0.3 /* of the time of all kernels */
 
-enum { NAME_WIDTH = 48 };
+enum { NAME_WIDTH = 56 };
 
 static double share_of(uint64_t part, uint64_t whole)
 {
     return (double)part / (double)larger(whole, 1);
 }
 
-/* Steps leave out start-up, so they say more than the whole run. */
-static void find_idle_time(const struct survey *survey, struct split all,
+static struct figure idle_percent(struct split split)
+{
+    double share = share_of(split_idle_ns(split), split.time_ns);
+    return figure_fixed(100 * share, share > 0.99);
+}
+
+/* Steps leave out start-up, as does the time between kernels, so they say more than the run. */
+static void find_idle_time(const struct survey *survey, struct split all, struct split at_work,
                            const struct fleet_device *only, struct lines *found)
 {
-    bool has_steps = survey->fleet.all_steps.count > 0;
-    struct split split = has_steps ? survey->fleet.all_steps.sum : all;
-    double share = share_of(split_idle_ns(split), split.time_ns);
-    if (share < IDLE_SHARE)
+    const struct fleet *fleet = &survey->fleet;
+    bool has_steps = fleet->all_steps.count > 0;
+    struct split split = has_steps ? fleet->usual_steps.sum : all;
+    if (share_of(split_idle_ns(split), split.time_ns) < IDLE_SHARE)
         return;
-    char *label = only ? device_label(survey, only) : NULL;
-    struct figure percent = figure_fixed(100 * share, share > 0.99);
-    lines_add(found, "%s %s idle for %s%% of %s.", label ? label : "The devices",
-              label ? "is" : "are", percent.text,
-              has_steps                   ? "the mean step"
-              : survey->fleet.has_windows ? "the time traced"
-                                          : "the run");
-    free(label);
+    const char *whole = fleet->usual_steps.count < fleet->all_steps.count
+                            ? "the mean step after the first"
+                        : has_steps          ? "the mean step"
+                        : fleet->has_windows ? "the time traced"
+                                             : "the run";
+    char *line = only ? device_label(survey, only) : string_format("%s", "The devices");
+    string_append(&line, " %s idle for ", only ? "is" : "are");
+    if (!has_steps && at_work.time_ns && split_idle_ns(at_work))
+        string_append(&line, "%s%% of the time from the first kernel to the last, and ",
+                      idle_percent(at_work).text);
+    lines_add(found, "%s%s%% of %s.", line, idle_percent(split).text, whole);
+    free(line);
 }
 
 static void find_copies(const struct survey *survey, struct split all, struct lines *found)
@@ -77,18 +87,21 @@ void find_device_findings(const struct survey *survey, struct lines *found)
 {
     const struct fleet *fleet = &survey->fleet;
     const struct fleet_device *latest = NULL;
-    struct split all = {0};
-    size_t count = 0;
+    struct split all = {0}, at_work = {0};
+    size_t count = 0, spans = 0;
     /* Lost activities would pass for idle time. */
     for (size_t i = 0; i < fleet->count && !survey->dictionary.root; i++) {
         if (fleet->devices[i].device.standing.standing == ABSENT)
             continue;
         latest = &fleet->devices[i];
         split_add(&all, latest->device.split);
+        split_add(&at_work, latest->device.at_work);
+        spans += latest->device.at_work.time_ns > 0;
         count++;
     }
     if (count && (!fleet->doubt || fleet->all_steps.count))
-        find_idle_time(survey, all, count == 1 ? latest : NULL, found);
+        find_idle_time(survey, all, spans == count ? at_work : (struct split){0},
+                       count == 1 ? latest : NULL, found);
     find_copies(survey, all, found);
     find_dominant_kernel(survey, found);
 }

@@ -80,6 +80,7 @@ struct work_list {
     const struct dictionary *dictionary;
     const struct profile *profile; /* null for a run */
     long double traced_ns;
+    const char *doubt;
 };
 
 static void write_counters(struct json *json, const struct work *work,
@@ -126,6 +127,7 @@ static void write_work(struct json *json, const struct work_list *list, const st
         json_number(json, "bytes", work_bytes(work));
         json_number(json, "bytes_per_second", work_bytes_per_second(work));
     }
+    json_standing(json, work_standing(work, list->doubt));
     write_counters(json, work, list->dictionary);
     json_close(json, '}');
 }
@@ -193,7 +195,8 @@ static void write_sensors(struct json *json, const struct device *device,
         json_standing(json, sensor->reading);
         write_name(json, "unit", dictionary, sensor->unit);
         if (is_known)
-            json_count(json, "duration_ns", stretch_ns(sensor->sampled));
+            json_number(json, "duration_ns",
+                        sensor->ns || !stretch_ns(sensor->sampled) ? (long double)sensor->ns : NAN);
         if (is_known && sensor->is_level) {
             json_number(json, "min", sensor->minimum);
             json_number(json, "max", sensor->maximum);
@@ -257,8 +260,8 @@ void json_process_devices(struct json *json, const struct process *process)
     write_formulas(json, process);
     json_number(json, "traced_ns", process->calls.device_defaults.is_traced ? traced_ns : NAN);
     json_bool(json, "windowed", process->has_windows);
-    write_work_list(json,
-                    &(struct work_list){&process->work, dictionary, process->profile, traced_ns});
+    write_work_list(json, &(struct work_list){&process->work, dictionary, process->profile,
+                                              traced_ns, process->doubt});
     json_open(json, "devices", '[');
     for (size_t i = 0; i < process->devices.count; i++) {
         const struct device *device = &process->devices.items[i];
@@ -272,6 +275,7 @@ void json_process_devices(struct json *json, const struct process *process)
         json_line(json);
         json_reading(json, text_of("energy"), process->energy);
         json_reading(json, text_of("energy_outside_regions"), process->outside_energy);
+        json_reading(json, text_of("energy_unattributed"), process->unattributed_energy);
     }
 }
 
@@ -279,8 +283,8 @@ void json_run_devices(struct json *json, const struct survey *survey)
 {
     const struct fleet *fleet = &survey->fleet;
     json_line(json);
-    write_work_list(json,
-                    &(struct work_list){&fleet->work, &survey->dictionary, NULL, fleet->traced_ns});
+    write_work_list(json, &(struct work_list){&fleet->work, &survey->dictionary, NULL,
+                                              fleet->traced_ns, fleet->doubt});
     json_open(json, "devices", '[');
     for (size_t i = 0; i < fleet->count; i++) {
         open_device(json, &fleet->devices[i].device, &survey->dictionary);

@@ -72,17 +72,16 @@ static struct figure figure_in(enum column column, const struct list *list, cons
 {
     const struct fleet *fleet = &list->survey->fleet;
     double members = fleet->working_members;
+    struct reading standing = work_standing(work, fleet->doubt);
     struct figure none = {""};
     if (!work->calls)
-        return column == CALLS ? figure_marked(reading_absent("only its counters were recorded"),
-                                               none, list->notes)
-                               : none;
+        return column == CALLS ? figure_marked(standing, none, list->notes) : none;
     switch (column) {
     case CALLS:
         return figure_calls((double)work->calls / members);
     case TOTAL:
-        return figure_marked(reading_doubted(reading_measured(0), fleet->doubt),
-                             figure_duration((double)work->time_ns / members), list->notes);
+        return figure_marked(standing, figure_duration((double)work->time_ns / members),
+                             list->notes);
     case KERNEL_SHARE:
         return list->is_kernels ? percent_figure(work->time_ns, list->total_ns) : none;
     case SHARE:

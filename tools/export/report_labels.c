@@ -2,6 +2,7 @@
 
 #include "reader/map.h"
 #include "reader/memory.h"
+#include "reader/ticks.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 
 #define ANONYMOUS "(anonymous namespace)::"
 
-enum { DEEPEST_SHOWN = 6 };
+enum { DEEPEST_SHOWN = 6, SHORTEST_FUNCTION = 10 };
 
 static bool is_in_word(char character)
 {
@@ -108,12 +109,82 @@ static char *cut(const char *label, size_t width)
     return string_format("%.*s...", (int)start.length, start.bytes);
 }
 
-/* Template arguments say more than the middle of a long function name. */
+static size_t word_length(const char *name)
+{
+    size_t length = 0;
+    while (is_in_word(name[length]))
+        length++;
+    return length;
+}
+
+/* Past the template arguments that start at `at`, if any do. */
+static size_t past_arguments(const char *label, size_t at)
+{
+    if (label[at] != '<')
+        return at;
+    int depth = 0;
+    do
+        depth += nesting_at(label, at++);
+    while (depth > 0 && label[at]);
+    return at;
+}
+
+/* A functor by its name, or a function, which a template argument names only for its lambda. */
+static bool is_operation(const char *label, size_t at, size_t length)
+{
+    struct text word = {label + at, length};
+    if (text_is(word, "lambda") || text_is(word, "operator"))
+        return false;
+    return memmem(word.bytes, length, "unctor", strlen("unctor")) ||
+           label[past_arguments(label, at + length)] == '(';
+}
+
+/* Where the innermost operation among the template arguments starts, or 0. */
+static size_t find_operation(const char *label)
+{
+    size_t found = 0;
+    int depth = 0, deepest = 0;
+    for (size_t at = 0; label[at];) {
+        size_t length = word_length(label + at);
+        if (length && depth > deepest && depth <= DEEPEST_SHOWN &&
+            is_operation(label, at, length)) {
+            found = at;
+            deepest = depth;
+        }
+        depth += nesting_at(label, at);
+        at += length ? length : 1;
+    }
+    return found;
+}
+
+/* A generic kernel is known by the operation that it applies. Null if none is found, or fits. */
+static char *with_operation(const char *label, size_t width)
+{
+    size_t at = find_operation(label), length = word_length(label + at);
+    int outer = (int)strcspn(label, "<(");
+    if (!at)
+        return NULL;
+    char *brief = string_format("%.*s<..%.*s..>", outer, label,
+                                (int)(past_arguments(label, at + length) - at), label + at);
+    if (fits(brief, width))
+        return brief;
+    free(brief);
+    size_t room = capped_difference(width, length + strlen("<....>"));
+    if (room < SHORTEST_FUNCTION)
+        return NULL;
+    char *function = string_format("%.*s", outer, label);
+    brief = cut(function, room);
+    string_append(&brief, "<..%.*s..>", (int)length, label + at);
+    free(function);
+    return brief;
+}
+
+/* The first template arguments say more than the middle of a long function name. */
 static char *with_short_function(char *label, size_t width)
 {
     size_t length = strcspn(label, "<(");
     char *function = string_format("%.*s", (int)length, label);
-    char *brief = shortened(function, label[length] ? width * 3 / 8 : width);
+    char *brief = shortened(function, label[length] ? width * 2 / 3 : width);
     string_append(&brief, "%s", label + length);
     free(function);
     free(label);
@@ -130,6 +201,11 @@ static char *label_of(const char *name, size_t width)
     drop_return_type(label);
     if (!fits(label, width))
         drop_namespaces(label);
+    char *operation = fits(label, width) ? NULL : with_operation(label, width);
+    if (operation) {
+        free(label);
+        label = operation;
+    }
     for (int deepest = DEEPEST_SHOWN; deepest > 0 && !fits(label, width); deepest--) {
         char *brief = collapsed(label, deepest);
         bool is_kept = deepest > 1 || fits(brief, width);
@@ -143,8 +219,8 @@ static char *label_of(const char *name, size_t width)
     return brief;
 }
 
-/* The start of the label, then the name from the word in which it parts from its rivals. */
-static char *with_difference(const char *label, const char *name, size_t common, size_t width)
+/* A shorter label, then the name from the word in which it parts from its rivals. */
+static char *with_difference(const char *name, size_t common, size_t width)
 {
     size_t start = common;
     while (start && isalnum((unsigned char)name[start - 1]) && common - start < width / 5)
@@ -154,9 +230,10 @@ static char *with_difference(const char *label, const char *name, size_t common,
     char *rest = string_format("%s", name + start);
     drop_namespaces(rest);
     struct text tail = start_within(text_of(rest), width / 3);
-    struct text head = start_within(text_of(label), width - width_of(tail) - strlen("..."));
-    char *both =
-        string_format("%.*s...%.*s", (int)head.length, head.bytes, (int)tail.length, tail.bytes);
+    size_t room = width - width_of(tail) - strlen("...");
+    char *both = strpbrk(name, "(<") ? label_of(name, room) : string_format("%s", name);
+    both[start_within(text_of(both), room).length] = '\0';
+    string_append(&both, "...%.*s", (int)tail.length, tail.bytes);
     free(rest);
     return both;
 }
@@ -217,7 +294,7 @@ struct lines kernel_labels(const struct text *names, size_t count, size_t width)
         *APPEND(labels.items, labels.count) =
             common == SIZE_MAX  ? string_format("%s", usual.items[i])
             : fits(name, width) ? string_format("%s", name)
-                                : with_difference(usual.items[i], name, common, width);
+                                : with_difference(name, common, width);
     }
     number_repeats(&labels, width);
     lines_free(&printable);

@@ -40,19 +40,4 @@ void note_formula(struct names *notes, const struct dictionary *dictionary,
 bool is_left_to_formulas(const struct dictionary *dictionary, uint32_t metric, bool shows_all,
                          struct names *notes);
 
-/* Metrics that were not measured, by reason. */
-struct absences {
-    struct names reasons, pairs;
-    struct lines lists;
-};
-void absences_add(struct absences *absences, struct text name, struct text reason);
-void absences_write(const struct absences *absences, const struct page *page);
-void absences_free(struct absences *absences);
-
-/* Adds the metrics that no process could measure. */
-void list_unmeasured(struct absences *absences, const struct dictionary *dictionary);
-
-/* Whether a process's message gives one of those metrics and reasons again. */
-bool absences_repeat(const struct absences *absences, const char *remark);
-
 #endif

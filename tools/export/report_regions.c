@@ -113,7 +113,7 @@ static struct figure device_figure(const struct region_view *view, const struct 
                                    const struct spread *spread)
 {
     struct reading time = device_time_reading(&row->device);
-    if (!time.value)
+    if (!time.value && !(row->device.is_traced && row->device.is_unfinished))
         return (struct figure){""};
     names_add(view->notes,
               text_of("device = the time of the kernels and copies that it launched."));

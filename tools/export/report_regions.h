@@ -5,7 +5,7 @@
 #include "analysis/survey.h"
 #include "export/report_page.h"
 
-#define NO_REGIONS_NOTE "No region was entered; mark some with PMTAP_BEGIN and PMTAP_END."
+#define NO_REGIONS_NOTE "This run has no regions. They are optional: see PMTAP_BEGIN and PMTAP_END."
 
 struct region_view {
     const struct comparison *comparison;

@@ -18,7 +18,7 @@ struct line {
     uint32_t name, unit;
     struct reading sum;
     size_t count;
-    long double ns;
+    long double ns; /* NaN if unknown */
     double minimum, maximum;
 };
 
@@ -71,10 +71,10 @@ static void add_sensors(struct lines_by_name *lines, const struct device *device
         if (!shows_all && source_is_input(dictionary, sensor->source))
             names_add(notes, text_of(INPUTS_NOTE));
         else
-            add_line(lines,
-                     (struct line){sensor->is_level ? LEVEL : TOTAL, sensor->name, sensor->unit,
-                                   sensor->reading, .ns = stretch_ns(sensor->sampled),
-                                   .minimum = sensor->minimum, .maximum = sensor->maximum});
+            add_line(lines, (struct line){sensor->is_level ? LEVEL : TOTAL, sensor->name,
+                                          sensor->unit, sensor->reading,
+                                          .ns = sensor->ns ? (long double)sensor->ns : NAN,
+                                          .minimum = sensor->minimum, .maximum = sensor->maximum});
     }
 }
 
@@ -126,14 +126,14 @@ static void add_rows(struct table *table, const char *prefix, const struct lines
 }
 
 static void add_devices(struct table *table, const struct page *page, const struct survey *survey,
-                        const struct fleet_device *devices, size_t count, struct names *notes)
+                        const struct fleet_device **devices, size_t count, struct names *notes)
 {
     struct lines_by_name lines = {0};
     for (size_t i = 0; i < count; i++)
-        add_formulas(&lines, &devices[i].device, &survey->dictionary, notes);
+        add_formulas(&lines, &devices[i]->device, &survey->dictionary, notes);
     for (size_t i = 0; i < count; i++)
-        add_sensors(&lines, &devices[i].device, &survey->dictionary, page->shows_all, notes);
-    char *label = count == 1 ? device_label(survey, devices) : NULL;
+        add_sensors(&lines, &devices[i]->device, &survey->dictionary, page->shows_all, notes);
+    char *label = count == 1 ? device_label(survey, *devices) : NULL;
     add_rows(table, label ? label : "", &lines, page->shows_all, &survey->dictionary.names, notes);
     free(label);
     free(lines.items);
@@ -147,12 +147,23 @@ void write_sensor_table(const struct page *page, const struct survey *survey, st
     size_t sensors = 0;
     for (size_t i = 0; i < fleet->count; i++)
         sensors += fleet->devices[i].device.sensor_count;
-    size_t together = page->shows_all || sensors <= USUAL_ROWS ? 1 : fleet->count;
-    struct table table = {.title = together > 1 ? "Device samples, per device" : "Device samples"};
+    bool shows_each = page->shows_all || sensors <= USUAL_ROWS;
+    const struct fleet_device **shown = allocate(fleet->count, sizeof(struct fleet_device *));
+    size_t count = 0;
+    for (size_t i = 0; i < fleet->count; i++)
+        if (shows_each || fleet_is_in_use(fleet, &fleet->devices[i]))
+            shown[count++] = &fleet->devices[i];
+    if (count < fleet->count)
+        names_add(notes, text_of("--all shows the samples of the devices that ran no work."));
+    size_t together = shows_each ? 1 : count;
+    struct table table = {.title = together == 1          ? "Device samples"
+                                   : count < fleet->count ? "Device samples, per device in use"
+                                                          : "Device samples, per device"};
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_add_column(&table, headings[i], false);
-    for (size_t i = 0; i < fleet->count; i += together)
-        add_devices(&table, page, survey, &fleet->devices[i], together, notes);
+    for (size_t i = 0; i < count; i += together)
+        add_devices(&table, page, survey, &shown[i], together, notes);
+    free(shown);
     if (table.row_count)
         putc('\n', page->out);
     table_finish(&table, page);

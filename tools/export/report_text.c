@@ -2,6 +2,7 @@
 #include "export/report.h"
 #include "export/report_command.h"
 #include "export/report_figures.h"
+#include "export/report_footnotes.h"
 #include "export/report_metrics.h"
 #include "export/report_nodes.h"
 #include "export/report_regions.h"
@@ -10,8 +11,6 @@
 #include <stdlib.h>
 
 enum { REPEATED_PATHS = 3 };
-
-#define WINDOWS_NOTE "Kernels, copies and the energy of regions cover only the active windows."
 
 static void write_thread_title(const struct page *page, const struct survey *survey, uint32_t slot)
 {
@@ -86,40 +85,6 @@ static void write_regions(const struct page *page, const struct survey *survey,
     }
 }
 
-static void write_absences_and_remarks(const struct page *page, const struct survey *survey)
-{
-    struct absences absences = {0};
-    list_unmeasured(&absences, &survey->dictionary);
-    for (size_t i = 0; i < survey->fleet.count; i++) {
-        const struct device *device = &survey->fleet.devices[i].device;
-        for (size_t n = 0; n < device->sensor_count; n++) {
-            const struct sensor *sensor = &device->sensors[n];
-            if (sensor->reading.standing == ABSENT)
-                absences_add(&absences, names_text(&survey->dictionary.names, sensor->name),
-                             sensor->reading.reason);
-        }
-    }
-    absences_write(&absences, page);
-    for (size_t i = 0; i < survey->remarks.count; i++)
-        if (!absences_repeat(&absences, survey->remarks.items[i]))
-            page_say(page, 2, "Note: %s", survey->remarks.items[i]);
-    absences_free(&absences);
-}
-
-static void write_footnotes(const struct page *page, const struct survey *survey,
-                            const struct names *notes)
-{
-    char *all = NULL;
-    for (size_t i = 0; i < notes->count; i++)
-        string_append(&all, "%s%s", i ? "  " : "", notes->texts[i].bytes);
-    putc('\n', page->out);
-    if (all)
-        page_say(page, 2, "%s", all);
-    free(all);
-    write_absences_and_remarks(page, survey);
-    write_resources(page, survey);
-}
-
 static void write_run(const struct page *page, const struct run *run,
                       const struct report_options *options, const struct lines *warnings)
 {
@@ -146,9 +111,8 @@ static void write_run(const struct page *page, const struct run *run,
             write_series_tables(page, &survey);
             write_placement(page, &survey);
         }
-        if (survey.fleet.has_windows)
-            names_add(&notes, text_of(WINDOWS_NOTE));
         write_footnotes(page, &survey, &notes);
+        write_resources(page, &survey);
         names_free(&notes);
     }
     survey_free(&survey);
