@@ -284,7 +284,7 @@ static bool find_in_device(const void *device, uint32_t source, struct reading *
     return sensor;
 }
 
-bool device_formula(const struct device *device, const struct dictionary *dictionary,
+bool device_formula(const void *device, const struct dictionary *dictionary,
                     const struct formula *formula, struct reading *reading)
 {
     for (size_t i = 0; i < formula->input_count; i++) {

@@ -91,7 +91,7 @@ const struct sensor *device_sensor(const struct device *device, const struct nam
 struct reading device_mean_power(const struct device *device, const struct names *names);
 
 /* Returns false if none of the formula's inputs was sampled on the device. */
-bool device_formula(const struct device *device, const struct dictionary *dictionary,
+bool device_formula(const void *device, const struct dictionary *dictionary,
                     const struct formula *formula, struct reading *reading);
 
 #endif

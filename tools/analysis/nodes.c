@@ -196,7 +196,7 @@ static bool find_in_host(const void *host, uint32_t source, struct reading *read
     return metric;
 }
 
-bool host_formula(const struct host *host, const struct dictionary *dictionary,
+bool host_formula(const void *host, const struct dictionary *dictionary,
                   const struct formula *formula, struct reading *reading)
 {
     uint64_t ns = 0;

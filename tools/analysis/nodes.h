@@ -80,7 +80,7 @@ struct node_metric *host_metric(const struct host *host, uint32_t source);
 struct stretch life_on_node(const struct profile *profile);
 
 /* Returns false unless the host has all the inputs, if only as absent. */
-bool host_formula(const struct host *host, const struct dictionary *dictionary,
+bool host_formula(const void *host, const struct dictionary *dictionary,
                   const struct formula *formula, struct reading *reading);
 
 /* The steps of nodes_visit: each sampler's curve, and from those a metric's curves and totals. */

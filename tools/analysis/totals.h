@@ -122,6 +122,10 @@ struct reading {
     struct text reason; /* empty if measured */
 };
 
+/* Works a formula out for a device or a host. Returns false if it does not apply there. */
+typedef bool formula_finder(const void *subject, const struct dictionary *dictionary,
+                            const struct formula *formula, struct reading *reading);
+
 const char *standing_name(enum standing standing);
 
 static inline struct reading reading_absent(const char *reason)

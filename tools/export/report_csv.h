@@ -19,6 +19,12 @@ void csv_text(FILE *out, struct text text);
 void csv_number(FILE *out, long double value);       /* empty unless finite */
 void csv_reading(FILE *out, struct reading reading); /* value and status */
 
+/* The columns of the formulas that apply to a device or a host, and its cells in them. */
+void csv_find_formulas(struct csv *csv, const struct dictionary *dictionary, formula_finder *find,
+                       const void *subject);
+void csv_formulas(const struct csv *csv, const struct dictionary *dictionary, formula_finder *find,
+                  const void *subject);
+
 struct csv_table {
     const char *headings;
     void (*find_columns)(struct csv *csv, const struct survey *finished);      /* or null */

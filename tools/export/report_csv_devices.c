@@ -77,6 +77,26 @@ static void write_split(FILE *out, struct split split, struct reading standing)
     csv_text(out, text_of(standing_name(standing.standing)));
 }
 
+void csv_find_formulas(struct csv *csv, const struct dictionary *dictionary, formula_finder *find,
+                       const void *subject)
+{
+    for (size_t i = 0; i < dictionary->formula_count; i++)
+        if (find(subject, dictionary, &dictionary->formulas[i], &(struct reading){0}))
+            names_add(&csv->formulas, names_text(&dictionary->names, dictionary->formulas[i].name));
+}
+
+void csv_formulas(const struct csv *csv, const struct dictionary *dictionary, formula_finder *find,
+                  const void *subject)
+{
+    for (size_t i = 0; i < csv->formulas.count; i++) {
+        const struct formula *formula = formula_named(dictionary, csv->formulas.texts[i]);
+        struct reading reading = reading_absent("");
+        if (formula)
+            find(subject, dictionary, formula, &reading);
+        csv_reading(csv->out, reading);
+    }
+}
+
 static void find_device_columns(struct csv *csv, const struct survey *survey)
 {
     const struct dictionary *dictionary = &survey->dictionary;
@@ -84,10 +104,7 @@ static void find_device_columns(struct csv *csv, const struct survey *survey)
         const struct device *device = &survey->fleet.devices[i].device;
         for (size_t n = 0; n < device->sensor_count; n++)
             names_add(&csv->metrics, names_text(&dictionary->names, device->sensors[n].name));
-        for (size_t n = 0; n < dictionary->formula_count; n++)
-            if (device_formula(device, dictionary, &dictionary->formulas[n], &(struct reading){0}))
-                names_add(&csv->formulas,
-                          names_text(&dictionary->names, dictionary->formulas[n].name));
+        csv_find_formulas(csv, dictionary, device_formula, device);
     }
 }
 
@@ -99,13 +116,7 @@ static void write_sensors(const struct csv *csv, const struct dictionary *dictio
             device_sensor(device, &dictionary->names, csv->metrics.texts[i].bytes);
         csv_reading(csv->out, sensor ? sensor->reading : reading_absent(""));
     }
-    for (size_t i = 0; i < csv->formulas.count; i++) {
-        const struct formula *formula = formula_named(dictionary, csv->formulas.texts[i]);
-        struct reading reading = reading_absent("");
-        if (formula)
-            device_formula(device, dictionary, formula, &reading);
-        csv_reading(csv->out, reading);
-    }
+    csv_formulas(csv, dictionary, device_formula, device);
 }
 
 static void write_devices(const struct csv *csv, const struct survey *survey)

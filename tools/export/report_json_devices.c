@@ -181,6 +181,18 @@ static void write_steps(struct json *json, const struct step_splits *steps)
     json_close(json, '}');
 }
 
+void json_formulas(struct json *json, const struct dictionary *dictionary, formula_finder *find,
+                   const void *subject)
+{
+    json_open(json, "formulas", '{');
+    for (size_t i = 0; i < dictionary->formula_count; i++) {
+        struct reading reading;
+        if (find(subject, dictionary, &dictionary->formulas[i], &reading))
+            json_reading(json, formula_name(dictionary, &dictionary->formulas[i]), reading);
+    }
+    json_close(json, '}');
+}
+
 static void write_sensors(struct json *json, const struct device *device,
                           const struct dictionary *dictionary)
 {
@@ -204,13 +216,7 @@ static void write_sensors(struct json *json, const struct device *device,
         json_close(json, '}');
     }
     json_close(json, '}');
-    json_open(json, "formulas", '{');
-    for (size_t i = 0; i < dictionary->formula_count; i++) {
-        struct reading reading;
-        if (device_formula(device, dictionary, &dictionary->formulas[i], &reading))
-            json_reading(json, formula_name(dictionary, &dictionary->formulas[i]), reading);
-    }
-    json_close(json, '}');
+    json_formulas(json, dictionary, device_formula, device);
 }
 
 /* Leaves the object open. */

@@ -15,4 +15,8 @@ void json_region_derived(struct json *json, const struct process *process, const
 void json_process_devices(struct json *json, const struct process *process);
 void json_run_devices(struct json *json, const struct survey *survey);
 
+/* Those that apply to a device or a host. */
+void json_formulas(struct json *json, const struct dictionary *dictionary, formula_finder *find,
+                   const void *subject);
+
 #endif

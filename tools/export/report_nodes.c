@@ -1,6 +1,7 @@
 #include "export/report_nodes.h"
 
 #include "export/escape.h"
+#include "export/report_json_devices.h"
 #include "export/report_json_process.h"
 #include "export/report_metrics.h"
 #include "reader/memory.h"
@@ -160,14 +161,7 @@ static void write_host(struct json *json, const struct host *host,
     for (size_t i = 0; i < host->metric_count; i++)
         write_metric(json, &host->metrics[i], &dictionary->names);
     json_close(json, '}');
-    json_open(json, "formulas", '{');
-    for (size_t i = 0; i < dictionary->formula_count; i++) {
-        struct reading reading;
-        if (host_formula(host, dictionary, &dictionary->formulas[i], &reading))
-            json_reading(json, names_text(&dictionary->names, dictionary->formulas[i].name),
-                         reading);
-    }
-    json_close(json, '}');
+    json_formulas(json, dictionary, host_formula, host);
     json_close(json, '}');
 }
 
@@ -189,10 +183,7 @@ static void find_columns(struct csv *csv, const struct survey *survey)
         const struct host *host = &survey->nodes.hosts[i];
         for (size_t n = 0; n < host->metric_count; n++)
             names_add(&csv->metrics, names_text(&dictionary->names, host->metrics[n].name));
-        for (size_t n = 0; n < dictionary->formula_count; n++)
-            if (host_formula(host, dictionary, &dictionary->formulas[n], &(struct reading){0}))
-                names_add(&csv->formulas,
-                          names_text(&dictionary->names, dictionary->formulas[n].name));
+        csv_find_formulas(csv, dictionary, host_formula, host);
     }
 }
 
@@ -207,13 +198,7 @@ static void write_readings(const struct csv *csv, const struct host *host,
                 reading = host->metrics[n].total.reading;
         csv_reading(csv->out, reading);
     }
-    for (size_t i = 0; i < csv->formulas.count; i++) {
-        const struct formula *formula = formula_named(dictionary, csv->formulas.texts[i]);
-        struct reading reading = reading_absent("");
-        if (formula)
-            host_formula(host, dictionary, formula, &reading);
-        csv_reading(csv->out, reading);
-    }
+    csv_formulas(csv, dictionary, host_formula, host);
 }
 
 static void write_hosts(const struct csv *csv, const struct survey *survey)
