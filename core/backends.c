@@ -2,6 +2,7 @@
 
 #include "encode.h"
 #include "message.h"
+#include "settings.h"
 #include "thread.h"
 
 static bool measures_threads(const pmtap_backend *table)
@@ -118,15 +119,29 @@ static uint64_t work(void *owner, enum pmtap_job job)
     struct pmtap_plugin *plugin = owner;
     if (plugin->worker.has_thread)
         pmtap_thread_make_own();
-    if (!plugin->has_started && plugin->table.start)
+    if (plugin->table.start && !pmtap_load(&plugin->has_started)) {
         plugin->table.start(plugin->self);
-    plugin->has_started = true;
+        pmtap_release(&plugin->has_started, true);
+        pmtap_wake(&plugin->has_started);
+    }
     poll_if_due(plugin, job);
     if (job != PMTAP_JOB_TEND && plugin->table.flush)
         plugin->table.flush(plugin->self);
     if (job == PMTAP_JOB_CLOSE && plugin->table.close)
         plugin->table.close(plugin->self);
     return plugin->poll_deadline_ns;
+}
+
+/* Libraries call getenv and dlopen as they start, which would race with the application's setenv or
+ * its reading of the memory map. */
+static void await_starts(void)
+{
+    uint64_t deadline_ns = pmtap_now_ns() + pmtap_settings.io_timeout / 2;
+    PMTAP_EACH_PLUGIN (plugin) {
+        while (has_worker(plugin) && plugin->table.start && !pmtap_acquire(&plugin->has_started) &&
+               pmtap_wait(&plugin->has_started, false, deadline_ns))
+            continue;
+    }
 }
 
 void pmtap_backends_start(void)
@@ -150,6 +165,7 @@ void pmtap_backends_start(void)
         if (!worker->has_thread)
             pmtap_worker_ask(worker, PMTAP_JOB_TEND, PMTAP_NEVER);
     }
+    await_starts();
     pmtap_set_epoch(PMTAP_EPOCH_BUSY);
 }
 

@@ -71,15 +71,16 @@ void pmtap_counters_announce(struct pmtap_thread *thread, bool is_begin, uint64_
     if (!pmtap_counters_have_listeners(thread))
         return;
     pmtap_phase phase = pmtap_schedule_phase();
-    const char *text = (const char *)pmtap_catalog_entry(name, PMTAP_PROFILE_STRING)->bytes;
+    const struct pmtap_entry *entry = pmtap_catalog_entry(name, PMTAP_PROFILE_STRING);
     pmtap_set_epoch(PMTAP_EPOCH_CALLBACK);
     PMTAP_EACH_READER (bit, thread->readers & pmtap_plugins.listeners) {
         const struct pmtap_plugin *plugin = pmtap_plugins.readers[bit];
         void *state = pmtap_state_of(plugin, thread);
         if (plugin->table.thread_step && thread->step != phase.step)
             plugin->table.thread_step(plugin->self, state, &phase);
-        if (plugin->table.region_edge)
-            plugin->table.region_edge(plugin->self, state, is_begin, token, text);
+        if (plugin->table.region_edge && entry)
+            plugin->table.region_edge(plugin->self, state, is_begin, token,
+                                      (const char *)entry->bytes);
     }
     pmtap_set_epoch(PMTAP_EPOCH_BUSY);
     thread->step = phase.step;

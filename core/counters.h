@@ -16,7 +16,8 @@ bool pmtap_counters_reserve(uint32_t slots);
 void pmtap_counters_open(struct pmtap_thread *thread);
 void pmtap_counters_close(struct pmtap_thread *thread);
 
-/* Tells the backends of a region's edge, and of a step that they have not seen. */
+/* Tells the backends of a region's edge, and of a step that they have not seen. With a `name` of 0,
+ * only of the step. */
 void pmtap_counters_announce(struct pmtap_thread *thread, bool is_begin, uint64_t token,
                              pmtap_id name);
 

@@ -226,6 +226,8 @@ bool pmtap_plugins_warn_if_lost(const char *name)
                    "the [%s] settings have no effect: that backend could not be loaded "
                    "from %.400s: %s",
                    name, where_backends_are(), problem);
+    else if (automatic.is_wanted && !problem)
+        pmtap_warn(PMTAP_E_ABSENT, "the [%s] settings have no effect: add it to backends", name);
     return problem;
 }
 

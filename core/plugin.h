@@ -15,7 +15,8 @@ struct pmtap_plugin {
     void *self;
     pmtap_id name;
     int declined; /* the result of open */
-    bool is_opening, is_open, has_started, has_warned;
+    bool is_opening, is_open, has_warned;
+    uint32_t has_started;
 
     /* Thread counters. Its first column counts the calls in which the others were read. */
     uint32_t first_column, slot_count;

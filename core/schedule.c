@@ -2,6 +2,7 @@
 
 #include "backends.h"
 #include "call.h"
+#include "counters.h"
 #include "entry.h"
 #include "settings.h"
 #include "thread.h"
@@ -129,6 +130,8 @@ void pmtap_schedule_step(struct pmtap_thread *thread)
     pmtap_bump(&schedule.step, 1);
     follow(thread, now);
     pmtap_unlock(&pmtap_gate.schedule_lock);
+    if (thread)
+        pmtap_counters_announce(thread, false, 0, 0);
 }
 
 void pmtap_entry_step(void)

@@ -270,7 +270,8 @@ typedef struct pmtap_backend {
     /* One at a time on the backend's own thread, so they may block: that delays no other backend,
      * and a flush or the exit waits only half of io_timeout for each answer. Where pmtap has no
      * threads, they run on the one that starts recording or flushes. All but poll may allocate.
-     * start runs once, first.
+     * start runs once, first, while the thread that starts recording waits as long for all
+     *   backends together. Only here is it safe to call getenv or dlopen, or a library that does.
      * poll runs after start, when its deadline comes, and before each flush. It returns the next
      *   deadline, on the clock of now_ns, or 0 for never again. No heap.
      * flush emits what the vendor still holds. It runs at pmtap_flush, as exit begins (ahead of the
@@ -293,7 +294,7 @@ typedef struct pmtap_backend {
      * no heap, no lock and no cancellation point. `thread` is its state, of thread_bytes.
      * thread_open runs at its first region. If it fails, the thread gets none of the others;
      *   PMTAP_E_ABSENT declines the thread, and needs no reason.
-     * thread_step runs at its first region edge after a step, to rotate events.
+     * thread_step runs as it ends a step, or at its next region edge, to rotate events.
      * thread_read runs at every edge, if there are slots, and fills each with a raw, cumulative
      *   value. The host only subtracts and adds, and counts the call as unmeasured if this fails.
      * region_edge comes in pairs, outside the region's reads; `name` is terminated and stays valid.

@@ -225,6 +225,11 @@ def test_a_backend_is_flushed_while_another_still_hangs(job):
     assert process.poll() is None
 
 
+def test_settings_of_a_backend_that_auto_does_not_take_are_pointed_out(job):
+    result = job.script("begin a; end a", backends="auto", plugin_path=MOCK.parent, mock_trace="on")
+    assert "the [mock] settings have no effect: add it to backends" in result.stderr
+
+
 def test_start_comes_first_on_the_backends_thread_which_can_ask_for_the_step(job):
     job.script("init; flush; step; step; flush; step", backends=fake("stuck"))
     (step,) = job.process()["samples"]

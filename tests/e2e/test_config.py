@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import BUILD, calls, missing, plain_build_only, program, regions, require
+from harness import BUILD, ROOT, calls, missing, plain_build_only, program, regions, require
 
 USER = program("config_user")
 NOT_STARTED = "pmtap: the settings are wrong; the program was not started"
@@ -189,11 +189,12 @@ def test_a_mistake_is_named_with_its_file_and_line(job, way, mistake):
         assert any(MISTAKES[mistake] in message["text"] for message in process["messages"])
 
 
-BACKENDS = "cpu, nvidia, system"
+BACKENDS = ", ".join(sorted(plugin.stem for plugin in (BUILD / "lib/pmtap").glob("*.so")))
+SHIPPED = ", ".join(sorted(c.stem for c in ROOT.glob("plugins/*/*.c") if c.stem == c.parent.name))
 FAR_OFF = {
     "backends = quantum": f"has no backend 'quantum'; choose from: auto, none, {BACKENDS}",
     "backends = gpu": f"has no backend 'gpu'; choose from: auto, none, {BACKENDS}",
-    "[quantum]\nevents = a": f"unknown section 'quantum'; choose from: schedule, {BACKENDS}",
+    "[quantum]\nevents = a": f"unknown section 'quantum'; choose from: schedule, {SHIPPED}",
     "[schedule]\nrate = 1": "unknown key 'schedule.rate'",
     "colour = red": "unknown key 'colour'",
     "when_full = block": "when_full is drop or wait, not 'block'",
