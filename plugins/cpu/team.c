@@ -1,6 +1,7 @@
 #include "team.h"
 
 #include "batches.h"
+#include "own_threads.h"
 #include "sysfs_files.h"
 
 #include <fcntl.h>
@@ -28,8 +29,7 @@ static bool is_pmtaps_own(int tasks, const char *tid)
     const int task = pmtap_cpu_open_below(tasks, tid);
     pmtap_cpu_read_text(task, "comm", name, sizeof name);
     pmtap_cpu_close_file(task);
-    return strcmp(name, "pmtap-drain") == 0 || strcmp(name, "pmtap-backend") == 0 ||
-           strcmp(name, "pmtap-keeper") == 0;
+    return is_pmtaps_thread_name(name);
 }
 
 static bool is_on(const struct roll *roll, pid_t tid)

@@ -1,9 +1,9 @@
 #include "tasks.h"
 
+#include "own_threads.h"
 #include "proc.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -28,9 +28,7 @@ bool task_usage(uint32_t tid, struct usage *usage)
 
 bool task_is_pmtaps(uint32_t tid)
 {
-    const struct proc_text name = proc_read(TASKS_PATH "/%u/comm", tid);
-    return strcmp(name.text, "pmtap-backend\n") == 0 || strcmp(name.text, "pmtap-drain\n") == 0 ||
-           strcmp(name.text, "pmtap-keeper\n") == 0;
+    return is_pmtaps_thread_name(proc_read(TASKS_PATH "/%u/comm", tid).text);
 }
 
 /* Time on the CPU alone cannot tell two threads that fight for it from two that take turns. But a
