@@ -1,5 +1,6 @@
 #include "node_events.h"
 
+#include "error_text.h"
 #include "events.h"
 #include "sysfs_files.h"
 
@@ -146,11 +147,10 @@ void pmtap_cpu_explain_meter(struct meter_search *search, const struct meter *me
     } else if (error == EMFILE || error == ENFILE) {
         conclude(search, PMTAP_E_FULL, "too few file descriptors", "raise ulimit -n");
     } else {
-        char text[128];
         conclude(search, PMTAP_E_FAILED, "", NULL);
         snprintf(search->detail, sizeof search->detail, "%s: %s",
                  *meter->zone ? "powercap's energy_uj cannot be read" : "the kernel refuses it",
-                 strerror_r(error, text, sizeof text));
+                 error_text(error));
     }
 }
 

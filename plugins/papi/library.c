@@ -1,6 +1,7 @@
 #include "library.h"
 
 #include "descriptors.h"
+#include "error_text.h"
 #include "private_copy.h"
 
 #include <dlfcn.h>
@@ -17,6 +18,7 @@
 /* What our copy gets from the C library ---------------------------------------------------- */
 
 static FILE *papi_stderr;
+static bool is_verbose;
 
 static ssize_t discard(void *cookie, const char *text, size_t size)
 {
@@ -27,10 +29,19 @@ static ssize_t discard(void *cookie, const char *text, size_t size)
 /* Components print whatever PAPI's error level is. */
 static void choose_stderr(void)
 {
-    if (!papi_stderr && !getenv("PAPI_VERBOSE"))
+    is_verbose = getenv("PAPI_VERBOSE");
+    if (!papi_stderr && !is_verbose)
         papi_stderr = fopencookie(NULL, "w", (cookie_io_functions_t){.write = discard});
     if (!papi_stderr)
         papi_stderr = stderr;
+}
+
+/* PAPI asks for this one at each error, when another thread may be in setenv. */
+static const char *own_getenv(const char *name)
+{
+    if (strcmp(name, "PAPI_VERBOSE") == 0)
+        return is_verbose ? "1" : NULL;
+    return getenv(name);
 }
 
 /* The program may be in the middle of a strtok of its own. */
@@ -89,6 +100,8 @@ int pmtap_papi_load(struct library *papi, const pmtap_host *host)
         {"ioctl", (uintptr_t)pmtap_papi_ioctl},
         {"close", (uintptr_t)pmtap_papi_close},
         {"stderr", (uintptr_t)&papi_stderr},
+        {"getenv", (uintptr_t)own_getenv},
+        {"strerror", (uintptr_t)error_text},
         {"strtok", (uintptr_t)own_strtok},
         {"dlsym", (uintptr_t)own_dlsym},
         {NULL, 0},

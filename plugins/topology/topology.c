@@ -144,7 +144,8 @@ static int topology_open(const pmtap_host *host, void **self)
     return PMTAP_OK;
 }
 
-/* A child that was forked during the search may hold hwloc's lock, and does without. The report
+/* hwloc calls getenv and dlopen, which is safe only here, while the application waits.
+ * A child that was forked during the search may hold hwloc's lock, and does without. The report
  * takes the machine from any process of the host. */
 static void topology_start(void *self)
 {

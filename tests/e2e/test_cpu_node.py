@@ -233,6 +233,20 @@ def test_a_mistake_stops_the_run(machine, events, interval, words):
     assert done.returncode and words in done.stderr
 
 
+@plain_build_only  # the sanitizers wrap dlopen themselves
+def test_sampling_and_its_failure_leave_the_environment_to_the_program(machine):
+    intel(machine)
+    rapl(machine)
+    env = {"LD_PRELOAD": f"{fake('late_getenv')} {fake('perf_uncore')}", "PMTAP_RUN_ID": "one"}
+    first, second = (machine.start("dram-bytes, package-energy", env) for _ in range(2))
+    tell(second, "setenv LATE_GETENV 1")
+    finish(first)
+    (machine.counters / "40-2-8").unlink()
+    tell(second, "flush", "flush")
+    assert held(second)
+    assert "the kernel refuses it" in second.communicate()[1] and second.returncode == 0
+
+
 def test_an_event_that_lacks_a_package_is_not_sampled(machine):
     rapl(machine)
     (machine.counters / "40-2-8").unlink()

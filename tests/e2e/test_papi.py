@@ -165,6 +165,14 @@ def test_events_of_no_thread_are_sampled_once(job):
     assert touched(job.process()) == {}
 
 
+@plain_build_only  # the sanitizers wrap dlopen themselves
+def test_samples_and_errors_leave_the_environment_to_the_program(job):
+    events = f"{FAULTS}, sde:::lib::items, sde:::lib::never, io:::rchar"
+    result = record(job, "define work setenv add replace", events, env=preload("late_getenv"))
+    assert "PAPI_read failed" in result.stderr
+    assert samples(job)["sde:::lib::items"]["total"] == 42
+
+
 def test_the_program_keeps_a_component_that_cannot_be_shared(job):
     result = record(job, "define work", f"sde:::lib::own=thread, {FAULTS}", link="shared")
     assert "the program uses PAPI itself" in only_warning(result.stderr)

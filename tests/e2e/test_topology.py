@@ -8,6 +8,7 @@ import socket
 import fake_cuda
 import fake_nvml
 import pytest
+from adversity import preload
 from harness import BUILD, missing, plain_build_only, program, require
 from xml_topology import xml_machine
 
@@ -59,6 +60,12 @@ def machine_of(job, env, script="begin a\nend a\n", **more):
 
 def cpus_of(parts):
     return [part["cpus"] for part in parts]
+
+
+@plain_build_only  # the sanitizers wrap dlopen themselves
+def test_hwloc_has_finished_before_the_program_can_call_setenv(job):
+    script = "begin a\nsetenv LATE_GETENV 1\nflush\nend a\n"
+    assert machine_of(job, preload("late_getenv"), script)["hosts"] == [HOST]
 
 
 def test_the_real_machine_and_binding(job):

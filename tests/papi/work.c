@@ -142,6 +142,11 @@ static void add_items(void)
     pmtap_flush();
 }
 
+static void change_environment(void)
+{
+    REQUIRE(setenv("LATE_GETENV", "1", 1) == 0);
+}
+
 #ifdef WITH_PAPI
 #include <papi.h>
 
@@ -198,6 +203,7 @@ int main(int count, char **arguments)
         {"replace", replace_descriptors},
         {"define", define_events},
         {"add", add_items},
+        {"setenv", change_environment},
 #ifdef WITH_PAPI
         {"init", own_init},
         {"start", own_start},

@@ -229,6 +229,8 @@ static int do_test_command(void)
     } else if (is("await_polls")) {
         while (tell_mock("polls", 0) < (int64_t)number(line.first))
             usleep(100);
+    } else if (is("setenv")) {
+        setenv(line.first, line.second, 1);
     } else if (is("spin")) {
         for (uint64_t end = now_us() + number(line.first); now_us() <= end;)
             continue;
