@@ -191,7 +191,7 @@ const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
         .size = sizeof backend,
         .abi_major = PMTAP_ABI_MAJOR,
         .flags = PMTAP_AUTO | PMTAP_FORK_REOPEN | PMTAP_OWN_DESCRIPTORS,
-        .thread_bytes = sizeof(struct open_batches),
+        .thread_bytes = sizeof(struct cpu_thread),
         .name = "cpu",
         .version = PMTAP_VERSION,
         .options = options,
@@ -206,6 +206,7 @@ const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
         .thread_open = pmtap_cpu_thread_open,
         .thread_step = pmtap_cpu_thread_step,
         .thread_read = pmtap_cpu_thread_read,
+        .region_edge = pmtap_cpu_region_edge,
         .thread_close = pmtap_cpu_thread_close,
         .bytes_read = cpu_bytes_read,
     };

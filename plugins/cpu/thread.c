@@ -38,11 +38,16 @@ static int fail_to_open_team(const pmtap_host *host, int error)
     return status;
 }
 
+static struct open_batches *batches_of(struct cpu_thread *thread)
+{
+    return &thread->open;
+}
+
 int pmtap_cpu_thread_open(void *self, void *thread, uint32_t tid)
 {
     struct cpu_backend *cpu = self;
     if (cpu->plan.heirs == NO_HEIRS) {
-        const int error = pmtap_cpu_open_batches(&cpu->plan, thread, 0);
+        const int error = pmtap_cpu_open_batches(&cpu->plan, batches_of(thread), 0);
         return error ? fail_to_open(cpu, error) : PMTAP_OK;
     }
     /* The main thread's regions have this thread's events already. */
@@ -52,35 +57,78 @@ int pmtap_cpu_thread_open(void *self, void *thread, uint32_t tid)
     return error ? fail_to_open_team(cpu->host, error) : PMTAP_OK;
 }
 
+static void note_turn(struct cpu_backend *cpu, struct cpu_thread *thread)
+{
+    const uint64_t turn = UINT64_C(1) << thread->step % cpu->plan.turn_count;
+    if (!(thread->turns_had & turn))
+        cpu->turns_had |= turn;
+    thread->turns_had |= turn;
+}
+
+static bool lacks_a_turn(const struct plan *plan, uint64_t turns_had)
+{
+    return turns_had != (UINT64_C(1) << plan->turn_count) - 1;
+}
+
 void pmtap_cpu_thread_step(void *self, void *thread, const pmtap_phase *phase)
 {
-    const struct plan *plan = &((const struct cpu_backend *)self)->plan;
+    struct cpu_backend *cpu = self;
+    struct cpu_thread *state = thread;
+    const struct plan *plan = &cpu->plan;
     if (!plan->turn_count)
         return;
+    /* This cannot wait for thread_close, which the threads of a pool never reach. */
+    if (state->depth && phase->step - state->step >= plan->turn_count &&
+        lacks_a_turn(plan, state->turns_had))
+        fail_once(cpu->host, &cpu->warned_of_turns, PMTAP_E_ABSENT,
+                  "some events had no turn on a thread that stayed inside one region while another "
+                  "made the steps; give each thread a region in every step, or use "
+                  "cpu.multiplex = kernel");
+    state->step = phase->step;
     const unsigned turn = (unsigned)(phase->step % plan->turn_count) + 1;
     if (plan->heirs == NO_HEIRS)
-        pmtap_cpu_take_turn(plan, thread, turn);
+        pmtap_cpu_take_turn(plan, &state->open, turn);
     else
         pmtap_cpu_turn_team(plan, turn);
+    if (state->depth)
+        note_turn(cpu, state);
+}
+
+void pmtap_cpu_region_edge(void *self, void *thread, int is_begin, uint64_t token, const char *name)
+{
+    (void)token, (void)name;
+    struct cpu_backend *cpu = self;
+    struct cpu_thread *state = thread;
+    if (!cpu->plan.turn_count)
+        return;
+    state->depth = is_begin ? state->depth + 1 : state->depth - 1;
+    note_turn(cpu, state);
 }
 
 /* Other threads may well end before the steps begin. */
-static void warn_of_few_steps(const pmtap_host *host, unsigned turn_count)
+static void warn_of_missed_turns(struct cpu_backend *cpu)
 {
-    if (host->size > offsetof(pmtap_host, step) && host->step(host) + 1 < turn_count &&
-        direct_syscall(SYS_gettid, 0, NULL, 0) == getpid())
-        host->log(host, PMTAP_E_ABSENT,
-                  "the program made too few steps for every event to have its turn; call "
-                  "pmtap_step, set schedule.step_region, or use cpu.multiplex = kernel");
+    const pmtap_host *host = cpu->host;
+    if (!lacks_a_turn(&cpu->plan, cpu->turns_had) ||
+        direct_syscall(SYS_gettid, 0, NULL, 0) != getpid())
+        return;
+    const bool has_enough_steps =
+        host->size > offsetof(pmtap_host, step) && host->step(host) + 1 >= cpu->plan.turn_count;
+    fail_once(host, &cpu->warned_of_turns, PMTAP_E_ABSENT,
+              has_enough_steps
+                  ? "some events had no turn, since no region was recorded in their steps; have "
+                    "a region in every step, or use cpu.multiplex = kernel"
+                  : "the program made too few steps for every event to have its turn; call "
+                    "pmtap_step, set schedule.step_region, or use cpu.multiplex = kernel");
 }
 
 void pmtap_cpu_thread_close(void *self, void *thread)
 {
-    const struct cpu_backend *cpu = self;
+    struct cpu_backend *cpu = self;
     if (cpu->plan.turn_count)
-        warn_of_few_steps(cpu->host, cpu->plan.turn_count);
+        warn_of_missed_turns(cpu);
     if (cpu->plan.heirs == NO_HEIRS)
-        pmtap_cpu_close_batches(thread);
+        pmtap_cpu_close_batches(batches_of(thread));
     else
         pmtap_cpu_close_team();
 }
@@ -123,7 +171,7 @@ int pmtap_cpu_thread_read(void *self, void *thread, uint64_t *slots)
     const struct plan *plan = &cpu->plan;
     uint64_t words[MAX_WORDS];
     /* Reopening would restart the counts under the regions that are open. */
-    if (!read_any(plan, thread, words))
+    if (!read_any(plan, batches_of(thread), words))
         return fail_once(cpu->host, &cpu->warned_of_loss, PMTAP_E_GONE,
                          "the program closed a thread's counters, so that thread has none "
                          "from then on");

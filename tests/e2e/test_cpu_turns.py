@@ -59,6 +59,38 @@ def test_without_steps_only_the_first_set_counts_and_a_warning_says_so(job, perf
     assert reason_absent(metrics(job, "all")["r2"])
 
 
+def script_in_turns(job, lines, **settings):
+    settings.update(backends="cpu", cpu_multiplex="step", cpu_events="r1 r2")
+    env = job.settings(fake_pmu(counters=1), **settings)
+    return job.run(program("script"), input=lines.replace(", ", "\n") + "\n", env=env).stderr
+
+
+@pytest.mark.parametrize("scope", ["thread", "process"])
+def test_the_thread_that_steps_needs_no_edge_to_change_sets(job, perf, scope):
+    assert script_in_turns(job, "begin loop, step, step, end loop", cpu_scope=scope) == ""
+    found = metrics(job, "loop").values()
+    assert [metric["status"] for metric in found] == ["estimated", "estimated"]
+    assert sum(metric["coverage"] for metric in found) == pytest.approx(1, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "lines, cause",
+    [
+        ("begin main, on 1, begin a, on 0, step, step, on 1, end a, on 0, end main", "one region"),
+        ("begin a, end a, step, step, begin a, end a, step", "no region was recorded"),
+    ],
+)
+def test_a_set_without_a_turn_is_explained_despite_enough_steps(job, perf, lines, cause):
+    warning = only_warning(script_in_turns(job, lines))
+    assert cause in warning and "cpu.multiplex = kernel" in warning
+    assert reason_absent(metrics(job, "a")["r2"])
+
+
+def test_a_thread_that_rests_outside_regions_misses_no_turn(job, perf):
+    rest = "on 1, begin a, end a, on 0, step, step, step, on 1, begin a, end a, on 0"
+    assert script_in_turns(job, f"begin main, {rest}, end main") == ""
+
+
 @pytest.mark.parametrize("scope", ["thread", "process"])
 def test_events_that_fit_need_no_steps(job, perf, scope):
     assert record(job, 0, {"counters": 2}, events="r1 r2", scope=scope).stderr == ""
