@@ -49,6 +49,7 @@ def test_work_that_a_kill_lost_is_no_measured_zero(job):
     for split in device["split"], job.process("--no-timeline")["devices"][0]["split"]:
         assert (split["time_ns"], split["idle_ns"]) == (20 * MS, 10 * MS)
     assert energies(process) == approx({"a": 15, "b": None, "outside": 5, "unattributed": 80})
+    assert "work may be missing" in b["energy"]["reason"]
     text = text_of(job)
     assert row(text, "b")["device"] == "~0.000" and "is idle" not in text
 

@@ -104,6 +104,13 @@ def test_without_steps_idle_time_is_also_given_between_the_kernels(job):
     ) in text_of(job)
 
 
+def test_a_device_that_worked_is_not_said_to_be_always_idle(job):
+    process, gpu = start()
+    process.work(gpu, "work", 0, 1000)
+    process.write(job.out)
+    assert "gpu0 is idle for over 99.9% of the run." in text_of(job)
+
+
 def test_only_the_windows_of_a_schedule_count(job):
     process, gpu = start(**{"config.schedule.wait": "1"})
     process.main.phase(0, IDLE, 0).phase(20 * MS, ACTIVE, 1).step(20 * MS, 40 * MS, 1)

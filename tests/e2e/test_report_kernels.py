@@ -272,7 +272,8 @@ def test_long_names_are_shortened_and_stay_distinct(job, width):
      "elementwise...<..a_function_with_a_long_name_of_its_own..>"),
 ])
 def test_a_generic_kernel_is_known_by_its_operation(job, argument, label):
-    write_kernels(job, [f"void at::elementwise_kernel<128, {argument}, std::array<char*, 3> >(int)"])
+    name = f"void at::elementwise_kernel<128, {argument}, std::array<char*, 3> >(int)"
+    write_kernels(job, [name])
     assert labels_in(text_of(job, width=102)) == [label]
 
 

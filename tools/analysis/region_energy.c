@@ -52,6 +52,15 @@ static const char *why_unattributed(const struct process *process, const struct 
     return sweep->lacks_records ? "its samples are missing from the timeline" : NULL;
 }
 
+static const char *why_uncharged(const struct process *process, bool is_lossy)
+{
+    if (process->lost_launches)
+        return "its device work may be missing, and the energy with it";
+    if (is_lossy)
+        return NOT_CHARGED WITH_LOSSES;
+    return process->has_windows ? NOT_CHARGED ", in an active window" : NOT_CHARGED;
+}
+
 static struct reading estimate(long double joules, const char *reason)
 {
     return reading_doubted(reading_measured(fmaxl(joules, 0)), reason);
@@ -71,9 +80,7 @@ void charge_energy(struct process *process, const struct sweep *sweep, const cha
                              ? (is_lossy ? CHARGED WITH_LOSSES IN_WINDOWS : CHARGED IN_WINDOWS)
                              : (is_lossy ? CHARGED WITH_LOSSES : CHARGED);
     obstacle = obstacle ? obstacle : too_much_lost(process->profile, sweep);
-    calls->device_defaults.energy_reason = obstacle   ? obstacle
-                                           : is_lossy ? NOT_CHARGED WITH_LOSSES
-                                                      : NOT_CHARGED;
+    calls->device_defaults.energy_reason = obstacle ? obstacle : why_uncharged(process, is_lossy);
     long double rest = process->energy.value, outside = 0;
     for (size_t i = 0; !obstacle && i < sweep->count; i++) {
         if (!sweep->devices[i].joules)

@@ -21,6 +21,8 @@ static double share_of(uint64_t part, uint64_t whole)
 static struct figure idle_percent(struct split split)
 {
     double share = share_of(split_idle_ns(split), split.time_ns);
+    if (share > 0.999 && share < 1)
+        return figure_format("%s", "over 99.9");
     return figure_fixed(100 * share, share > 0.99);
 }
 

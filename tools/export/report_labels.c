@@ -10,7 +10,7 @@
 
 #define ANONYMOUS "(anonymous namespace)::"
 
-enum { DEEPEST_SHOWN = 6, SHORTEST_FUNCTION = 10 };
+enum { DEEPEST_SHOWN = 6, SHORTEST_FUNCTION = 7 };
 
 static bool is_in_word(char character)
 {
