@@ -227,3 +227,13 @@ void group_define(const struct group *group, const pmtap_host *host, const char 
     for (unsigned i = 0; i < group->formula_count; i++)
         group_define_formula(group, &group->formulas[i], host, chosen);
 }
+
+void group_warn_of_split(const struct group_formula *formula, const pmtap_host *host)
+{
+    char line[512];
+    snprintf(line, sizeof line,
+             "the events of '%.200s' cannot all count at once here, so it combines estimates from "
+             "different times",
+             formula->title);
+    host->log(host, PMTAP_E_FULL, line);
+}

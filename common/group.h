@@ -75,6 +75,9 @@ void group_define(const struct group *group, const pmtap_host *host, const char 
 void group_define_formula(const struct group *group, const struct group_formula *formula,
                           const pmtap_host *host, const char *const *chosen);
 
+/* For a formula whose events do not fit the counters together. */
+void group_warn_of_split(const struct group_formula *formula, const pmtap_host *host);
+
 /* The part of group_load that reads group->text, of `length` bytes, and changes it. */
 bool group_parse(struct group *group, size_t length);
 

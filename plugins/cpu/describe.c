@@ -191,23 +191,13 @@ static const struct batch *batch_of(const struct plan *plan, event_set inputs)
     return NULL;
 }
 
-static void warn_of_split(const pmtap_host *host, const struct group_formula *formula)
-{
-    char line[512];
-    snprintf(line, sizeof line,
-             "the events of '%.200s' cannot all count at once here, so it combines estimates from "
-             "different times",
-             formula->title);
-    host->log(host, PMTAP_E_FULL, line);
-}
-
 static void add_formula(const struct describer *describer, const struct chosen_group *group,
                         const struct group_formula *formula, char (*names)[METRIC_NAME_SIZE])
 {
     const struct cpu_backend *cpu = describer->cpu;
     const struct batch *batch = batch_of(&cpu->plan, pmtap_cpu_inputs_of(group, formula));
     if (!batch && cpu->plan.batch_count)
-        warn_of_split(cpu->host, formula);
+        group_warn_of_split(formula, cpu->host);
     const char *chosen[GROUP_EVENT_LIMIT];
     for (unsigned i = 0; i < group->file.event_count; i++) {
         name_metric(describer, group->events[i], batch, names[group->events[i]]);
