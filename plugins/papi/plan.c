@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool refuse(struct event *event, int status, const char *reason)
+bool pmtap_papi_refuse(struct event *event, int status, const char *reason)
 {
     event->status = status;
     snprintf(event->reason, sizeof event->reason, "%s", reason);
@@ -41,10 +41,10 @@ static bool refuse_unknown(const struct library *papi, struct event *event, cons
 {
     uint64_t components = pmtap_papi_components_for(papi, event->name);
     if (!components)
-        return refuse(event, PMTAP_E_ABSENT, "this build of PAPI has no such component");
+        return pmtap_papi_refuse(event, PMTAP_E_ABSENT, "this build of PAPI has no such component");
     const PAPI_component_info_t *component = papi->get_component_info(__builtin_ctzll(components));
     const char *why = pmtap_papi_why_disabled(component);
-    refuse(event, PMTAP_E_ABSENT, otherwise);
+    pmtap_papi_refuse(event, PMTAP_E_ABSENT, otherwise);
     if (why)
         snprintf(event->reason, sizeof event->reason, "PAPI's %.40s component is disabled: %.300s",
                  component->name, why);
@@ -55,7 +55,7 @@ static bool look_up(const struct library *papi, struct event *event, PAPI_event_
 {
     int code;
     if (papi->status < 0)
-        return refuse(event, papi->status, papi->reason);
+        return pmtap_papi_refuse(event, papi->status, papi->reason);
     if (papi->event_name_to_code(event->name, &code) != PAPI_OK ||
         papi->get_event_info(code, info) != PAPI_OK)
         return refuse_unknown(papi, event, "PAPI knows no such event here; see pmtap list papi");
@@ -66,8 +66,7 @@ static bool look_up(const struct library *papi, struct event *event, PAPI_event_
 }
 
 /* Fills in what the event's values are, and a set that holds it alone. */
-static bool classify(const struct library *papi, struct event *event, unsigned said,
-                     struct set_plan *alone)
+static bool classify(const struct library *papi, struct event *event, unsigned said)
 {
     PAPI_event_info_t info = {0};
     if (!look_up(papi, event, &info))
@@ -75,10 +74,11 @@ static bool classify(const struct library *papi, struct event *event, unsigned s
     event->component = papi->get_component_info(info.component_index)->name;
     const struct traits *traits = pmtap_papi_traits(event->component);
     if (traits->refusal)
-        return refuse(event, PMTAP_E_UNSUPPORTED, traits->refusal);
+        return pmtap_papi_refuse(event, PMTAP_E_UNSUPPORTED, traits->refusal);
     if (traits->is_exclusive && pmtap_papi_is_in_program())
-        return refuse(event, PMTAP_E_BUSY,
-                      "the program uses PAPI itself, and this component cannot serve both");
+        return pmtap_papi_refuse(
+            event, PMTAP_E_BUSY,
+            "the program uses PAPI itself, and this component cannot serve both");
     bool is_level = traits->has_levels || info.timescope == PAPI_TIMESCOPE_POINT;
     is_level = said & SAID_INSTANT || (is_level && !(said & SAID_DELTA));
     bool is_double = said & SAID_DOUBLE || info.data_type == PAPI_DATATYPE_FP64;
@@ -86,112 +86,72 @@ static bool classify(const struct library *papi, struct event *event, unsigned s
     event->type = is_double ? PMTAP_F64 : is_level ? PMTAP_I64 : PMTAP_U64;
     event->scope = said & SAID_THREAD ? PMTAP_OF_THREAD : traits->scope;
     if (said & SAID_THREAD && traits->scope == PMTAP_OF_NODE)
-        return refuse(event, PMTAP_E_UNSUPPORTED, "it counts the whole node; leave out =thread");
+        return pmtap_papi_refuse(event, PMTAP_E_UNSUPPORTED,
+                                 "it counts the whole node; leave out =thread");
     if (event->scope == PMTAP_OF_THREAD && event->type != PMTAP_U64)
-        return refuse(event, PMTAP_E_UNSUPPORTED, "a thread's event must be a whole-number total");
+        return pmtap_papi_refuse(event, PMTAP_E_UNSUPPORTED,
+                                 "a thread's event must be a whole-number total");
     snprintf(event->unit, sizeof event->unit, "%s", info.units);
-    *alone = (struct set_plan){.component = info.component_index,
-                               .count = 1,
-                               .codes = {(int)info.event_code},
-                               .is_sampled = event->scope != PMTAP_OF_THREAD,
-                               .is_exclusive = traits->is_exclusive};
+    event->alone = (struct set_plan){.component = info.component_index,
+                                     .count = 1,
+                                     .codes = {(int)info.event_code},
+                                     .is_sampled = event->scope != PMTAP_OF_THREAD,
+                                     .is_exclusive = traits->is_exclusive};
     return true;
 }
 
 /* Trying ----------------------------------------------------------------------------------- */
 
-/* A failure is blamed on `event`, the set's last. */
-static bool try_set(const struct library *papi, struct set_plan *plan, struct event *event)
+bool pmtap_papi_try_set(const struct library *papi, struct set_plan *set, struct event *event)
 {
-    struct event_set set;
+    struct event_set trial;
     long long values[EVENT_LIMIT];
-    int result = pmtap_papi_start_set(papi, plan, true, &set);
+    int result = pmtap_papi_start_set(papi, set, true, &trial);
     if (result == PAPI_OK) {
-        result = papi->read(set.handle, values);
-        pmtap_papi_end_set(papi, &set);
+        result = papi->read(trial.handle, values);
+        pmtap_papi_end_set(papi, &trial);
     }
     if (result != PAPI_OK) {
         const char *reason;
-        int status = pmtap_papi_explain(papi, result, set.opened.error, &reason);
-        return refuse(event, status, reason);
+        int status = pmtap_papi_explain(papi, result, trial.opened.error, &reason);
+        return pmtap_papi_refuse(event, status, reason);
     }
-    if (!plan->is_sampled && values[plan->count - 1] == SDE_UNREGISTERED)
-        return refuse(event, PMTAP_E_ABSENT, "no library had registered it when recording began");
-    plan->has_times = set.opened.times;
+    if (!set->is_sampled && values[set->count - 1] == SDE_UNREGISTERED)
+        return pmtap_papi_refuse(event, PMTAP_E_ABSENT,
+                                 "no library had registered it when recording began");
+    set->has_times = trial.opened.times;
     event->status = PMTAP_OK;
     return true;
 }
 
-static bool join(const struct library *papi, struct set_plan *set, struct event *event, int code)
-{
-    for (event->place = 0; event->place < set->count; event->place++)
-        if (set->codes[event->place] == code)
-            return true;
-    set->codes[set->count++] = code;
-    if (try_set(papi, set, event))
-        return true;
-    set->count--;
-    return false;
-}
-
-/* Only the kernel lets sets take turns. PAPI's own multiplexing would use a timer and a signal. */
-static bool make_way(const struct library *papi, struct set_plan *full, struct event *event)
-{
-    struct set_plan attached = *full;
-    attached.is_attached = true;
-    if (!full->has_times || full->is_sampled || !try_set(papi, &attached, event))
-        return refuse(event, PMTAP_E_BUSY, "it does not fit beside the events named before it");
-    full->is_attached = true;
-    return true;
-}
-
-/* Only a component's last set is tried, so that neighbours count at the same time. */
-static void place(struct plan *plan, struct event *event, const struct set_plan *alone)
-{
-    struct set_plan *last = NULL;
-    for (int i = 0; i < plan->set_count; i++) {
-        struct set_plan *set = &plan->sets[i];
-        if (set->component == alone->component && set->is_sampled == alone->is_sampled) {
-            last = set;
-            event->set = i;
-        }
-    }
-    if (last && join(&plan->papi, last, event, alone->codes[0]))
-        return;
-    if (plan->set_count == SET_LIMIT) {
-        refuse(event, PMTAP_E_FULL, "the events need too many event sets; name fewer");
-    } else if (!last || make_way(&plan->papi, last, event)) {
-        event->set = plan->set_count++;
-        event->place = 0;
-        plan->sets[event->set] = *alone;
-    }
-}
-
-static bool try_alone(const struct plan *plan, struct event *event, const char *name, unsigned said,
-                      struct set_plan *alone)
+static bool try_alone(const struct plan *plan, struct event *event, const char *name, unsigned said)
 {
     *event = (struct event){0};
     snprintf(event->name, sizeof event->name, "%s", name);
-    return classify(&plan->papi, event, said, alone) && try_set(&plan->papi, alone, event);
+    return classify(&plan->papi, event, said) &&
+           pmtap_papi_try_set(&plan->papi, &event->alone, event);
 }
 
 bool pmtap_papi_can_count(const struct plan *plan, const char *name)
 {
     struct event event;
-    struct set_plan alone;
-    return try_alone(plan, &event, name, 0, &alone);
+    return try_alone(plan, &event, name, 0);
 }
 
-const struct event *pmtap_papi_add_event(struct plan *plan, const char *name, unsigned said)
+const struct event *pmtap_papi_find_event(const struct plan *plan, const char *name)
 {
     for (int i = 0; i < plan->event_count; i++)
         if (strcmp(plan->events[i].name, name) == 0)
             return &plan->events[i];
-    if (plan->event_count == EVENT_LIMIT)
-        return NULL;
+    return NULL;
+}
+
+const struct event *pmtap_papi_add_event(struct plan *plan, const char *name, unsigned said)
+{
+    const struct event *known = pmtap_papi_find_event(plan, name);
+    if (known || plan->event_count == EVENT_LIMIT)
+        return known;
     struct event *event = &plan->events[plan->event_count++];
-    struct set_plan alone;
-    if (try_alone(plan, event, name, said, &alone))
-        place(plan, event, &alone);
+    try_alone(plan, event, name, said);
     return event;
 }

@@ -1,11 +1,16 @@
 #include "settings.h"
 
 #include "components.h"
+#include "placing.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#define DEFAULT_EVENTS "PAPI_TOT_INS, PAPI_TOT_CYC"
+/* PAPI has no presets for a CPU that is newer than itself. */
+static const struct group_event defaults[] = {
+    {.choices = {"PAPI_TOT_INS", "perf::INSTRUCTIONS"}, .choice_count = 2},
+    {.choices = {"PAPI_TOT_CYC", "perf::CYCLES"}, .choice_count = 2},
+};
 
 const struct group_shelf pmtap_papi_shelf = {.backend = "papi"};
 
@@ -13,6 +18,7 @@ struct reading {
     struct plan *plan;
     const pmtap_host *host;
     struct group *group;
+    struct group_shelf shelf;
     bool is_good, is_full;
 };
 
@@ -47,8 +53,8 @@ static unsigned take_suffixes(char *name)
     return said;
 }
 
-/* Returns the name of its metric, or null if it was rejected. */
-static const char *add(struct reading *reading, const char *key, const char *item)
+/* Returns null if it was rejected. */
+static const struct event *add(struct reading *reading, const char *key, const char *item)
 {
     char name[EVENT_NAME_SIZE];
     if (snprintf(name, sizeof name, "%s", item) >= (int)sizeof name) {
@@ -64,7 +70,7 @@ static const char *add(struct reading *reading, const char *key, const char *ite
     if (!event && !reading->is_full)
         reject(reading, key, "more than 32 events, from", item);
     reading->is_full |= !event;
-    return event ? event->name : NULL;
+    return event;
 }
 
 static const char *choose(const struct plan *plan, const struct group_event *event)
@@ -79,18 +85,75 @@ static const char *choose(const struct plan *plan, const struct group_event *eve
     return event->choices[0];
 }
 
-static void add_group(struct reading *reading, const char *name, bool defines_formulas)
+static uint32_t inputs_of(const struct reading *reading, const struct group_formula *formula,
+                          const struct event *const *chosen)
 {
+    uint32_t inputs = 0;
+    for (unsigned i = 0; i < reading->group->event_count; i++)
+        if (chosen[i] && formula->needs >> i & 1)
+            inputs |= UINT32_C(1) << (chosen[i] - reading->plan->events);
+    return inputs;
+}
+
+static void add_group(struct reading *reading, const char *name)
+{
+    struct plan *plan = reading->plan;
     struct group *group = reading->group;
-    const char *chosen[GROUP_EVENT_LIMIT];
-    if (!group_load_or_reject(group, &pmtap_papi_shelf, name, reading->host, "groups")) {
+    const struct event *chosen[GROUP_EVENT_LIMIT] = {NULL};
+    if (!group_load_or_reject(group, &reading->shelf, name, reading->host, "groups")) {
         reading->is_good = false;
         return;
     }
     for (unsigned i = 0; i < group->event_count; i++)
-        chosen[i] = add(reading, "groups", choose(reading->plan, &group->events[i]));
-    if (defines_formulas)
-        group_define(group, reading->host, chosen);
+        chosen[i] = add(reading, "groups", choose(plan, &group->events[i]));
+    for (unsigned i = 0; i < group->formula_count && plan->bundle_count < BUNDLE_LIMIT; i++)
+        plan->bundles[plan->bundle_count++] = inputs_of(reading, &group->formulas[i], chosen);
+}
+
+/* What `choose` gave, without its trials. */
+static const struct event *find_chosen(const struct plan *plan, const struct group_event *wanted)
+{
+    const struct event *absent = NULL;
+    for (unsigned i = 0; i < wanted->choice_count; i++) {
+        char name[EVENT_NAME_SIZE];
+        snprintf(name, sizeof name, "%s", wanted->choices[i]);
+        take_suffixes(name);
+        const struct event *event = pmtap_papi_find_event(plan, name);
+        if (event && event->status == PMTAP_OK)
+            return event;
+        absent = absent ? absent : event;
+    }
+    return absent;
+}
+
+static void define_formulas(const struct reading *reading, const char *name)
+{
+    const struct plan *plan = reading->plan;
+    struct group *group = reading->group;
+    const struct event *chosen[GROUP_EVENT_LIMIT] = {NULL};
+    if (group_load(group, &reading->shelf, name) != PMTAP_OK)
+        return;
+    for (unsigned i = 0; i < group->event_count; i++)
+        chosen[i] = find_chosen(plan, &group->events[i]);
+    for (unsigned n = 0; n < group->formula_count; n++) {
+        const struct group_formula *formula = &group->formulas[n];
+        const int set = pmtap_papi_set_of(plan, inputs_of(reading, formula, chosen));
+        const char *names[GROUP_EVENT_LIMIT];
+        if (set < 0)
+            group_warn_of_split(formula, reading->host);
+        for (unsigned i = 0; i < group->event_count; i++)
+            names[i] = chosen[i] ? pmtap_papi_event_in(plan, chosen[i], set)->name : NULL;
+        group_define_formula(group, formula, reading->host, names);
+    }
+}
+
+/* One file with all three presets would warn of an absent one on most CPUs. */
+static const char *const *variants_for(const struct plan *plan)
+{
+    static const char *const any_precision[] = {"any-precision", NULL};
+    return pmtap_papi_can_count(plan, "PAPI_FP_OPS") && !pmtap_papi_can_count(plan, "PAPI_DP_OPS")
+               ? any_precision
+               : NULL;
 }
 
 static uint64_t components_named(const struct reading *reading, const char *events,
@@ -115,16 +178,24 @@ static uint64_t components_named(const struct reading *reading, const char *even
 bool pmtap_papi_make_plan(struct plan *plan, const pmtap_host *host, struct group *group,
                           bool defines_formulas)
 {
-    struct reading reading = {plan, host, group, .is_good = true};
+    struct reading reading = {plan, host, group, pmtap_papi_shelf, .is_good = true};
     const char *events = host->option(host, "events"), *groups = host->option(host, "groups");
     char item[GROUP_PATH_SIZE];
-    if (!*events && !*groups)
-        events = DEFAULT_EVENTS;
+    const bool takes_defaults = !*events && !*groups;
     if (pmtap_papi_load(&plan->papi, host) == PMTAP_OK)
-        pmtap_papi_initialize(&plan->papi, components_named(&reading, events, groups));
+        pmtap_papi_initialize(
+            &plan->papi,
+            components_named(&reading, takes_defaults ? defaults[0].choices[0] : events, groups));
+    if (*groups)
+        reading.shelf.variants = variants_for(plan);
+    for (size_t i = 0; takes_defaults && i < sizeof defaults / sizeof *defaults; i++)
+        add(&reading, "events", choose(plan, &defaults[i]));
     while (group_next_name(&events, item))
         add(&reading, "events", item);
-    while (group_next_name(&groups, item))
-        add_group(&reading, item, defines_formulas);
+    for (const char *rest = groups; group_next_name(&rest, item);)
+        add_group(&reading, item);
+    pmtap_papi_place_events(plan);
+    while (defines_formulas && group_next_name(&groups, item))
+        define_formulas(&reading, item);
     return reading.is_good;
 }

@@ -1,6 +1,7 @@
 """The papi backend, with the real libpapi. Hardware events run against tests/fakes/perf_pmu.c."""
 
 import json
+import platform
 import resource
 import shutil
 
@@ -12,6 +13,7 @@ PLUGIN = BUILD / "lib/pmtap/papi.so"
 FAULTS = "perf::PAGE-FAULTS"
 PAGES = 100
 TEAM = 80
+ZEN3 = "amd64_fam19h_zen3"
 HARDWARE = ["perf::INSTRUCTIONS", "perf::CYCLES", "perf::BRANCHES", "perf::BRANCH-MISSES"]
 # A sanitizer's shadow memory takes page faults of its own.
 exact_faults = plain_build_only
@@ -187,12 +189,68 @@ def test_a_users_group_takes_the_first_event_that_counts(job):
     assert regions(job.process())["touch"]["formulas"]["Twice"]["value"] == 2 * PAGES
 
 
+def on_cpu(job, model, counters, groups):
+    """Returns the warnings, and the region "touch", with the presets of that model of libpfm4's."""
+    if platform.machine() != "x86_64":
+        pytest.skip("needs an x86 CPU")
+    env = pmu(counters, LIBPFM_FORCE_PMU=model)
+    stderr = record(job, "work", "", env=env, papi_groups=groups).stderr
+    return stderr, regions(job.process())["touch"]
+
+
+def values(readings):
+    return {name: reading["value"] for name, reading in readings.items()}
+
+
 @exact_faults
-def test_the_shipped_groups_load(job):
-    result = record(job, "work", "", env=pmu(8), papi_groups="ipc, branch, cache, flops")
-    assert ".group" not in result.stderr
-    formulas = regions(job.process())["touch"]["formulas"]
-    assert (formulas["IPC"]["value"], formulas["Mispredicted"]["value"]) == (1, 100)
+def test_the_shipped_ratios(job):
+    stderr, touch = on_cpu(job, ZEN3, 8, "ipc, branch, cache")
+    expected = {"IPC": 1, "Mispredicted": 100, "L1 MPKI": 1000, "L2 MPKI": 1000}
+    assert (stderr, values(touch["formulas"])) == ("", expected)
+
+
+@exact_faults
+@pytest.mark.parametrize(
+    "model, weights",
+    [(ZEN3, {"FP rate": 1}), ("skx", {"DP rate": 1 + 2 + 4 + 8, "SP rate": 1 + 4 + 8 + 16})],
+)
+def test_flops_take_the_presets_that_the_cpu_has(job, model, weights):
+    stderr, touch = on_cpu(job, model, 8, "flops")
+    per_page = touch["time_ns"] / 1e9 / PAGES
+    found = {title: rate * per_page for title, rate in values(touch["formulas"]).items()}
+    assert (stderr, found) == ("", pytest.approx(weights))
+
+
+@exact_faults
+def test_the_defaults_need_no_presets(job):
+    (job.dir / "none.csv").write_text("# no presets\n")
+    env = pmu(4, PAPI_CSV_EVENT_FILE=job.dir / "none.csv")
+    assert record(job, "work", "", env=env).stderr == ""
+    assert touched(job.process()) == {name: ("measured", PAGES) for name in HARDWARE[:2]}
+
+
+def record_formulas(job, *formulas):
+    """On two counters. Events a to d count page faults."""
+    events = "".join(f"{alias} = {name}\n" for alias, name in zip("abcd", HARDWARE))
+    sections = "".join(f"[{formula}]\nformula = {formula}\n" for formula in formulas)
+    (job.dir / "my.group").write_text(f"[events]\n{events}{sections}")
+    return record(job, "work", "", env=pmu(2), papi_groups="my.group").stderr
+
+
+@exact_faults
+def test_a_formulas_events_share_a_set_even_if_one_must_count_twice(job):
+    assert record_formulas(job, "a / c", "b / d", "a / d") == ""
+    touch = regions(job.process())["touch"]
+    copies = [f"{HARDWARE[0]}@3", f"{HARDWARE[3]}@3"]
+    in_order_of_sets = [HARDWARE[index] for index in (0, 2, 1, 3)] + copies
+    assert list(values(touch["metrics"]).items()) == [(name, PAGES) for name in in_order_of_sets]
+    assert values(touch["formulas"]) == {"a / c": 1, "b / d": 1, "a / d": 1}
+    (recording,) = job.recordings()
+    assert all(recording.read_bytes().count(name.encode()) >= 2 for name in copies)
+
+
+def test_a_formula_that_cannot_fit_gets_a_warning(job):
+    assert "'a + b + c' cannot all count" in only_warning(record_formulas(job, "a + b + c", "c / d"))
 
 
 @pytest.mark.parametrize(
