@@ -61,7 +61,8 @@ static void tally_values(struct pmtap_thread *thread, const pmtap_record *record
             amount = tally->edges ? increase(facts, tally->origin, value->word) : 0;
             pmtap_release(&tally->origin, value->word.u);
         }
-        pmtap_tally_add(tally, amount, record->end_ns, record->end_ns);
+        pmtap_tally_add(tally, amount, record->begin_ns ? record->begin_ns : record->end_ns,
+                        record->end_ns);
     }
 }
 

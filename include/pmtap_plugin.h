@@ -88,7 +88,8 @@ typedef struct pmtap_value {
 } pmtap_value;
 
 enum {
-    PMTAP_SAMPLE = 1, /* values at end_ns. Emit each track's metric from one thread, in order. */
+    PMTAP_SAMPLE = 1, /* values at end_ns, or since begin_ns. Emit each track's metric from one
+                         thread, in order. */
     PMTAP_ACTIVITY,   /* a kernel, copy or call; any order, may overlap; both times 0: untimed */
     PMTAP_LINK,       /* correlation belongs to token; before or after its activities. With a
                          name and times it is also the call that launched them: emit it on the

@@ -134,6 +134,7 @@ def test_samples_add_up_to_what_the_device_did(job, chip, clock):
     device = outcome.devices["GPU 0"]
     assert (values(device)[READ], outcome.calls, outcome.warnings) == (3000, {"k": 3}, [])
     assert 30e6 <= values(device)[TIME] <= outcome.process["time_ns"]
+    assert device["metrics"][TIME]["duration_ns"] == pytest.approx(values(device)[TIME], rel=1e-3)
     assert device["formulas"]["SM"] == measured(50)
 
 
