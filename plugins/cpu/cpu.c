@@ -68,6 +68,21 @@ static int worse(int status, int other)
     return status == PMTAP_E_CONFIG || other >= 0 ? status : other;
 }
 
+struct node_event {
+    char name[MAX_EVENT_NAME], label[MAX_EVENT_NAME];
+};
+
+static bool spell_node_event(const struct event_list *list, const struct groups *groups,
+                             unsigned index, struct node_event *event)
+{
+    if (!list->events[index].is_of_node)
+        return false;
+    pmtap_cpu_spell_event(&list->events[index], event->name);
+    pmtap_cpu_spell_event(&list->events[index], event->label);
+    pmtap_cpu_name_groups(groups, only_event(index), event->label, sizeof event->label);
+    return true;
+}
+
 static int cpu_check(const pmtap_host *host)
 {
     struct event_list list;
@@ -81,12 +96,10 @@ static int cpu_check(const pmtap_host *host)
         pmtap_cpu_make_plan(host, &list, &plan);
         status = pmtap_cpu_warn_of_absent(host, &list, &groups);
     }
-    for (unsigned i = 0; i < list.count; i++) {
-        char name[MAX_EVENT_NAME];
-        pmtap_cpu_spell_event(&list.events[i], name);
-        if (list.events[i].is_of_node)
-            status = worse(status, pmtap_cpu_node_check(host, name));
-    }
+    struct node_event event;
+    for (unsigned i = 0; i < list.count; i++)
+        if (spell_node_event(&list, &groups, i, &event))
+            status = worse(status, pmtap_cpu_node_check(host, event.name, event.label));
     pmtap_cpu_free_groups(&groups);
     return status;
 }
@@ -115,14 +128,13 @@ static void cpu_launch(const pmtap_host *host, pmtap_offer set, void *listener)
     group_anchor_paths(host, "cpu", "groups", set, listener);
 }
 
-static void add_node_events(struct cpu_backend *cpu, const struct event_list *list)
+static void add_node_events(struct cpu_backend *cpu, const struct event_list *list,
+                            const struct groups *groups)
 {
-    for (unsigned i = 0; i < list->count; i++) {
-        char name[MAX_EVENT_NAME];
-        pmtap_cpu_spell_event(&list->events[i], name);
-        if (list->events[i].is_of_node)
-            pmtap_cpu_node_add(cpu->host, &cpu->node, name);
-    }
+    struct node_event event;
+    for (unsigned i = 0; i < list->count; i++)
+        if (spell_node_event(list, groups, i, &event))
+            pmtap_cpu_node_add(cpu->host, &cpu->node, event.name, event.label);
 }
 
 static int cpu_open(const pmtap_host *host, void **self)
@@ -141,7 +153,7 @@ static int cpu_open(const pmtap_host *host, void **self)
     pmtap_cpu_make_plan(host, &list, &cpu->plan);
     pmtap_cpu_warn_of_absent(host, &list, &groups);
     pmtap_cpu_describe(cpu, &list, &groups);
-    add_node_events(cpu, &list);
+    add_node_events(cpu, &list, &groups);
     pmtap_cpu_free_groups(&groups);
     *self = cpu;
     return (pmtap_cpu_node_needs_thread(cpu->node) ? 0 : PMTAP_NO_THREAD) |

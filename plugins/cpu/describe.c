@@ -12,27 +12,31 @@ static bool is_absent_here(const struct event *event)
 }
 
 /* One line for all the events that share the reason of `first`, unless an earlier one does. */
-static void warn_of_reason(const pmtap_host *host, const struct event_list *list, unsigned first)
+static void warn_of_reason(const pmtap_host *host, const struct event_list *list,
+                           const struct groups *groups, unsigned first)
 {
     const struct event *culprit = &list->events[first];
-    char names[MAX_EVENT_NAME], line[MAX_EVENT_NAME + 2 * SYSFS_PROBLEM_BYTES];
+    char names[MAX_EVENT_NAME], line[2 * MAX_EVENT_NAME + 2 * SYSFS_PROBLEM_BYTES];
     size_t used = 0;
     unsigned unnamed = 0;
+    event_set absent = 0;
     for (unsigned i = 0; i < list->count; i++) {
         const struct event *event = &list->events[i];
         if (!is_absent_here(event) || strcmp(event->reason, culprit->reason) != 0)
             continue;
         if (i < first)
             return;
+        absent |= only_event(i);
         if (used && used + event->length > sizeof names / 2)
             unnamed++;
         else
             used += (size_t)snprintf(names + used, sizeof names - used, "%s%.*s", used ? ", " : "",
                                      (int)event->length, event->name);
     }
-    char more[32] = "";
+    char more[MAX_EVENT_NAME] = "";
     if (unnamed)
         snprintf(more, sizeof more, " and %u more", unnamed);
+    pmtap_cpu_name_groups(groups, absent, more, sizeof more);
     snprintf(line, sizeof line, "cannot count %s%s: %s%s", names, more, culprit->reason,
              culprit->is_default ? "; counting software events instead" : "");
     host->log(host, culprit->status, line);
@@ -51,7 +55,7 @@ int pmtap_cpu_warn_of_absent(const pmtap_host *host, const struct event_list *li
     int status = PMTAP_OK;
     for (unsigned i = 0; i < list->count; i++) {
         if (is_absent_here(&list->events[i])) {
-            warn_of_reason(host, list, i);
+            warn_of_reason(host, list, groups, i);
             status = list->events[i].status;
         }
     }

@@ -1,6 +1,7 @@
 /* Parses the `events` setting. */
 #include "events.h"
 
+#include "groups.h"
 #include "node.h"
 
 #include <stdio.h>
@@ -91,6 +92,10 @@ static void reject_name(const pmtap_host *host, const struct event *event)
                  "'%s' is a PAPI preset, not an event; %s; or count it with backends = papi and "
                  "papi.events",
                  name, advice);
+        host->reject(host, "events", reason, NULL);
+    } else if (pmtap_cpu_is_group(host, name)) {
+        snprintf(reason, sizeof reason, "'%s' is a group, not an event; name it in cpu.groups",
+                 name);
         host->reject(host, "events", reason, NULL);
     } else {
         host->reject(host, "events", event->reason, event->reason == event->text ? NULL : name);

@@ -153,9 +153,46 @@ void pmtap_cpu_free_groups(struct groups *groups)
         free(groups->items[--groups->count]);
 }
 
+static bool needs_any(const struct chosen_group *group, event_set events)
+{
+    for (unsigned i = 0; i < group->file.event_count; i++)
+        if (events & only_event(group->events[i]))
+            return true;
+    return false;
+}
+
+void pmtap_cpu_name_groups(const struct groups *groups, event_set events, char *text, size_t size)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < groups->count; i++)
+        count += needs_any(groups->items[i], events);
+    const char *before = count > 1 ? " for the groups " : " for the group ";
+    for (unsigned i = 0; i < groups->count; i++) {
+        if (needs_any(groups->items[i], events)) {
+            const size_t used = strlen(text);
+            snprintf(text + used, size - used, "%s%s", before, groups->items[i]->file.name);
+            before = ", ";
+        }
+    }
+}
+
 void pmtap_cpu_list_groups(const pmtap_host *host, pmtap_offer offer, void *listener)
 {
     const char *variants[MAX_VARIANTS + 1];
     const struct group_shelf shelf = shelf_of(host, variants);
     group_offer(&shelf, offer, listener);
+}
+
+static void cross_off(void *wanted, const char *name, const char *help)
+{
+    (void)help;
+    const char **word = wanted;
+    if (*word && is_word(*word, name))
+        *word = NULL;
+}
+
+bool pmtap_cpu_is_group(const pmtap_host *host, const char *name)
+{
+    pmtap_cpu_list_groups(host, cross_off, (void *)&name);
+    return !name;
 }

@@ -23,6 +23,10 @@ void pmtap_cpu_free_groups(struct groups *groups);
 event_set pmtap_cpu_inputs_of(const struct chosen_group *group,
                               const struct group_formula *formula);
 
+/* Appends " for the group memory" to `text`, or the like, if any group needs one of `events`. */
+void pmtap_cpu_name_groups(const struct groups *groups, event_set events, char *text, size_t size);
+
+bool pmtap_cpu_is_group(const pmtap_host *host, const char *name);
 void pmtap_cpu_list_groups(const pmtap_host *host, pmtap_offer offer, void *listener);
 
 #endif

@@ -52,11 +52,11 @@ int pmtap_cpu_node_try(const pmtap_host *host, const char *name)
     return status < 0 ? status : PMTAP_OK;
 }
 
-int pmtap_cpu_node_check(const pmtap_host *host, const char *name)
+int pmtap_cpu_node_check(const pmtap_host *host, const char *name, const char *label)
 {
     const struct meter_search search = try_event(host, name);
     if (search.status < 0)
-        pmtap_cpu_tell_of_failure(&search, name);
+        pmtap_cpu_tell_of_failure(&search, label);
     return !check_interval(host) ? PMTAP_E_CONFIG : search.status < 0 ? search.status : PMTAP_OK;
 }
 
@@ -116,13 +116,14 @@ static struct gauge *find_gauges(struct node **node, struct meter_search *search
     return gauges;
 }
 
-void pmtap_cpu_node_add(const pmtap_host *host, struct node **node, const char *name)
+void pmtap_cpu_node_add(const pmtap_host *host, struct node **node, const char *name,
+                        const char *label)
 {
     struct meter_search search = try_event(host, name);
     struct gauge *gauges = search.status < 0 ? NULL : find_gauges(node, &search, name);
     const pmtap_id metric = pmtap_cpu_describe_search(&search, name);
     if (!gauges) {
-        pmtap_cpu_tell_of_failure(&search, name);
+        pmtap_cpu_tell_of_failure(&search, label);
         return;
     }
     for (struct gauge *gauge = gauges; gauge; gauge = gauge->next) {

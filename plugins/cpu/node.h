@@ -16,12 +16,14 @@ bool pmtap_cpu_is_node_event(const pmtap_host *host, const char *name);
 /* Whether it can count here. Tells nobody. */
 int pmtap_cpu_node_try(const pmtap_host *host, const char *name);
 
-/* For check. Rejects a bad name or interval, and warns of an event that cannot count here. */
-int pmtap_cpu_node_check(const pmtap_host *host, const char *name);
+/* For check. Rejects a bad name or interval, and warns of an event that cannot count here. A
+ * message calls the event `label`. */
+int pmtap_cpu_node_check(const pmtap_host *host, const char *name, const char *label);
 
 /* For open, once for each such event; *node starts null. Describes the event's metric, as absent
  * and with a warning if it cannot count. */
-void pmtap_cpu_node_add(const pmtap_host *host, struct node **node, const char *name);
+void pmtap_cpu_node_add(const pmtap_host *host, struct node **node, const char *name,
+                        const char *label);
 
 /* The backend's callbacks, which need PMTAP_OWN_DESCRIPTORS. Each takes a null node too. */
 bool pmtap_cpu_node_needs_thread(const struct node *node);

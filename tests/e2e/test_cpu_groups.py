@@ -101,8 +101,14 @@ def test_a_cpu_without_the_event_says_so_and_the_other_groups_count(job, perf):
 
 def test_without_a_pmu_one_line_says_why(job):
     warning = only_warning(record(job, 0, model="skylake-x", groups="ipc flops cache").stderr)
-    assert "no PMU" in warning
+    assert "for the groups ipc, flops, cache: " in warning and "no PMU" in warning
     assert "no PMU" in reason_absent(metrics(job, "all")["cycles"])
+
+
+def test_a_failure_names_the_group_that_needs_the_event(job, perf):
+    stderr = record(job, model="generic", groups="ipc, memory").stderr
+    for event in ("LLC-load-misses", "dram-bytes"):
+        assert f"cannot count {event} for the group memory: " in stderr
 
 
 @pytest.mark.parametrize(
@@ -177,6 +183,7 @@ def test_a_users_group_takes_the_first_event_that_counts(job, perf, sysfs):
     "setting, message",
     [
         ("groups=flop", "unknown group 'flop'; did you mean 'flops'?"),
+        ("events=flops", "'flops' is a group, not an event; name it in cpu.groups"),
         ("groups=bad.group", "bad.group:3: 'cycels': "),
         ("groups=big.group", "'big' makes more than 32 events"),
         ("groups=both.group", "'absent' takes a reason"),

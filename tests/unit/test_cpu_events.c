@@ -32,6 +32,12 @@ bool pmtap_cpu_is_node_event(const pmtap_host *host, const char *name)
     return false;
 }
 
+bool pmtap_cpu_is_group(const pmtap_host *host, const char *name)
+{
+    (void)host, (void)name;
+    return false;
+}
+
 static const char *option(const pmtap_host *host, const char *key)
 {
     (void)host, (void)key;
