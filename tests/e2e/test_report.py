@@ -75,6 +75,7 @@ def test_a_process_has_the_promised_fields(job):
         "self_ns": 250,
         "max_thread_ns": 250,
         "elapsed_ns": 250,
+        "max_elapsed_ns": 250,
         "metrics": {},
     }
 

@@ -233,3 +233,11 @@ def test_a_long_series_is_thinned_and_keeps_its_shape(job):
     process = NodeProcess(lasts=last).spend("calm", 0, 30_000).spend("busy", 30_000, last)
     process.sample({ms: ms + 2 * max(ms - 30_000, 0) for ms in range(last + 1)}).write(job.out)
     assert parts(job.process()) == approx({"calm": 30_000, "busy": 120_003, "outside": 0})
+
+
+def test_power_takes_the_time_of_the_ranks_that_have_a_part(job):
+    NodeProcess(0).spend("solve", 0, 20).sample({0: 0, 100: 10}).write(job.out)
+    untraced = NodeProcess(1).spend("solve", 0, 100)
+    untraced.has_timeline = False
+    untraced.write(job.out)
+    assert row(text_of(job), "solve")["power"] == "~50 W"

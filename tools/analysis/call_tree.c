@@ -217,11 +217,12 @@ static uint64_t time_of(const struct profile *profile, size_t index)
     return ticks_duration_ns(&profile->scale, profile->regions[index].ticks);
 }
 
-/* An unknown bound is taken as widely as can be. */
-static struct presence presence_of(const struct profile_region *region)
+struct presence presence_of(const struct profile *profile, const struct profile_region *region)
 {
     bool has_end = region->last_end && region->last_end >= region->first_begin;
-    return (struct presence){region->first_begin, has_end ? region->last_end : UINT64_MAX};
+    return (struct presence){ticks_instant_ns(&profile->scale, region->first_begin),
+                             has_end ? ticks_instant_ns(&profile->scale, region->last_end)
+                                     : UINT64_MAX};
 }
 
 uint64_t calls_with_counters(const struct profile *profile, const struct profile_region *region)
@@ -282,9 +283,9 @@ static void add_node(const struct call_tree *tree, size_t index, bool is_flat, s
         .self_ns = capped_difference(time_ns, children ? children->time_ns : 0),
         .is_recursive = is_nested(tree, node, is_flat),
     };
-    struct presence presence = presence_of(region);
+    struct presence presence = presence_of(tree->profile, region);
     if (!own.is_recursive) {
-        own.time_ns = own.elapsed_ns = time_ns;
+        own.time_ns = own.elapsed_ns = own.ceiling_ns = time_ns;
         own.longest_ns = longest_ns;
         own.read_ns = read_cost_ns(tree->profile, region);
         own.presence = presence;
@@ -378,7 +379,7 @@ struct totals call_tree_thread(const struct call_tree *tree, const struct thread
         add_count(tree, &tree->profile->tallies[thread->counts[i]], &rows);
     const struct row *top = totals_row(&nested, 0);
     struct row *whole = totals_row(&rows, WHOLE_PROCESS);
-    whole->time_ns = whole->elapsed_ns = top->time_ns;
+    whole->time_ns = whole->elapsed_ns = whole->ceiling_ns = top->time_ns;
     whole->presence = top->presence;
     whole->longest_ns = top->longest_ns;
     include_children(&rows, tree->dictionary);

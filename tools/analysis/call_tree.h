@@ -45,6 +45,9 @@ void call_tree_free(struct call_tree *tree);
 uint32_t position_of(const struct profile *profile, uint32_t node);
 uint32_t path_at(const struct call_tree *tree, uint32_t position);
 
+/* An unknown bound is taken as widely as can be. */
+struct presence presence_of(const struct profile *profile, const struct profile_region *region);
+
 uint64_t calls_with_counters(const struct profile *profile, const struct profile_region *region);
 unsigned count_doubts_of(const struct profile *profile);
 

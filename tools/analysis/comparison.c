@@ -5,10 +5,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void widen(struct extremes *extremes, uint64_t ns, struct member member, bool is_first)
+static void widen(struct extremes *extremes, uint64_t ns, uint64_t unsure_ns, struct member member,
+                  bool is_first)
 {
-    if (is_first || ns < extremes->least_ns) {
-        extremes->least_ns = ns;
+    if (is_first || ns + unsure_ns < extremes->least_ns) {
+        extremes->least_ns = ns + unsure_ns;
         extremes->least_at = member;
     }
     if (is_first || ns > extremes->most_ns) {
@@ -28,8 +29,11 @@ static void add_to_spread(struct spread *spread, const struct row *row, struct m
                           uint64_t wall_ns)
 {
     uint64_t self_ns = self_part_of(row, row->elapsed_ns);
-    widen(&spread->time, row->elapsed_ns, member, !spread->members);
-    widen(&spread->self, self_ns, member, !spread->members);
+    uint64_t unsure_ns = row->unsure_ns;
+    if (is_loose_bound((double)row->elapsed_ns, (double)row->ceiling_ns))
+        unsure_ns = self_part_of(row, row->ceiling_ns) - self_ns;
+    widen(&spread->time, row->elapsed_ns, 0, member, !spread->members);
+    widen(&spread->self, self_ns, unsure_ns, member, !spread->members);
     spread->members++;
     spread->ranks += member.rank != NO_RANK;
     spread->traced += row->device.is_traced;
@@ -41,6 +45,7 @@ static void add_to_spread(struct spread *spread, const struct row *row, struct m
     spread->squared_deviations += deviation * ((double)row->elapsed_ns - spread->mean_ns);
     spread->mean_wall_ns += ((double)wall_ns - spread->mean_wall_ns) / spread->members;
     spread->mean_self_ns += ((double)self_ns - spread->mean_self_ns) / spread->members;
+    spread->mean_unsure_ns += ((double)unsure_ns - spread->mean_unsure_ns) / spread->members;
     spread->mean_longest_self_ns +=
         ((double)self_part_of(row, row->longest_ns) - spread->mean_longest_self_ns) /
         spread->members;
@@ -55,6 +60,8 @@ static void count_sources(struct row *sum, const struct row *row,
         if (amount->own.read || amount->measurements.count ||
             dictionary->metrics[amount->metric].is_count) {
             total->sources++;
+            total->sources_ns += (double)row->elapsed_ns;
+            total->sources_ceiling_ns += (double)row->ceiling_ns;
         } else {
             total->value -= amount->value; /* only its children's, so no part of the mean */
             total->measurements.weight -= amount->measurements.weight;
@@ -108,5 +115,38 @@ struct reading comparison_reading(const struct row *row, const struct dictionary
     struct reading reading = row_reading(row, dictionary, metric, reason);
     if (reading.standing != ABSENT && !dictionary->metrics[metric].is_level)
         reading.value /= larger(row_find(row, metric)->sources, 1);
+    return reading;
+}
+
+struct reading comparison_time(const struct row *row, uint32_t metric)
+{
+    const struct amount *amount = row_find(row, metric);
+    double ns = (double)row->elapsed_ns, ceiling_ns = (double)row->ceiling_ns;
+    if (amount && amount->sources) {
+        ns = amount->sources_ns / amount->sources;
+        ceiling_ns = amount->sources_ceiling_ns / amount->sources;
+    }
+    if (!is_loose_bound(ns, ceiling_ns))
+        return reading_measured(ns);
+    return reading_doubted(reading_measured(ns), "assumes that threads ran side by side; if they "
+                                                 "took turns, times are longer and rates lower");
+}
+
+struct reading comparison_reading_over(const struct row *row, const struct dictionary *dictionary,
+                                       uint32_t metric, long double ns)
+{
+    struct reading reading = comparison_reading(row, dictionary, metric);
+    long double own_ns = comparison_time(row, metric).value;
+    if (own_ns > 0 && ns > 0 && !dictionary->metrics[metric].is_of_device)
+        reading.value *= ns / own_ns;
+    return reading;
+}
+
+struct reading reading_timed(struct reading reading, struct reading time)
+{
+    if (time.standing != ESTIMATED || reading.standing == ABSENT)
+        return reading;
+    reading = reading_doubted(reading, time.reason.bytes);
+    reading.reason = time.reason;
     return reading;
 }

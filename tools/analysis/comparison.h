@@ -20,6 +20,10 @@ struct spread {
     double mean_longest_self_ns; /* of one thread */
     double mean_wall_ns;         /* of those members */
     struct extremes time, self;
+
+    /* Where a member's time is a loose bound: how far mean_self_ns may be off, which is upwards for
+     * a region and downwards for WHOLE_PROCESS. self.least_ns is then by the upper bound. */
+    double mean_unsure_ns;
 };
 
 struct comparison {
@@ -40,5 +44,17 @@ double spread_deviation_ns(const struct spread *spread);
 /* The mean over the members that have a value. */
 struct reading comparison_reading(const struct row *row, const struct dictionary *dictionary,
                                   uint32_t metric);
+
+/* The mean wall time, in ns, of the members that have a value; or that of a process's own row. It
+ * is an estimate if it may be notably longer. */
+struct reading comparison_time(const struct row *row, uint32_t metric);
+
+/* As comparison_reading, but at the same rate for a time of `ns`. This sets a metric against one
+ * that other members have. */
+struct reading comparison_reading_over(const struct row *row, const struct dictionary *dictionary,
+                                       uint32_t metric, long double ns);
+
+/* Makes what was worked out from `time` as doubtful as that, for that reason before any other. */
+struct reading reading_timed(struct reading reading, struct reading time);
 
 #endif

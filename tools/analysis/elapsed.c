@@ -47,15 +47,86 @@ static uint64_t heaviest_disjoint(struct stay *stays, size_t count)
     return best;
 }
 
+/* Stays that overlap, directly or through others, hold no more than the stretch that they span. */
+static uint64_t most_held(const struct stay *stays, size_t count)
+{
+    uint64_t most = 0;
+    while (count) {
+        uint64_t end = stays[count - 1].end, begin = end, ns = 0;
+        do {
+            const struct stay *stay = &stays[--count];
+            begin = stay->begin < begin ? stay->begin : begin;
+            ns = capped_sum(ns, stay->ns);
+        } while (count && stays[count - 1].end > begin);
+        most = capped_sum(most, ns < end - begin ? ns : end - begin);
+    }
+    return most;
+}
+
 void stays_settle(struct stays *stays, struct totals *totals)
 {
     array_sort(stays->items, stays->count, sizeof *stays->items, by_path_then_end);
     for (size_t first = 0, end = 0; first < stays->count; first = end) {
-        uint32_t path = stays->items[first].path;
-        while (end < stays->count && stays->items[end].path == path)
-            end++;
-        totals_row(totals, path)->elapsed_ns = heaviest_disjoint(stays->items + first, end - first);
+        struct row *row = totals_row(totals, stays->items[first].path);
+        for (; end < stays->count && stays->items[end].path == row->path; end++)
+            presence_add(&row->presence,
+                         (struct presence){stays->items[end].begin, stays->items[end].end});
+        uint64_t most = most_held(stays->items + first, end - first);
+        row->elapsed_ns = heaviest_disjoint(stays->items + first, end - first);
+        row->ceiling_ns = larger(most, row->elapsed_ns);
     }
     free(stays->items);
     *stays = (struct stays){0};
+}
+
+/* Of every path, selected or not, with parents first. */
+static struct totals bounds_by_path(const struct call_tree *tree)
+{
+    const struct profile *profile = tree->profile;
+    struct stays stays = {0};
+    for (size_t i = 0; i < profile->region_count; i++) {
+        struct presence presence = presence_of(profile, &profile->regions[i]);
+        uint64_t ns = ticks_duration_ns(&profile->scale, profile->regions[i].ticks);
+        if (ns)
+            *APPEND(stays.items, stays.count) =
+                (struct stay){tree->nodes[i].path, presence.begin, presence.end, ns};
+    }
+    struct totals bounds = {0};
+    stays_settle(&stays, &bounds);
+    return bounds;
+}
+
+/* Work that was begun in a context may outlast it, and then the context bounds nothing. */
+static bool lies_within(const struct row *row, const struct row *parent)
+{
+    return parent && row->presence.begin >= parent->presence.begin &&
+           row->presence.end <= parent->presence.end && row->elapsed_ns <= parent->ceiling_ns;
+}
+
+static void add_ceiling(struct totals *sums, uint32_t path, uint64_t ns)
+{
+    struct row *sum = totals_row(sums, path);
+    sum->ceiling_ns = capped_sum(sum->ceiling_ns, ns);
+}
+
+void tighten_ceilings(struct totals *totals, const struct call_tree *tree, bool is_flat)
+{
+    struct dictionary *dictionary = tree->dictionary;
+    struct totals bounds = bounds_by_path(tree), sums = {0};
+    for (size_t i = 0; i < bounds.count; i++) {
+        struct row *row = &bounds.rows[i];
+        const struct row *parent = totals_find(&bounds, dictionary->paths[row->path].parent);
+        if (lies_within(row, parent))
+            row_lower_ceiling(row, parent->ceiling_ns);
+        else
+            add_ceiling(&sums, WHOLE_PROCESS, row->ceiling_ns);
+        if (dictionary->paths[row->path].is_selected)
+            add_ceiling(&sums, is_flat ? dictionary_flatten(dictionary, row->path) : row->path,
+                        row->ceiling_ns);
+    }
+    for (size_t i = 0; i < sums.count; i++)
+        if (totals_find(totals, sums.rows[i].path))
+            row_lower_ceiling(totals_row(totals, sums.rows[i].path), sums.rows[i].ceiling_ns);
+    totals_free(&sums);
+    totals_free(&bounds);
 }

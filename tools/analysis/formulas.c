@@ -106,11 +106,12 @@ struct evaluation {
     const struct dictionary *dictionary;
     input_finder *find;
     const void *row;
-    double ns;
+    struct reading time;  /* in ns */
     struct reading worst; /* of the inputs so far */
+    bool took_time;
 };
 
-static struct reading input_named(const struct evaluation *evaluation, struct text name)
+static struct reading input_named(struct evaluation *evaluation, struct text name)
 {
     const struct dictionary *dictionary = evaluation->dictionary;
     uint32_t number = names_find(&dictionary->names, name);
@@ -127,8 +128,9 @@ static struct reading input_named(const struct evaluation *evaluation, struct te
     }
     if (!text_is(name, "seconds"))
         return reading_absent("its formula has a name that is none of its inputs");
-    return evaluation->ns > 0 ? reading_measured(evaluation->ns / 1e9)
-                              : reading_absent("the time that it covers is unknown");
+    evaluation->took_time = true;
+    return evaluation->time.value > 0 ? reading_measured((double)evaluation->time.value / 1e9)
+                                      : reading_absent("the time that it covers is unknown");
 }
 
 static bool give_input(void *context, const char *name, size_t length, double *value)
@@ -143,10 +145,11 @@ static bool give_input(void *context, const char *name, size_t length, double *v
     return input.standing != ABSENT;
 }
 
-struct reading formula_reading(const struct formula *formula, const struct dictionary *dictionary,
-                               input_finder *find, const void *row, double ns)
+static struct reading evaluate(const struct formula *formula, const struct dictionary *dictionary,
+                               input_finder *find, const void *row, struct reading time)
 {
-    struct evaluation evaluation = {formula, dictionary, find, row, ns, reading_measured(0)};
+    struct evaluation evaluation = {formula, dictionary,          find, row,
+                                    time,    reading_measured(0), false};
     struct text text = names_text(&dictionary->names, formula->text);
     double value = 0;
     enum formula_result result =
@@ -156,7 +159,13 @@ struct reading formula_reading(const struct formula *formula, const struct dicti
     if (result == FORMULA_UNDEFINED && evaluation.worst.standing != ABSENT)
         return reading_absent("it would be a division by zero");
     evaluation.worst.value = value;
-    return evaluation.worst;
+    return evaluation.took_time ? reading_timed(evaluation.worst, time) : evaluation.worst;
+}
+
+struct reading formula_reading(const struct formula *formula, const struct dictionary *dictionary,
+                               input_finder *find, const void *row, double ns)
+{
+    return evaluate(formula, dictionary, find, row, reading_measured(ns));
 }
 
 /* A metric + 1, or 0. */
@@ -173,6 +182,7 @@ static uint32_t metric_in(const struct dictionary *dictionary, uint32_t source,
 struct region {
     const struct dictionary *dictionary;
     const struct row *row;
+    long double ns;
 };
 
 static bool find_in_region(const void *context, uint32_t source, struct reading *reading)
@@ -181,27 +191,46 @@ static bool find_in_region(const void *context, uint32_t source, struct reading 
     uint32_t found = metric_in(region->dictionary, source, IN_REGIONS);
     if (!found)
         return false;
-    *reading = comparison_reading(region->row, region->dictionary, found - 1);
+    *reading = comparison_reading_over(region->row, region->dictionary, found - 1, region->ns);
     /* The other inputs, and `seconds`, stand for all of the region's time. */
     if (region->dictionary->metrics[found - 1].is_of_node && reading->coverage > 0)
         reading->value /= reading->coverage;
     return true;
 }
 
+/* That of the members which have the scarcest input. */
+static struct reading time_of_inputs(const struct formula *formula,
+                                     const struct dictionary *dictionary, const struct row *row)
+{
+    const struct amount *scarcest = NULL;
+    for (size_t i = 0; i < formula->input_count; i++) {
+        uint32_t found = metric_in(dictionary, formula->inputs[i].source, IN_REGIONS);
+        const struct amount *amount = found ? row_find(row, found - 1) : NULL;
+        if (amount && (!scarcest || !scarcest->sources ||
+                       (amount->sources && amount->sources < scarcest->sources)))
+            scarcest = amount;
+    }
+    return scarcest ? comparison_time(row, scarcest->metric) : reading_measured(row->elapsed_ns);
+}
+
 /* A region may launch in a microsecond what a device counts for a second, so a device's counters
  * bring their own time. */
 struct reading formula_in_region(const struct formula *formula, const struct dictionary *dictionary,
-                                 const struct row *row, double ns)
+                                 const struct row *row)
 {
+    struct reading time = time_of_inputs(formula, dictionary, row);
+    struct region region = {dictionary, row, time.value};
+    /* A node's part is that of one thread's time, whatever the others did. */
+    if (formula_is_of_node(formula, dictionary))
+        time = reading_measured(time.value);
     for (size_t i = 0; i < formula->input_count; i++) {
         uint32_t found = metric_in(dictionary, formula->inputs[i].source, IN_REGIONS);
         const struct amount *amount = found ? row_find(row, found - 1) : NULL;
         if (amount && dictionary->metrics[found - 1].is_of_device &&
             (amount->measurements.ns > 0 || amount->measurements.are_of_kernels))
-            ns = amount->measurements.ns / fmax(amount->sources, 1);
+            time = reading_measured(amount->measurements.ns / fmax(amount->sources, 1));
     }
-    return formula_reading(formula, dictionary, find_in_region, &(struct region){dictionary, row},
-                           ns);
+    return evaluate(formula, dictionary, find_in_region, &region, time);
 }
 
 bool formula_applies(const struct formula *formula, const struct dictionary *dictionary,

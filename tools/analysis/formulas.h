@@ -16,9 +16,9 @@ typedef bool input_finder(const void *row, uint32_t source, struct reading *read
 struct reading formula_reading(const struct formula *formula, const struct dictionary *dictionary,
                                input_finder *find, const void *row, double ns);
 
-/* For a region of a process, or the mean of one over a run, that lasted `ns`. */
+/* For a region of a process, or the mean of one over the members of a run that have its inputs. */
 struct reading formula_in_region(const struct formula *formula, const struct dictionary *dictionary,
-                                 const struct row *row, double ns);
+                                 const struct row *row);
 
 enum formula_place { IN_REGIONS, IN_KERNELS };
 

@@ -103,6 +103,10 @@ static struct totals sum_threads(const struct process *process, bool is_flat)
         totals_free(&thread);
     }
     stays_settle(&stays, &totals);
+    if (process->calls.thread_count > 1)
+        tighten_ceilings(&totals, &process->calls, is_flat);
+    for (size_t i = 0; i < totals.count; i++)
+        row_lower_ceiling(&totals.rows[i], process->wall_ns);
     struct row *whole = totals_row(&totals, WHOLE_PROCESS);
     const struct row *outside = totals_find(&process->calls.launched, 0);
     if (outside)
@@ -111,8 +115,10 @@ static struct totals sum_threads(const struct process *process, bool is_flat)
     whole->device.doubt = process->doubt;
     whole->calls = whole->threads = 1;
     whole->self_ns = capped_difference(process->wall_ns, whole->elapsed_ns);
+    if (is_loose_bound((double)whole->elapsed_ns, (double)whole->ceiling_ns))
+        whole->unsure_ns = whole->ceiling_ns - whole->elapsed_ns;
     whole->count_doubts = count_doubts_of(process->profile);
-    whole->time_ns = whole->longest_ns = whole->elapsed_ns = process->wall_ns;
+    whole->time_ns = whole->longest_ns = whole->elapsed_ns = whole->ceiling_ns = process->wall_ns;
     return totals;
 }
 

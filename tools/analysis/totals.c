@@ -77,6 +77,11 @@ void presence_add(struct presence *into, struct presence more)
     into->end = larger(into->end, more.end);
 }
 
+void row_lower_ceiling(struct row *row, uint64_t ns)
+{
+    row->ceiling_ns = larger(row->elapsed_ns, ns < row->ceiling_ns ? ns : row->ceiling_ns);
+}
+
 static void merge_calls(struct row *into, const struct row *from, bool is_same_thread)
 {
     into->calls = capped_sum(into->calls, from->calls);
@@ -88,8 +93,9 @@ static void merge_calls(struct row *into, const struct row *from, bool is_same_t
     into->elapsed_ns = (is_same_thread ? capped_sum : larger)(into->elapsed_ns, from->elapsed_ns);
     into->read_ns = capped_sum(into->read_ns, from->read_ns);
     into->slots = capped_sum(into->slots, from->slots);
-    if (is_same_thread)
-        presence_add(&into->presence, from->presence);
+    presence_add(&into->presence, from->presence);
+    into->ceiling_ns = capped_sum(into->ceiling_ns, from->ceiling_ns);
+    row_lower_ceiling(into, capped_difference(into->presence.end, into->presence.begin));
     into->count_doubts |= from->count_doubts;
     into->is_recursive |= from->is_recursive;
 }

@@ -27,7 +27,8 @@ struct measurements {
 struct amount {
     long double value; /* includes children */
     uint32_t metric;
-    uint32_t sources; /* in a run's totals: the ranks that have a value */
+    uint32_t sources;                      /* in a run's totals: the ranks that have a value */
+    double sources_ns, sources_ceiling_ns; /* the sums of their elapsed_ns and ceiling_ns */
     struct coverage own;
     struct coverage joined; /* of the calls that pmtap_begin_in put below this row */
     bool is_scaled, is_estimate, was_unscheduled;
@@ -51,7 +52,7 @@ struct device_use {
 void device_use_add(struct device_use *into, const struct device_use *more);
 uint64_t device_use_ns(const struct device_use *use);
 
-/* The ticks between which a thread slot spent its time in a row. Zero in a row without time. */
+/* The instants, in ns, between which a row's time was spent. Zero in a row without time. */
 struct presence {
     uint64_t begin, end;
 };
@@ -65,9 +66,11 @@ struct row {
     uint64_t time_ns, self_ns; /* summed over threads */
     uint64_t longest_ns;       /* on one thread */
     uint64_t elapsed_ns;       /* a lower bound of the wall time */
-    uint64_t read_ns;          /* the calibrated cost of reading counters, once for each call */
-    uint64_t slots; /* the thread slots that add to its values, so the most that ran at once */
-    struct presence presence; /* only in the rows of one slot */
+    uint64_t ceiling_ns;       /* an upper bound of it */
+    uint64_t unsure_ns; /* of WHOLE_PROCESS: the part of self_ns that may have been in regions */
+    uint64_t read_ns;   /* the calibrated cost of reading counters, once for each call */
+    uint64_t slots;     /* the thread slots that add to its values, so the most that ran at once */
+    struct presence presence;
     unsigned count_doubts;
     bool is_recursive;
     struct device_use device;
@@ -92,8 +95,15 @@ static inline bool row_is_region(const struct row *row)
     return row->path != WHOLE_PROCESS && row->calls;
 }
 
+/* Whether a wall time may be notably longer than its lower bound. */
+static inline bool is_loose_bound(double elapsed_ns, double ceiling_ns)
+{
+    return ceiling_ns > 1.05 * elapsed_ns;
+}
+
 struct amount *row_amount(struct row *row, uint32_t metric);
 const struct amount *row_find(const struct row *row, uint32_t metric);
+void row_lower_ceiling(struct row *row, uint64_t ns); /* never below elapsed_ns */
 void presence_add(struct presence *into, struct presence more);
 void coverage_add(struct coverage *into, struct coverage more);
 

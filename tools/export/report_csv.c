@@ -107,8 +107,7 @@ static void write_readings(const struct csv *csv, const struct dictionary *dicti
     for (size_t i = 0; i < csv->formulas.count; i++) {
         const struct formula *formula = formula_named(dictionary, csv->formulas.texts[i]);
         csv_reading(csv->out,
-                    formula ? formula_in_region(formula, dictionary, row, (double)row->elapsed_ns)
-                            : reading_absent(""));
+                    formula ? formula_in_region(formula, dictionary, row) : reading_absent(""));
     }
 }
 

@@ -43,7 +43,7 @@ static double rank_gap(const struct row *row, const struct spread *spread,
         (earlier && self->least_at.rank != earlier->spread->self.most_at.rank &&
          self->most_at.rank != earlier->spread->self.least_at.rank))
         return 0;
-    return (double)(self->most_ns - self->least_ns);
+    return (double)capped_difference(self->most_ns, self->least_ns);
 }
 
 static double thread_gap(const struct row *row, const struct spread *spread,
@@ -62,6 +62,14 @@ static double self_time(const struct row *row, const struct spread *spread,
     return spread->mean_self_ns;
 }
 
+/* The most self time that a region may have, if that is more than is known. */
+static double unsure_self_time(const struct row *row, const struct spread *spread,
+                               const struct finding *earlier)
+{
+    (void)row, (void)earlier;
+    return spread->mean_unsure_ns > 0 ? spread->mean_self_ns + spread->mean_unsure_ns : 0;
+}
+
 static double calls_made(const struct row *row, const struct spread *spread,
                          const struct finding *earlier)
 {
@@ -71,7 +79,8 @@ static double calls_made(const struct row *row, const struct spread *spread,
 
 static void append_gap(char **line, const struct finding *gap)
 {
-    string_append(line, "%d spends %s longer than rank %d in %s", gap->spread->self.most_at.rank,
+    string_append(line, "%d spends %s%s longer than rank %d in %s", gap->spread->self.most_at.rank,
+                  gap->spread->mean_unsure_ns > 0 ? "at least " : "",
                   figure_duration(gap->score).text, gap->spread->self.least_at.rank,
                   gap->name.text);
 }
@@ -119,11 +128,14 @@ static void find_hot_spot(const struct survey *survey, const struct spread *whol
     struct finding hottest = highest(survey, self_time, NULL);
     if (!hottest.row)
         return;
-    if (whole->mean_self_ns > whole->mean_ns / 2 && !survey->dictionary.root)
-        lines_add(found, "%.0f%% of the run is outside every region.",
-                  100 * whole->mean_self_ns / whole->mean_ns);
+    double outside_ns = whole->mean_self_ns - whole->mean_unsure_ns;
+    bool is_sure = highest(survey, unsure_self_time, NULL).score <= hottest.score;
+    if (outside_ns > whole->mean_ns / 2 && !survey->dictionary.root)
+        lines_add(found, "%s%.0f%% of the run is outside every region.",
+                  whole->mean_unsure_ns > 0 ? "At least " : "", 100 * outside_ns / whole->mean_ns);
     else if (hottest.score >= LARGE_SHARE * whole->mean_ns && hottest.spread->mean_wall_ns > 0)
-        lines_add(found, "%s has the most self time: %s, %.0f%% of the run.", hottest.name.text,
+        lines_add(found, "%s has %s %s, %.0f%% of the run.", hottest.name.text,
+                  is_sure ? "the most self time:" : "a self time of at least",
                   figure_duration(hottest.score).text,
                   100 * hottest.score / hottest.spread->mean_wall_ns);
 }

@@ -64,7 +64,7 @@ void json_region_derived(struct json *json, const struct process *process, const
             const struct formula *formula = &dictionary->formulas[process->formulas[i]];
             if (formula_applies(formula, dictionary, IN_REGIONS))
                 json_reading(json, formula_name(dictionary, formula),
-                             formula_in_region(formula, dictionary, row, (double)row->elapsed_ns));
+                             formula_in_region(formula, dictionary, row));
         }
         json_close(json, '}');
     }

@@ -85,6 +85,7 @@ static void write_region(struct json *json, const struct process *process, const
     json_count(json, "self_ns", row->self_ns);
     json_count(json, "max_thread_ns", row->longest_ns);
     json_count(json, "elapsed_ns", row->elapsed_ns);
+    json_count(json, "max_elapsed_ns", row->ceiling_ns);
     json_open(json, "metrics", '{');
     for (size_t i = 0; i < process->calls.counter_count; i++) {
         const struct counter *counter = &process->calls.counters[i];

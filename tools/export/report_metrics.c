@@ -180,15 +180,17 @@ static struct reading reading_in(const struct metric_column *column, const struc
                                  const struct spread *spread, const struct dictionary *dictionary)
 {
     if (column->form == AS_FORMULA)
-        return formula_in_region(&dictionary->formulas[column->metric], dictionary, row,
-                                 spread->mean_ns);
+        return formula_in_region(&dictionary->formulas[column->metric], dictionary, row);
     struct reading reading = comparison_reading(row, dictionary, column->metric);
     if (column->form == AS_VALUE)
         return reading;
+    struct reading time = comparison_time(row, column->metric);
     if (column->form == AS_RATIO)
-        return divided(reading, comparison_reading(row, dictionary, column->divisor));
-    double time = column->form == AS_RATE ? spread->mean_ns / 1e9 : spread->mean_ns;
-    reading = divided(reading, (struct reading){MEASURED, .value = time});
+        return divided(reading,
+                       comparison_reading_over(row, dictionary, column->divisor, time.value));
+    if (column->form == AS_RATE)
+        time.value /= 1e9;
+    reading = reading_timed(divided(reading, time), time);
     if (column->form != AS_CPUS)
         return reading;
     bool is_of_process = dictionary->metrics[column->metric].is_of_process;
