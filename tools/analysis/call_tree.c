@@ -170,9 +170,7 @@ void call_tree_free(struct call_tree *tree)
     totals_free(&tree->launched);
 }
 
-/* A counter in one node, with its children on the same thread. */
-static struct amount read_counter(const struct counter *counter, const uint64_t *columns,
-                                  uint64_t calls)
+struct amount read_counter(const struct counter *counter, const uint64_t *columns, uint64_t calls)
 {
     uint64_t raw = columns[counter->column->column], read = columns[counter->column->calls_column];
     read = read < calls ? read : calls;

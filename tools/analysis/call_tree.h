@@ -48,6 +48,9 @@ uint32_t path_at(const struct call_tree *tree, uint32_t position);
 /* An unknown bound is taken as widely as can be. */
 struct presence presence_of(const struct profile *profile, const struct profile_region *region);
 
+/* A counter in one node, with its children on the same thread. */
+struct amount read_counter(const struct counter *counter, const uint64_t *columns, uint64_t calls);
+
 uint64_t calls_with_counters(const struct profile *profile, const struct profile_region *region);
 unsigned count_doubts_of(const struct profile *profile);
 

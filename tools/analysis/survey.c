@@ -159,6 +159,7 @@ static void add_process(struct survey *survey)
     fleet_add(&survey->fleet, process, survey->recording->host, survey->member);
     placement_add(&survey->placement, process, survey->recording, survey->member);
     add_troubles(survey);
+    uncounted_add(&survey->uncounted, process);
     for (size_t i = 0; i < process->stack_count; i++)
         add_stack(survey, process->stacks[i].path, process->stacks[i].open_ns);
     survey->member_has_stack |= process->stack_count > 0;

@@ -7,6 +7,7 @@
 #include "analysis/nodes.h"
 #include "analysis/placement.h"
 #include "analysis/sharing.h"
+#include "analysis/uncounted.h"
 
 /* The members that have a thread whose open regions end in `path`. */
 struct stack_group {
@@ -28,7 +29,7 @@ struct survey {
     unsigned wanted;
     struct dictionary dictionary;
     struct lines warnings; /* whole once survey_next has returned false */
-    struct lines remarks;  /* what the processes themselves warned of, likewise */
+    struct lines remarks;  /* notes, and what the processes warned of, likewise */
 
     /* The current process, after survey_next has returned true. */
     struct recording *recording;
@@ -47,6 +48,7 @@ struct survey {
     struct fleet fleet;
     struct run_placement placement;
     struct nodes nodes;
+    struct uncounted uncounted;
 
     /* On the way to the fields above. */
     size_t next;

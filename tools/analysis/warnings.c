@@ -214,6 +214,10 @@ void survey_add_warnings(struct survey *survey)
     warn_of_losses(survey);
     warn_of_misuse(survey);
     placement_warn(&survey->placement, &survey->warnings);
+    char *note = uncounted_note(&survey->uncounted, survey->processes);
+    if (note)
+        lines_add(&survey->remarks, "%s", note);
+    free(note);
     for (size_t i = 0; i < survey->messages.names.count; i++) {
         const char *message = survey->messages.names.texts[i].bytes;
         if (survey->processes > 1)

@@ -26,6 +26,10 @@ static void write_run(const struct page *page, const struct run *run)
     write_work_tables(page, &survey, &notes);
     write_device_table(page, &survey, &notes);
     write_node_table(page, &survey, &notes);
+    char *note = uncounted_note(&survey.uncounted, survey.processes);
+    if (note)
+        page_say(page, 2, "Note: %s", note);
+    free(note);
     names_free(&notes);
     survey_free(&survey);
 }
