@@ -64,14 +64,11 @@ int pmtap_worker_start(struct pmtap_worker *worker)
 {
     worker->has_thread = true;
     int error = pmtap_spawn(&worker->thread, serve, worker);
-    if (error) {
+    if (error)
         worker->has_thread = false;
-        return error;
-    }
-    pmtap_fetch_add(&thread_count, 1);
-    /* Spawned children and backends look for the name, and may do so before the thread has run. */
-    pthread_setname_np(worker->thread, worker->name);
-    return 0;
+    else
+        pmtap_fetch_add(&thread_count, 1);
+    return error;
 }
 
 void pmtap_worker_nudge(struct pmtap_worker *worker)
