@@ -8,15 +8,28 @@
 
 enum { REASON_SIZE = 400 };
 
-#define PAPI_FUNCTIONS(X)                                                                        \
-    X(library_init)                                                                              \
-    X(thread_init)                                                                               \
-    X(unregister_thread)                                                                         \
-    X(strerror)                                                                                  \
-    X(get_component_info)                                                                        \
-    X(disable_component) X(event_name_to_code) X(get_event_info) X(enum_event) X(enum_cmp_event) \
-        X(create_eventset) X(assign_eventset_component) X(attach) X(add_event) X(start) X(read)  \
-            X(stop) X(cleanup_eventset) X(destroy_eventset)
+/* clang-format off */
+#define PAPI_FUNCTIONS(X) \
+    X(library_init) \
+    X(thread_init) \
+    X(unregister_thread) \
+    X(strerror) \
+    X(get_component_info) \
+    X(disable_component) \
+    X(event_name_to_code) \
+    X(get_event_info) \
+    X(enum_event) \
+    X(enum_cmp_event) \
+    X(create_eventset) \
+    X(assign_eventset_component) \
+    X(attach) \
+    X(add_event) \
+    X(start) \
+    X(read) \
+    X(stop) \
+    X(cleanup_eventset) \
+    X(destroy_eventset)
+/* clang-format on */
 
 struct library {
 #define DECLARE(name) __typeof__(PAPI_##name) *(name);
