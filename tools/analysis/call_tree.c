@@ -2,7 +2,6 @@
 
 #include "analysis/devices.h"
 #include "analysis/nodes.h"
-#include "pmtap_plugin.h"
 #include "reader/memory.h"
 
 #include <math.h>
