@@ -250,7 +250,8 @@ def test_a_formulas_events_share_a_set_even_if_one_must_count_twice(job):
 
 
 def test_a_formula_that_cannot_fit_gets_a_warning(job):
-    assert "'a + b + c' cannot all count" in only_warning(record_formulas(job, "a + b + c", "c / d"))
+    warning = only_warning(record_formulas(job, "a + b + c", "c / d"))
+    assert "'a + b + c' cannot all count" in warning
 
 
 @pytest.mark.parametrize(
