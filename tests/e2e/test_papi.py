@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 import resource
 import shutil
 
@@ -169,7 +170,7 @@ def test_events_of_no_thread_are_sampled_once(job):
 
 @plain_build_only  # the sanitizers wrap dlopen themselves
 def test_samples_and_errors_leave_the_environment_to_the_program(job):
-    events = f"{FAULTS}, sde:::lib::items, sde:::lib::never, io:::rchar"
+    events = f"{FAULTS}, sde:::lib::items, sde:::lib::never"
     result = record(job, "define work setenv add replace", events, env=preload("late_getenv"))
     assert "PAPI_read failed" in result.stderr
     assert samples(job)["sde:::lib::items"]["total"] == 42
@@ -246,7 +247,9 @@ def test_a_formulas_events_share_a_set_even_if_one_must_count_twice(job):
     assert list(values(touch["metrics"]).items()) == [(name, PAGES) for name in in_order_of_sets]
     assert values(touch["formulas"]) == {"a / c": 1, "b / d": 1, "a / d": 1}
     (recording,) = job.recordings()
-    assert all(recording.read_bytes().count(name.encode()) >= 2 for name in copies)
+    # A formula's input is an attribute: its key, a byte of length, and the metric's name.
+    for alias, name in zip("ad", copies):
+        assert re.search(f"input:{alias}.{name}".encode(), recording.read_bytes(), re.DOTALL)
 
 
 def test_a_formula_that_cannot_fit_gets_a_warning(job):
