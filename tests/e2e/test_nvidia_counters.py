@@ -9,7 +9,8 @@ from fake_cuda import environment, run, run_line, trace
 from harness import ROOT, plain_build_only
 
 TIME, READ = "gpu__time_duration.sum", "dram__bytes_read.sum"
-FUSED = "smsp__sass_thread_inst_executed_op_dfma_pred_on.sum"
+FP64, FP32 = (f"smsp__thread_inst_executed_pipe_{pipe}_pred_on.sum" for pipe in ("fp64", "fma"))
+PATCHED = "smsp__sass_thread_inst_executed_op_dfma_pred_on.sum"
 MANY_PASSES = "sm__throughput.avg.pct_of_peak_sustained_elapsed"
 ONE_KERNEL = "begin a; kernel k 1000 2000; end a"
 GROUPS = sorted((ROOT / "plugins/nvidia/groups").glob("*/*.group"))
@@ -97,16 +98,18 @@ def test_sets_take_turns_by_step(job, mode):
     script = f"begin s; end s; step; repeat 6; {ONE_KERNEL}; {ONE_KERNEL}; step"
     outcome = trace(job, script, nvidia_counters=mode, nvidia_groups="roofline")
     row = outcome.kernels["k"] if mode == "kernel" else outcome.regions["a"]
-    for name, total in (READ, 24000), (FUSED, 48000):
+    for name, total in (FP64, 48000), (FP32, 72000):
         metric = row["metrics"][name]
         assert (metric["value"], metric["status"], metric["coverage"]) == (total, "estimated", 0.5)
     assert values(row, "formulas") == {
         "DRAM rate": 2e9,
-        "FP64 rate": 8e9,
-        "FP32 rate": 0,
-        "intensity": 4,
+        "FP64 rate": 4e9,
+        "FP64 intensity": 2,
+        "FP32 rate": 6e9,
+        "FP32 intensity": 3,
     }
-    assert row["formulas"]["intensity"]["status"] == "estimated"
+    assert row["formulas"]["FP64 rate"]["status"] == "estimated"
+    assert row["metrics"][READ] == measured(24000)
 
 
 @checked_by_run
@@ -114,7 +117,10 @@ def test_sets_take_turns_without_steps_too(job):
     script = "repeat 4; kernel x 10 10; kernel y 10 20"
     settings = {"nvidia_counters": "kernel", "nvidia_groups": "roofline"}
     outcome = run(job, script, program="unmodified", **settings)
-    assert [values(row, "formulas")["intensity"] for row in outcome.kernels.values()] == [4, 4]
+    assert [(values(row)[FP64], values(row)[FP32]) for row in outcome.kernels.values()] in (
+        [(80, 120), (160, 240)],
+        [(160, 240), (80, 120)],
+    )
 
 
 @pytest.mark.parametrize("mode", ["kernel", "region", "sampling"])
@@ -147,8 +153,8 @@ def test_a_value_that_is_not_a_number_is_absent(job):
 
 def test_a_set_that_had_no_turn_is_absent(job):
     outcome = trace(job, ONE_KERNEL, nvidia_counters="kernel", nvidia_groups="roofline")
-    assert "never had a turn" in outcome.devices["GPU 0"]["metrics"][FUSED]["reason"]
-    assert values(outcome.kernels["k"], "formulas").get("FP64 rate") is None
+    assert "never had a turn" in outcome.devices["GPU 0"]["metrics"][FP32]["reason"]
+    assert values(outcome.kernels["k"], "formulas").get("FP32 rate") is None
 
 
 @checked_by_run
@@ -171,7 +177,7 @@ def test_a_users_group_is_found_after_a_change_of_directory(job):
         ({"groups": "rooflin"}, "did you mean 'roofline'"),
         ({"counters": "kernels"}, "did you mean 'kernel'"),
         ({"counters": "off", "groups": "roofline"}, "needs nvidia.counters"),
-        ({"counters": "sampling", "metrics": FUSED}, "GH100 has no metric"),
+        ({"counters": "sampling", "metrics": PATCHED}, "GH100 has no metric"),
         ({"counters": "sampling", "counter_interval": "1s"}, "expected 100us to 100ms"),
         ({"buffer_size": "100K"}, "expected 512K to 1G"),
     ],
@@ -285,5 +291,5 @@ def test_every_shipped_group_is_valid_for_the_real_library(job, group, chip):
     titles = set(re.findall(r"^\[(.*)\]\nformula", group.read_text(), re.M))
     valued = {title for title, value in values(row, "formulas").items() if value is not None}
     assert titles - valued == (LACKS[group.stem].get(chip, set()) if mode == "sampling" else set())
-    if chip == "GH100" and group.stem != "roofline":
+    if chip == "GH100" and not group.stem.startswith("roofline"):
         assert {each["status"] for each in row["formulas"].values()} == {"measured"}

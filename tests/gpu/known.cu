@@ -45,6 +45,14 @@ __global__ void multiply_add(double *out, double factor)
     out[threadIdx.x] = x;
 }
 
+__global__ void multiply_add_floats(float *out, float factor)
+{
+    float x = __int_as_float(threadIdx.x);
+    for (int i = 0; i < FMA_ROUNDS; i++)
+        x = fmaf(x, factor, 0.5f);
+    out[threadIdx.x] = x;
+}
+
 __global__ void graph_node()
 {
 }
@@ -120,6 +128,9 @@ static float step(cudaEvent_t before, cudaEvent_t after)
     launch_multiply_add();
     MUST(cudaEventRecord(after, stream));
     PMTAP_END("compute");
+    PMTAP_BEGIN("floats");
+    multiply_add_floats<<<FMA_BLOCKS, THREADS, 0, stream>>>(static_cast<float *>(to), 0.999f);
+    PMTAP_END("floats");
     PMTAP_BEGIN("graph");
     MUST(cudaGraphLaunch(graph, stream));
     PMTAP_END("graph");

@@ -3,7 +3,7 @@
 
 TRACED=(-s nvidia.activity=on)
 HALF=(-s schedule.wait=1 -s schedule.warmup=1 -s schedule.active=2)
-COPY='kernels/void copy_words<float4>.*' FMA='kernels/multiply_add.*'
+COPY='kernels/void copy_words<float4>.*' FMA='kernels/multiply_add[(].*'
 READ='metrics/dram__bytes(_op)?_read.sum/value' WRITTEN='metrics/dram__bytes(_op)?_write.sum/value'
 
 compile() {
@@ -95,6 +95,10 @@ bytes_over_known() {
     calculate "$(figure "$1") / ($2 * $(said copy_bytes))"
 }
 
+fp64_over_known() {
+    calculate "$(figure "$1/metrics/.*pipe_fp64_pred_on.*/value") / ($(said steps) * $(said fused))"
+}
+
 test_counters() {
     record by-kernel -s nvidia.counters=kernel ./known
     ends_well
@@ -106,7 +110,7 @@ test_counters() {
     between "DRAM load of copy_words, %" "$(figure "$COPY/formulas/DRAM/value")" 50 100
     between "FP64 load of multiply_add, %" "$(figure "$FMA/formulas/FP64/value")" 50 100
 
-    equal "kinds of kernel" "$(grep -c '^processes|0|kernels|.*|calls' by-kernel.facts)" 5
+    equal "kinds of kernel" "$(grep -c '^processes|0|kernels|.*|calls' by-kernel.facts)" 6
 
     record by-region -s nvidia.counters=region ./known
     ends_well
@@ -114,23 +118,27 @@ test_counters() {
         "$(bytes_over_known "regions/step/stream/$READ" $((2 * steps)))" 0.95 1.05
     between "FP64 load of step/compute, %" "$(figure regions/step/compute/formulas/FP64/value)" 50 100
 
-    record roofline -s nvidia.counters=kernel -s nvidia.groups=roofline ./known
+    record exact -s nvidia.counters=kernel -s nvidia.groups=roofline-exact ./known
     ends_well
     between "fused multiply-adds over the known" \
         "$(calculate "$(figure "$FMA/metrics/.*_dfma_.*/value") / ($steps * $(said fused))")" 0.999 1.001
     equal "their coverage" "$(figure "$FMA/metrics/.*_dfma_.*/coverage")" 0.5
 
-    record roofline-by-region -s nvidia.counters=region -s nvidia.groups=roofline ./known
+    record exact-by-region -s nvidia.counters=region -s nvidia.groups=roofline-exact ./known
     ends_well
     between "fused multiply-adds of step/compute over the known" "$(calculate \
         "$(figure 'regions/step/compute/metrics/.*_dfma_.*/value') / ($steps * $(said fused))")" 0.999 1.001
 
-    record two-sets -s nvidia.counters=kernel -s nvidia.groups=speed-of-light,roofline-fp64 \
-        -s nvidia.metrics=sm__pipe_fma_cycles_active.sum,smsp__thread_inst_executed_pipe_fma_pred_on.sum ./known
+    record roofline -s nvidia.counters=kernel -s nvidia.groups=roofline ./known
     ends_well
-    between "FP64 instructions over the known" \
-        "$(calculate "$(figure "$FMA/metrics/.*pipe_fp64_pred_on.*/value") / ($steps * $(said fused))")" 0.999 1.001
+    between "FP64 instructions over the known" "$(fp64_over_known "$FMA")" 0.999 1.001
+    between "FP32 instructions over the known" "$(calculate \
+        "$(figure 'kernels/multiply_add_floats.*/metrics/.*pipe_fma_pred_on.*/value') / ($steps * $(said fused))")" 0.999 1.001
     between "DRAM bytes read over the copy's" "$(bytes_over_known "$COPY/$READ" $((2 * steps)))" 0.95 1.05
+
+    record roofline-by-region -s nvidia.counters=region -s nvidia.groups=roofline ./known
+    ends_well
+    between "FP64 instructions of step/compute over the known" "$(fp64_over_known regions/step/compute)" 0.999 1.001
 
     record injected-counters -s nvidia.counters=kernel ./unmodified reset
     ends_well
@@ -206,8 +214,7 @@ capture() {
         -Xlinker "--no-as-needed,$cupti_path,-rpath,$cupti_directory" || return
     export CAPTURE_PREFIX=$PWD/capture
     record captured-activity -s nvidia.cupti="$PWD/capture.so" "${TRACED[@]}" ./known
-    record captured-counters -s nvidia.cupti="$PWD/capture.so" -s nvidia.counters=kernel \
-        -s nvidia.groups=roofline-fp64 ./known
+    record captured-counters -s nvidia.cupti="$PWD/capture.so" -s nvidia.counters=kernel ./known
 }
 
 test_nvidia() {

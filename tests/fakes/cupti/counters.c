@@ -1,8 +1,12 @@
 /* The fake counters: they count the time and the bytes of the calls. */
 #include "counters.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 pthread_mutex_t units_lock = PTHREAD_MUTEX_INITIALIZER;
 struct unit units[UNIT_LIMIT];
@@ -122,6 +126,19 @@ CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params *pParams)
 AVAILABILITY(cuptiProfilerGetCounterAvailability, CUpti_Profiler_GetCounterAvailability_Params)
 AVAILABILITY(cuptiPmSamplingGetCounterAvailability, CUpti_PmSampling_GetCounterAvailability_Params)
 
+static CUptiResult evaluate_capture(CUpti_Profiler_Host_EvaluateToGpuValues_Params call)
+{
+    struct stat file;
+    int descriptor = open(getenv("FAKE_CUPTI_IMAGE"), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 || fstat(descriptor, &file) != 0)
+        fake_trap("there is no such image");
+    call.counterDataImageSize = (size_t)file.st_size;
+    call.pCounterDataImage =
+        mmap(NULL, call.counterDataImageSize, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    close(descriptor);
+    return REAL(cuptiProfilerHostEvaluateToGpuValues)(&call);
+}
+
 /* Memory peaks at 4 bytes a nanosecond, and every other unit is half used. */
 static double value_of(const char *name, const struct reading *reading)
 {
@@ -130,8 +147,12 @@ static double value_of(const char *name, const struct reading *reading)
         return NAN; /* as under MIG, where the cache is shared */
     if (strstr(name, ".pct"))
         return 50;
-    if (strstr(name, "bytes_read") || strstr(name, "_dfma_"))
-        return strstr(name, "_dfma_") ? 2 * bytes : bytes;
+    if (strstr(name, "bytes_read"))
+        return bytes;
+    if (strstr(name, "fp64_pred_on") || strstr(name, "_dfma_"))
+        return 2 * bytes;
+    if (strstr(name, "fma_pred_on") && !strstr(name, "_sass_"))
+        return 3 * bytes;
     if (strstr(name, "bytes_write") || strstr(name, "_sass_"))
         return 0;
     return strstr(name, "dram__bytes.") ? 4 * time : strstr(name, "elapsed") ? 2 * time : time;
@@ -141,6 +162,8 @@ CUptiResult
 cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params *pParams)
 {
     ADMIT();
+    if (getenv("FAKE_CUPTI_IMAGE"))
+        return evaluate_capture(*pParams);
     const struct image *image = (const void *)pParams->pCounterDataImage;
     if (pParams->rangeIndex >= image->count)
         return CUPTI_ERROR_INVALID_PARAMETER;

@@ -5,6 +5,7 @@
  *   FAKE_CUDA_VERSION   of the driver (13000); 0: it is the toolkit's stub
  *   FAKE_CUPTI_VERSION  instead of the real library's
  *   FAKE_CUPTI_FAIL     FUNCTION=ERROR, such as cuptiSubscribe=39 or availability=35; -1: it hangs
+ *   FAKE_CUPTI_IMAGE    a captured counter image, which the real library evaluates instead
  *   FAKE_CUPTI_HOARDS   only a forced flush hands buffers back
  *   FAKE_CUPTI_CLOCK    "realtime": the timestamp callback is ignored; "ticks": another is in use
  */
@@ -19,7 +20,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A call of the driver. A kernel reads `bytes`, and makes twice as many fused multiply-adds. */
+/* A call of the driver. A kernel reads `bytes`, with 2 FP64 and 3 FP32 instructions for each. */
 struct fake_call {
     CUpti_CallbackId id;
     const char *kernel;
