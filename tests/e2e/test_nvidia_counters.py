@@ -266,16 +266,17 @@ def test_a_device_that_fails_later_stops_only_the_counters(job, mode):
 
 
 NVLINK, PCIE = {"NVLink in", "NVLink out"}, {"PCIe in", "PCIe out"}
-# What the chips cannot sample of the shipped groups. For kernels and regions, they lack nothing.
+# What the chips cannot give of the shipped groups.
 LACKS = {
-    "speed-of-light": {
+    "ranges/roofline": {"GB100": {"FP32 rate", "FP32 intensity"}},
+    "sampling/speed-of-light": {
         "TU102": {"DRAM", "FP64", "tensor"},
         "GA100": {"FP64"},
         "GA102": {"FP64"},
         "AD102": {"FP64"},
         "GB202": {"FP64", "tensor"},
     },
-    "links": {"AD102": NVLINK, "GB100": PCIE, "GB202": NVLINK},
+    "sampling/links": {"AD102": NVLINK, "GB100": PCIE, "GB202": NVLINK},
 }
 
 
@@ -290,6 +291,6 @@ def test_every_shipped_group_is_valid_for_the_real_library(job, group, chip):
     row = outcome.devices["GPU 0"] if mode == "sampling" else outcome.kernels["k"]
     titles = set(re.findall(r"^\[(.*)\]\nformula", group.read_text(), re.M))
     valued = {title for title, value in values(row, "formulas").items() if value is not None}
-    assert titles - valued == (LACKS[group.stem].get(chip, set()) if mode == "sampling" else set())
+    assert titles - valued == LACKS.get(f"{group.parent.name}/{group.stem}", {}).get(chip, set())
     if chip == "GH100" and not group.stem.startswith("roofline"):
         assert {each["status"] for each in row["formulas"].values()} == {"measured"}
