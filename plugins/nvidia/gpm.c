@@ -75,7 +75,7 @@ nvml_status gpm_try(const struct gpu *gpu)
 static void lack_all(const struct sampled *device, int status, const char *reason)
 {
     for (int i = 0; i < GPM_METRIC_COUNT; i++)
-        sampled_lacks(device, &units[i].load, status, reason);
+        quantity_lacks(&device->source, &units[i].load, status, reason);
 }
 
 static void give_up(struct gpm *gpm, struct sampled *device, nvml_status error)
@@ -88,7 +88,7 @@ static void give_up(struct gpm *gpm, struct sampled *device, nvml_status error)
 void gpm_begin(struct gpm *gpm, struct sampled *device)
 {
     nvml_status error = gpm->error ? gpm->error : take(device->gpu, gpm->earlier);
-    gpm->earlier_ns = device->host->now_ns();
+    gpm->earlier_ns = device->source.host->now_ns();
     if (error)
         give_up(gpm, device, error);
 }
@@ -113,9 +113,10 @@ static void describe(struct gpm *gpm, const struct sampled *device, const nvml_g
     for (int i = 0; i < GPM_METRIC_COUNT; i++) {
         nvml_status error = results[i].status;
         if (error)
-            sampled_lacks(device, &units[i].load, nvml_to_pmtap(error), nvml_error_text(error));
+            quantity_lacks(&device->source, &units[i].load, nvml_to_pmtap(error),
+                           nvml_error_text(error));
         else
-            gpm->metrics[i] = sampled_metric(device, &units[i].load);
+            gpm->metrics[i] = quantity_describe(&device->source, &units[i].load);
     }
     gpm->is_described = true;
 }
@@ -132,14 +133,15 @@ static void emit(const struct gpm *gpm, const struct sampled *device,
         if (!result->status && isfinite(result->value))
             values[count++] = (pmtap_value){gpm->metrics[i], PMTAP_OK, {.f = result->value}};
         else
-            sampled_warn_of_gap(device, "GPM", result->status ? result->status : NVML_E_NO_DATA);
+            quantity_warn_of_gap(&device->source, "GPM",
+                                 nvml_error_text(result->status ? result->status : NVML_E_NO_DATA));
     }
-    sampled_emit(device, gpm->earlier_ns, values, count);
+    quantity_emit(&device->source, gpm->earlier_ns, values, count);
 }
 
 void gpm_sample(struct gpm *gpm, struct sampled *device)
 {
-    const pmtap_host *host = device->host;
+    const pmtap_host *host = device->source.host;
     if (!gpm->earlier_ns || device->is_lost || host->now_ns() - gpm->earlier_ns <= SHORTEST_SPAN_NS)
         return;
     const nvml_gpm_metric *results = NULL;
@@ -158,7 +160,7 @@ void gpm_sample(struct gpm *gpm, struct sampled *device)
     } else if (!gpm->is_described) {
         give_up(gpm, device, error);
     } else if (!sampled_is_lost(device, error)) {
-        sampled_warn_of_gap(device, "GPM", error);
+        quantity_warn_of_gap(&device->source, "GPM", nvml_error_text(error));
     }
 }
 

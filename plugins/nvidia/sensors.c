@@ -173,11 +173,13 @@ void sensors_begin(struct sensors *sensors, struct sampled *device)
         for (int level = 0; level < level_count(sensor); level++) {
             const struct quantity *quantity = &sensor->levels[level];
             if (is_hidden)
-                sampled_lacks(device, quantity, PMTAP_E_UNSUPPORTED, "NVML has none under MIG");
+                quantity_lacks(&device->source, quantity, PMTAP_E_UNSUPPORTED,
+                               "NVML has none under MIG");
             else if (error)
-                sampled_lacks(device, quantity, nvml_to_pmtap(error), nvml_error_text(error));
+                quantity_lacks(&device->source, quantity, nvml_to_pmtap(error),
+                               nvml_error_text(error));
             else
-                sensors->metrics[i][level] = sampled_metric(device, quantity);
+                sensors->metrics[i][level] = quantity_describe(&device->source, quantity);
         }
     }
 }
@@ -192,12 +194,13 @@ void sensors_sample(const struct sensors *sensors, struct sampled *device)
         int64_t levels[LEVELS_PER_SENSOR];
         nvml_status error = sensors->readers[i](device->gpu->handle, levels);
         if (error && !sampled_is_lost(device, error))
-            sampled_warn_of_gap(device, all_sensors[i].levels[0].name, error);
+            quantity_warn_of_gap(&device->source, all_sensors[i].levels[0].name,
+                                 nvml_error_text(error));
         for (int level = 0; !error && level < level_count(&all_sensors[i]); level++)
             values[count++] =
                 (pmtap_value){sensors->metrics[i][level], PMTAP_OK, {.i = levels[level]}};
     }
-    sampled_emit(device, device->host->now_ns(), values, count);
+    quantity_emit(&device->source, device->source.host->now_ns(), values, count);
 }
 
 nvml_status sensors_ping(const struct gpu *gpu)

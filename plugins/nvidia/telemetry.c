@@ -10,7 +10,7 @@ enum { SHORTEST_INTERVAL_NS = 10000000 };
 
 struct station {
     struct sampled device; /* its host is null until sampling begins */
-    struct energy energy;
+    struct stepped_total energy;
     struct sensors sensors;
     struct gpm gpm;
 };
@@ -86,7 +86,7 @@ static void begin(struct station *station, const struct gpu *gpu)
 {
     const pmtap_host *host = telemetry.host;
     station->device =
-        (struct sampled){.host = host, .gpu = gpu, .track = devices_define(host, gpu)};
+        (struct sampled){.source = {host, gpu->name, devices_define(host, gpu)}, .gpu = gpu};
     energy_begin(&station->energy, &station->device);
     sensors_begin(&station->sensors, &station->device);
     if (has_gpm(gpu))
@@ -115,9 +115,9 @@ static void sample_all(void)
 {
     for (unsigned i = 0; i < telemetry.count; i++) {
         struct station *station = &telemetry.stations[i];
-        if (!station->device.host && devices_is_adopted(&telemetry.gpus[i]))
+        if (!station->device.gpu && devices_is_adopted(&telemetry.gpus[i]))
             begin(station, &telemetry.gpus[i]);
-        if (!station->device.host)
+        if (!station->device.gpu)
             continue;
         energy_sample(&station->energy, &station->device);
         sensors_sample(&station->sensors, &station->device);

@@ -2,8 +2,8 @@
 #include "inspect.h"
 
 #include "../tracing.h"
+#include "buffer_pool.h"
 #include "plan.h"
-#include "pool.h"
 
 #include <stdio.h>
 #include <stdlib.h>

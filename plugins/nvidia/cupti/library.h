@@ -2,7 +2,7 @@
 #ifndef PMTAP_NVIDIA_LIBRARY_H
 #define PMTAP_NVIDIA_LIBRARY_H
 
-#include "../problem.h" /* first: CUPTI's headers use bool without including it */
+#include "problem.h" /* first: CUPTI's headers use bool without including it */
 
 #include <cuda.h>
 #include <cupti_activity.h>

@@ -2,7 +2,7 @@
  * whose fields have kept their places from CUDA 11 to 13. */
 #include "records.h"
 
-#include "clock.h"
+#include "device_clock.h"
 #include "library.h"
 #include "origins.h"
 #include "tracks.h"

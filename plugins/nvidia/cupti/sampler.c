@@ -1,5 +1,5 @@
 /* PM sampling: the device writes its counters into a ring at fixed intervals. */
-#include "clock.h"
+#include "device_clock.h"
 #include "meter.h"
 
 #include <string.h>

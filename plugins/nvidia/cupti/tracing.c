@@ -1,12 +1,12 @@
 /* The life of tracing in a program: its start, the schedule's windows, flushes and the exit. */
 #include "../tracing.h"
 
+#include "buffer_pool.h"
 #include "counters.h"
 #include "errand.h"
 #include "inspect.h"
 #include "launches.h"
 #include "origins.h"
-#include "pool.h"
 #include "records.h"
 
 #include <inttypes.h>
@@ -147,7 +147,7 @@ static void follow_counters(void)
 static bool reserve_memory(const pmtap_host *host, struct problem *problem)
 {
     size_t count = inspect_buffer_count(host);
-    return (pool_open(host, count, cupti.version < FIRST_TO_TAKE_NULL) &&
+    return (pool_open(host, count, POOL_BUFFER_BYTES, cupti.version < FIRST_TO_TAKE_NULL) &&
             origins_open(host, count * POOL_BUFFER_BYTES / SMALLEST_RECORD_BYTES)) ||
            problem_set(problem, PMTAP_E_FULL, "lower nvidia.buffer_size",
                        "there is too little memory");

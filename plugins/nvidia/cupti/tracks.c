@@ -2,12 +2,10 @@
 
 #include "../devices.h"
 #include "library.h"
+#include "streams.h"
 
 #include <pthread.h>
 #include <stdio.h>
-
-/* Each track takes one of the recording's names, and some programs make a stream for each task. */
-enum { STREAM_LIMIT = 256, STREAM_PLACES = 2 * STREAM_LIMIT };
 
 static struct {
     pthread_mutex_t lock;
@@ -15,13 +13,8 @@ static struct {
         CUuuid uuid;
         char model[96];
         bool is_known;
-        pmtap_id id, other_streams;
-    } devices[DEVICE_LIMIT];
-    struct stream {
-        uint32_t ordinal, number;
         pmtap_id id;
-    } streams[STREAM_PLACES];
-    uint32_t stream_count;
+    } devices[DEVICE_LIMIT];
 } tracks = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void learn(void)
@@ -68,35 +61,11 @@ pmtap_id tracks_device(const pmtap_host *host, uint32_t ordinal)
     return id;
 }
 
-static pmtap_id find_stream(const pmtap_host *host, uint32_t ordinal, uint32_t number)
-{
-    struct stream *stream;
-    for (uint32_t place = number + 61 * ordinal;; place++) {
-        stream = &tracks.streams[place % STREAM_PLACES];
-        if (!stream->id)
-            break;
-        if (stream->ordinal == ordinal && stream->number == number)
-            return stream->id;
-    }
-    pmtap_id device = find_device(host, ordinal);
-    if (device && tracks.stream_count == STREAM_LIMIT) {
-        pmtap_id *rest = &tracks.devices[ordinal].other_streams;
-        *rest = *rest ? *rest : host->define(host, "track", "other streams", device, NULL);
-        return *rest ? *rest : device;
-    }
-    char name[32];
-    snprintf(name, sizeof name, "stream %u", number);
-    *stream = (struct stream){ordinal, number,
-                              device ? host->define(host, "track", name, device, NULL) : 0};
-    tracks.stream_count += stream->id != 0;
-    return stream->id ? stream->id : device;
-}
-
 pmtap_id tracks_stream(const pmtap_host *host, uint32_t ordinal, uint32_t stream)
 {
     tracks_learn_devices();
     pthread_mutex_lock(&tracks.lock);
-    pmtap_id id = find_stream(host, ordinal, stream);
+    pmtap_id id = streams_track(host, find_device(host, ordinal), "stream", stream);
     pthread_mutex_unlock(&tracks.lock);
     return id;
 }

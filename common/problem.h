@@ -1,6 +1,6 @@
 /* Why something does not work, and what to do about it. */
-#ifndef PMTAP_NVIDIA_PROBLEM_H
-#define PMTAP_NVIDIA_PROBLEM_H
+#ifndef PMTAP_COMMON_PROBLEM_H
+#define PMTAP_COMMON_PROBLEM_H
 
 #include <pmtap_plugin.h>
 #include <stdbool.h>

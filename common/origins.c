@@ -1,6 +1,6 @@
 /* Entries are never removed, because one graph launch has any number of activities. Correlation
- * ids count every call to CUDA, so a program that spins on a query spreads its launches thinly and
- * at random over the table: each id has several places for that reason. */
+ * ids count every call to the runtime, so a program that spins on a query spreads its launches
+ * thinly and at random over the table: each id has several places for that reason. */
 #include "origins.h"
 
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
-/* CUPTI is given our clock, but some versions keep to CLOCK_REALTIME for a context that was there
- * first, and another profiler can replace it. */
-#include "clock.h"
+/* Each time shows which clock it is on. CUPTI, for one, is given ours, but some versions keep to
+ * CLOCK_REALTIME for a context that was there first, and another profiler can replace it. */
+#include "device_clock.h"
 
 #include <time.h>
 

@@ -1,11 +1,11 @@
-/* Puts CUPTI's times on the host's clock. */
-#ifndef PMTAP_NVIDIA_CLOCK_H
-#define PMTAP_NVIDIA_CLOCK_H
+/* Puts a vendor's times, of CLOCK_MONOTONIC or CLOCK_REALTIME, on the host's clock. */
+#ifndef PMTAP_COMMON_DEVICE_CLOCK_H
+#define PMTAP_COMMON_DEVICE_CLOCK_H
 
 #include <pmtap_plugin.h>
 #include <stdbool.h>
 
-/* The stretch in which a time can lie. Take it after CUPTI has handed the times over. */
+/* The stretch in which a time can lie. Take it after the vendor has handed the times over. */
 struct window {
     uint64_t first_ns, last_ns, realtime_lead_ns;
 };

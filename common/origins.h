@@ -1,6 +1,6 @@
 /* Remembers the region of each launch until its activities arrive. Any thread may call. */
-#ifndef PMTAP_NVIDIA_ORIGINS_H
-#define PMTAP_NVIDIA_ORIGINS_H
+#ifndef PMTAP_COMMON_ORIGINS_H
+#define PMTAP_COMMON_ORIGINS_H
 
 #include <pmtap_plugin.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* Runs something that may hang, on behalf of an application thread that must not. */
-#ifndef PMTAP_NVIDIA_ERRAND_H
-#define PMTAP_NVIDIA_ERRAND_H
+#ifndef PMTAP_COMMON_ERRAND_H
+#define PMTAP_COMMON_ERRAND_H
 
 #include <pmtap_plugin.h>
 #include <stdbool.h>
