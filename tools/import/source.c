@@ -76,7 +76,7 @@ bool source_takes(const struct source_reader *reader, const struct dispatch *dis
            (!reader->options->has_dispatch || dispatch->id == reader->options->dispatch);
 }
 
-size_t source_device_index(const struct source *source, uint32_t number)
+size_t source_device_index(const struct import_source *source, uint32_t number)
 {
     size_t index = 0;
     while (index < source->device_count && source->devices[index].number != number)
@@ -84,7 +84,7 @@ size_t source_device_index(const struct source *source, uint32_t number)
     return index;
 }
 
-static void extend(struct source *extent, struct pass *pass)
+static void extend(struct import_source *extent, struct pass *pass)
 {
     const struct dispatch *dispatch = &pass->dispatch;
     uint32_t pid = dispatch->pid == (uint32_t)PASS_NO_NUMBER ? 0 : dispatch->pid;
@@ -102,7 +102,7 @@ static void extend(struct source *extent, struct pass *pass)
 
 /* Counts a pass's dispatches, and gives their times and devices to `extent`. */
 static char *survey(struct source_reader *reader, struct source_pass *surveyed,
-                    struct source *extent)
+                    struct import_source *extent)
 {
     struct pass *pass = &surveyed->pass;
     while (pass_next(pass)) {
@@ -130,12 +130,12 @@ static bool leads(const struct source_pass *pass, const struct source_pass *lead
 }
 
 /* Moves to the front the pass that gives the kernels: Omniperf's joined one, else the fullest. */
-static char *survey_all(struct source *source)
+static char *survey_all(struct import_source *source)
 {
     struct source_reader *reader = source->reader;
     char *error = NULL;
     for (size_t i = 0; !error && i < reader->pass_count; i++) {
-        struct source extent = {.reader = reader};
+        struct import_source extent = {.reader = reader};
         error = survey(reader, &reader->passes[i], &extent);
         if (i && !leads(&reader->passes[i], reader->passes)) {
             free(extent.devices);
@@ -150,7 +150,7 @@ static char *survey_all(struct source *source)
     return error;
 }
 
-static char *check_rows(const struct source *source)
+static char *check_rows(const struct import_source *source)
 {
     const struct source_pass *first = source->reader->passes;
     const char *path = first->pass.paths.items[0];
@@ -200,7 +200,7 @@ static int by_number(const void *a, const void *b)
                  ((const struct source_device *)b)->number);
 }
 
-static char *describe(struct source *source)
+static char *describe(struct import_source *source)
 {
     struct source_reader *reader = source->reader;
     const struct pass *first = &reader->passes->pass;
@@ -225,9 +225,10 @@ static char *describe(struct source *source)
     return error;
 }
 
-char *source_open(struct source *source, const char *path, const struct source_options *options)
+char *import_source_open(struct import_source *source, const char *path,
+                         const struct source_options *options)
 {
-    *source = (struct source){.reader = allocate(1, sizeof *source->reader)};
+    *source = (struct import_source){.reader = allocate(1, sizeof *source->reader)};
     source->reader->options = options;
     char *error = list_passes(source->reader, path);
     if (!error)
@@ -241,11 +242,11 @@ char *source_open(struct source *source, const char *path, const struct source_o
     if (!error)
         error = source_load_groups(source);
     if (error)
-        source_close(source);
+        import_source_close(source);
     return error;
 }
 
-void source_close(struct source *source)
+void import_source_close(struct import_source *source)
 {
     struct source_reader *reader = source->reader;
     if (!reader)
@@ -265,5 +266,5 @@ void source_close(struct source *source)
     free(reader->facts);
     free(reader);
     free(source->devices);
-    *source = (struct source){0};
+    *source = (struct import_source){0};
 }

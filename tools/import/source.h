@@ -30,8 +30,8 @@ struct source_device {
     const char *model; /* may be null */
 };
 
-/* One process's rows. The texts last until source_close. */
-struct source {
+/* One process's rows. The texts last until import_source_close. */
+struct import_source {
     const char *backend; /* "amd" or "ascend" */
     const char *format;  /* for the user, such as "rocprofv3 counter collection" */
     enum source_clock clock;
@@ -50,19 +50,20 @@ struct source_target {
     const pmtap_id *devices; /* null, or for each of the source's: its id, or 0 to define it */
 };
 
-/* Adds a path for source_open for each process's export that is at or below `path`: `path` itself
- * if it is a file. These paths are not made printable. Returns an error if there is none. */
+/* Adds a path for import_source_open for each process's export that is at or below `path`: `path`
+ * itself if it is a file. These paths are not made printable. Returns an error if there is none. */
 char *source_find(const char *path, struct lines *found);
 
 /* Recognises a file or a directory and reads it through, so that bad input shows before anything is
- * written. Returns an error, and then needs no source_close. The options must last. */
-char *source_open(struct source *source, const char *path, const struct source_options *options);
+ * written. Returns an error, and then needs no import_source_close. The options must last. */
+char *import_source_open(struct import_source *source, const char *path,
+                         const struct source_options *options);
 
 /* Reads it again, once. Describes tracks, metrics and formulas, possibly between records, and emits
  * a PMTAP_ACTIVITY with its values for each row, in the files' order. A log line with a negative
  * status is a warning for the user. Returns an error only if a file has changed since. */
-char *source_emit(struct source *source, const struct source_target *target);
+char *source_emit(struct import_source *source, const struct source_target *target);
 
-void source_close(struct source *source);
+void import_source_close(struct import_source *source);
 
 #endif

@@ -30,7 +30,7 @@ struct pairing {
 };
 
 struct emitting {
-    const struct source *source;
+    const struct import_source *source;
     const struct source_target *target;
     struct follower *followers; /* the first pass has one too, for its calls */
     pmtap_id *devices;
@@ -172,7 +172,8 @@ static void emit_dispatch(struct emitting *work, const struct dispatch *dispatch
                      });
 }
 
-static pmtap_id *define_devices(const struct source *source, const struct source_target *target)
+static pmtap_id *define_devices(const struct import_source *source,
+                                const struct source_target *target)
 {
     pmtap_id *ids = allocate(source->device_count, sizeof *ids);
     for (size_t i = 0; i < source->device_count; i++) {
@@ -206,7 +207,7 @@ static char *finish(struct source_reader *reader, struct follower *follower)
     return pass_rewind(&pass->pass);
 }
 
-char *source_emit(struct source *source, const struct source_target *target)
+char *source_emit(struct import_source *source, const struct source_target *target)
 {
     struct source_reader *reader = source->reader;
     struct emitting work = {

@@ -55,7 +55,7 @@ static bool has_own_groups(const struct group_shelf *shelf)
 }
 
 /* Formulas are the same for all of a process's devices, so these must be of one kind. */
-static const char *common_arch(const struct source *source)
+static const char *common_arch(const struct import_source *source)
 {
     const struct gpu_facts *facts = source->reader->facts;
     for (size_t i = 0; i < source->device_count; i++)
@@ -64,7 +64,7 @@ static const char *common_arch(const struct source *source)
     return facts->arch;
 }
 
-char *source_load_groups(struct source *source)
+char *source_load_groups(struct import_source *source)
 {
     struct source_reader *reader = source->reader;
     const struct source_options *options = reader->options;
@@ -267,7 +267,7 @@ static void use_all_counters(struct describing *work)
     lines_free(&names);
 }
 
-void source_describe_metrics(struct source *source, const pmtap_host *host)
+void source_describe_metrics(struct import_source *source, const pmtap_host *host)
 {
     struct source_reader *reader = source->reader;
     struct describing work = {.reader = reader, .host = host};

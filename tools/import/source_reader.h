@@ -41,12 +41,12 @@ static inline uint64_t kernel_key(const struct dispatch *dispatch)
 bool source_takes(const struct source_reader *reader, const struct dispatch *dispatch);
 
 /* The index of the device, or device_count. */
-size_t source_device_index(const struct source *source, uint32_t number);
+size_t source_device_index(const struct import_source *source, uint32_t number);
 
 /* Returns an error or null. */
-char *source_load_groups(struct source *source);
+char *source_load_groups(struct import_source *source);
 
 /* Describes the counters and formulas, and fills in the ids of the metrics. */
-void source_describe_metrics(struct source *source, const pmtap_host *host);
+void source_describe_metrics(struct import_source *source, const pmtap_host *host);
 
 #endif
