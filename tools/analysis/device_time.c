@@ -1,11 +1,13 @@
 #include "analysis/device_time.h"
 
+#include "analysis/imports.h"
 #include "analysis/region_energy.h"
 #include "reader/memory.h"
 
 #include <stdlib.h>
 
 #define RAN_ELSEWHERE "this process ran nothing on it"
+#define TIED_BY_TIME "imported kernels go to the region in which they started to run"
 
 struct analysis {
     struct process *process;
@@ -47,6 +49,8 @@ static void find_doubts(struct analysis *analysis, enum ended ended)
     sweep->has_ended = ended == ENDED_CLEAN;
     process->doubt = sweep->has_ended ? doubt_of(process->profile->losses) : doubt_of_ending(ended);
     process->calls.device_defaults.doubt = process->doubt ? process->doubt : sweep->matches->doubt;
+    if (!process->calls.device_defaults.doubt && profile_origin(process->profile) == ORIGIN_JOINED)
+        process->calls.device_defaults.doubt = TIED_BY_TIME;
     process->calls.device_defaults.is_unfinished = !sweep->has_ended;
     for (size_t i = 0; i < process->devices.count; i++) {
         struct device *device = &process->devices.items[i];
@@ -65,6 +69,15 @@ static bool has_schedule(const struct profile *profile)
         if (value.length && !text_is(value, "0"))
             return true;
     }
+    return false;
+}
+
+static bool has_partial_import(const struct profile *profile)
+{
+    struct import import;
+    for (size_t i = 0; i < profile->object_count; i++)
+        if (import_of(&profile->objects[i], &import) && stretch_ns(import.covered) != UINT64_MAX)
+            return true;
     return false;
 }
 
@@ -157,7 +170,8 @@ static struct reading traced_within(struct analysis *analysis, struct stretch st
 static void find_traced_time(struct analysis *analysis)
 {
     struct process *process = analysis->process;
-    process->has_windows = has_schedule(process->profile) || analysis->sweep.has_windows;
+    process->has_windows = has_schedule(process->profile) || analysis->sweep.has_windows ||
+                           has_partial_import(process->profile);
     process->traced_ns = traced_within(analysis, analysis->sweep.life);
     for (size_t i = 0; i < process->devices.count; i++) {
         const struct device *device = &process->devices.items[i];

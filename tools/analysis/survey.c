@@ -152,6 +152,7 @@ static void add_process(struct survey *survey)
         survey->cost = process->cost;
     }
     names_add(&survey->hosts, survey->recording->host);
+    imports_add(&survey->imports, process->profile);
     add_to_member(&survey->member_tree, &process->tree);
     add_to_member(&survey->member_flat, &process->flat);
     series_merge(&survey->series, &process->series, survey->member);
@@ -233,6 +234,7 @@ void survey_free(struct survey *survey)
     map_free(&survey->stacks_by_path);
     census_free(&survey->unfinished);
     census_free(&survey->messages);
+    imports_free(&survey->imports);
 }
 
 bool catalog_has_root(const struct catalog *catalog, const char *root)

@@ -4,6 +4,7 @@
 
 #include "analysis/comparison.h"
 #include "analysis/fleet.h"
+#include "analysis/imports.h"
 #include "analysis/nodes.h"
 #include "analysis/placement.h"
 #include "analysis/sharing.h"
@@ -49,6 +50,7 @@ struct survey {
     struct run_placement placement;
     struct nodes nodes;
     struct uncounted uncounted;
+    struct import_summary imports;
 
     /* On the way to the fields above. */
     size_t next;
@@ -68,6 +70,12 @@ struct survey {
 /* `root` is as in a dictionary, and `wanted` as for process_analyse. */
 void survey_start(struct survey *survey, const struct run *run, const char *root, unsigned wanted);
 bool survey_next(struct survey *survey);
+
+/* Whether no process was recorded by pmtap itself. */
+static inline bool survey_is_imported(const struct survey *survey)
+{
+    return survey->imports.standalone && survey->imports.standalone == survey->processes;
+}
 
 /* Goes through the rest. */
 void survey_finish(struct survey *survey);

@@ -122,6 +122,17 @@ static void set_tracing(struct sweep *sweep, bool is_tracing, uint64_t ns)
     sweep->is_tracing = is_tracing;
 }
 
+static void change_window(struct sweep *sweep, const struct moment *moment)
+{
+    if (moment->kind == TRACING_IS) {
+        sweep->is_active = moment->position;
+        sweep->has_windows |= !sweep->is_active;
+    } else {
+        sweep->covers += moment->kind == COVER_BEGINS ? 1 : -1;
+    }
+    set_tracing(sweep, sweep->is_active && sweep->covers, moment->ns);
+}
+
 static void advance_all(struct sweep *sweep, uint64_t ns)
 {
     for (size_t i = 0; i < sweep->count; i++)
@@ -141,8 +152,7 @@ static void consume(void *self, const struct moment *moment)
     } else if (moment->kind == STEP_ENDS) {
         end_step(sweep, moment);
     } else {
-        sweep->has_windows |= !moment->position;
-        set_tracing(sweep, moment->position, moment->ns);
+        change_window(sweep, moment);
     }
 }
 
@@ -162,7 +172,9 @@ static void map_tracks(struct sweep *sweep)
 void sweep_run(struct sweep *sweep)
 {
     map_tracks(sweep);
-    sweep->is_tracing = true;
+    sweep->covers = profile_origin(sweep->input->profile) != ORIGIN_JOINED;
+    sweep->is_active = true;
+    sweep->is_tracing = sweep->covers;
     replay_run(&(struct replay_client){sweep, sweep_produce, consume, MOMENTS_HELD});
     advance_all(sweep, sweep->life.end);
     set_tracing(sweep, false, sweep->life.end);

@@ -21,7 +21,9 @@ enum moment_kind {
     PART_IS,   /* `level` is the part of the device's energy that is the process's */
     REGION_IS, /* `position` is now the innermost on the main thread */
     STEP_ENDS,
-    TRACING_IS /* on, if `position` is not 0 */
+    TRACING_IS,   /* on, if `position` is not 0 */
+    COVER_BEGINS, /* of an import */
+    COVER_ENDS
 };
 
 struct swept_device {
@@ -65,7 +67,8 @@ struct sweep {
     uint64_t launches, late_launches; /* late: after every known activity had ended */
 
     /* While its moments are taken. */
-    bool is_tracing;
+    bool is_active, is_tracing; /* tracing: active, and covered */
+    uint64_t covers;            /* by the process itself, or else by its imports */
     uint32_t position;
     uint64_t tracing_since_ns, step_since_ns;
 };

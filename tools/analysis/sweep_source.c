@@ -2,6 +2,7 @@
 #include "analysis/sweep.h"
 
 #include "analysis/call_tree.h"
+#include "analysis/imports.h"
 #include "reader/words.h"
 
 #include <math.h>
@@ -124,6 +125,20 @@ static void on_event(void *self, struct timeline_thread *thread, const struct ti
         add_phase(self, event);
 }
 
+/* After the timeline, so that a step that ends with a cover is still within it. */
+static void add_covers(struct sweep *sweep)
+{
+    const struct profile *profile = sweep->input->profile;
+    for (size_t i = 0; i < profile->object_count; i++) {
+        struct import import;
+        if (!import_of(&profile->objects[i], &import) || !stretch_ns(import.covered))
+            continue;
+        add(sweep, NULL, (struct moment){import.covered.begin, .kind = COVER_BEGINS});
+        if (import.covered.end != UINT64_MAX)
+            add(sweep, NULL, (struct moment){import.covered.end, .kind = COVER_ENDS});
+    }
+}
+
 void sweep_produce(void *self, struct replay *replay)
 {
     struct sweep *sweep = self;
@@ -149,5 +164,6 @@ void sweep_produce(void *self, struct replay *replay)
         .event = on_event,
     };
     struct timeline_outcome outcome = timeline_decode(sweep->input, &visitor);
+    add_covers(sweep);
     sweep->lacks_records = timeline_lacks_records(sweep->input->profile, outcome);
 }

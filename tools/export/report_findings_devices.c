@@ -101,7 +101,8 @@ void find_device_findings(const struct survey *survey, struct lines *found)
         spans += latest->device.at_work.time_ns > 0;
         count++;
     }
-    if (count && (!fleet->doubt || fleet->all_steps.count))
+    /* So would the gaps that a vendor's profiler leaves between the kernels that it counts. */
+    if (count && !survey_is_imported(survey) && (!fleet->doubt || fleet->all_steps.count))
         find_idle_time(survey, all, spans == count ? at_work : (struct split){0},
                        count == 1 ? latest : NULL, found);
     find_copies(survey, all, found);

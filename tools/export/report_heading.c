@@ -11,6 +11,8 @@ void write_title(const struct page *page, const struct run *run)
     char *command = string_format("%s", "");
     for (struct text rest = run->recordings[0]->command; rest.length;)
         append_shell_word(&command, text_split(&rest, '\0'));
+    if (!*command && run->recordings[0]->files->origin == ORIGIN_IMPORTED)
+        string_append(&command, "(imported)");
     char *whole_id = text_printable(run->id), *id = shortened(whole_id, page->width / 2);
     size_t room = page->width - width_of(text_of(id)) - strlen("  run ");
     char *brief = shortened(command, room);
@@ -75,10 +77,32 @@ static void write_steps(const struct page *page, const struct survey *survey)
              is_shared ? figure_member(survey->slowest_step_at).text : "");
 }
 
-void write_overview(const struct page *page, const struct survey *survey)
+static void write_imports(const struct page *page, const struct survey *survey)
 {
-    if (!survey->processes)
-        return;
+    const struct import_summary *imports = &survey->imports;
+    char *path = text_printable(imports->first_path);
+    char *line = string_format("%s %s from %s", survey_is_imported(survey) ? "Imported" : "Joined",
+                               figure_counted(imports->rows, "row", "rows").text, path);
+    if (imports->files > 1)
+        string_append(&line, " and %" PRIu64 " more", imports->files - 1);
+    for (size_t i = 0; i < imports->formats.count; i++) {
+        char *format = text_printable(imports->formats.texts[i]);
+        string_append(&line, "%s%s", i ? ", " : " (", format);
+        free(format);
+    }
+    string_append(&line, ").");
+    if (survey_is_imported(survey))
+        string_append(&line, " They span %s.", figure_duration((double)survey->wall_ns).text);
+    else if (imports->has_regions)
+        string_append(&line, " Each is in the region in which it started to run, which may not be "
+                             "the one that launched it.");
+    page_say(page, 0, "%s", line);
+    free(line);
+    free(path);
+}
+
+static void write_extent(const struct page *page, const struct survey *survey)
+{
     char *line = NULL;
     append_extent(&line, survey);
     append_endings(&line, survey);
@@ -91,6 +115,16 @@ void write_overview(const struct page *page, const struct survey *survey)
     }
     page_say(page, 0, "%s", line);
     free(line);
+}
+
+void write_overview(const struct page *page, const struct survey *survey)
+{
+    if (!survey->processes)
+        return;
+    if (!survey_is_imported(survey))
+        write_extent(page, survey);
+    if (survey->imports.files)
+        write_imports(page, survey);
     if (survey->steps.count)
         write_steps(page, survey);
 }

@@ -268,6 +268,24 @@ static void write_properties(struct json *json, const struct profile *profile)
     names_free(&written);
 }
 
+static void write_imports(struct json *json, const struct profile *profile)
+{
+    if (profile_origin(profile) == ORIGIN_RECORDED)
+        return;
+    json_open(json, "imports", '[');
+    for (size_t i = 0; i < profile->object_count; i++) {
+        struct import import;
+        if (!import_of(&profile->objects[i], &import))
+            continue;
+        json_open(json, NULL, '{');
+        json_text(json, "path", import.path);
+        json_text(json, "format", import.format);
+        json_count(json, "rows", import.rows);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 static void write_units(struct json *json, const struct process *process)
 {
     const struct call_tree *calls = &process->calls;
@@ -314,6 +332,7 @@ void json_process(struct json *json, const struct survey *survey,
     write_identity(json, survey);
     json_line(json);
     write_properties(json, process->profile);
+    write_imports(json, process->profile);
     json_line(json);
     write_troubles(json, process->profile);
     json_line(json);

@@ -62,7 +62,8 @@ static void write_regions(const struct page *page, const struct survey *survey,
 {
     struct region_view view = view_of_survey(survey, options->is_flat, notes);
     if (!view_has_regions(&view) && !options->root && survey->fleet.work.count) {
-        names_add(notes, text_of(NO_REGIONS_NOTE));
+        if (!survey_is_imported(survey))
+            names_add(notes, text_of(NO_REGIONS_NOTE));
         return;
     }
     putc('\n', page->out);
@@ -141,8 +142,11 @@ static void write_next_steps(const struct page *page, const struct run *run,
         is_incomplete |= run->recordings[i]->ended != ENDED_CLEAN;
     }
     char *arguments = repeat_arguments(options);
-    page_say(page, 6, "Next: add --flat, --by thread, --root REGION%s%s or --all.",
-             run->ranks > 1 ? ", --rank N" : "", is_incomplete ? ", --stacks" : "");
+    if (run->recordings[0]->files->origin == ORIGIN_IMPORTED)
+        page_say(page, 6, "Next: add --all, or --format csv --table kernels.");
+    else
+        page_say(page, 6, "Next: add --flat, --by thread, --root REGION%s%s or --all.",
+                 run->ranks > 1 ? ", --rank N" : "", is_incomplete ? ", --stacks" : "");
     if (has_timeline)
         fprintf(page->out, "      pmtap export --format perfetto -o run.pftrace %s\n", arguments);
     free(arguments);

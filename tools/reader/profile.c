@@ -290,7 +290,7 @@ static bool link_regions(struct profile *profile)
 
 bool profile_parse(struct profile *profile, uint8_t *payload, size_t length)
 {
-    *profile = (struct profile){.payload = payload};
+    *profile = (struct profile){.payload = payload, .length = length};
     if (read_records(profile, cursor_over(payload, length)) && link_regions(profile))
         return true;
     profile_free(profile);
@@ -322,6 +322,14 @@ struct text profile_property(const struct profile *profile, const char *key)
         if (text_is(profile->properties[i].key, key))
             return profile->properties[i].value;
     return text_of("");
+}
+
+enum origin profile_origin(const struct profile *profile)
+{
+    struct text origin = profile_property(profile, "origin");
+    if (text_is(origin, "joined"))
+        return ORIGIN_JOINED;
+    return text_is(origin, "imported") ? ORIGIN_IMPORTED : ORIGIN_RECORDED;
 }
 
 struct text profile_attribute(struct profile_list attributes, const char *key)

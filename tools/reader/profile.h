@@ -115,6 +115,7 @@ struct profile {
 
     struct map index; /* record kind and id to position + 1 */
     uint8_t *payload;
+    size_t length; /* of the payload */
 };
 
 /* Takes over `payload`, which came from malloc, even on failure. Returns false, and leaves nothing
@@ -127,6 +128,10 @@ struct text profile_string(const struct profile *profile, uint64_t id);
 
 /* The latest value, or empty. */
 struct text profile_property(const struct profile *profile, const char *key);
+
+/* `pmtap import` makes a recording from a vendor's files, or joins them to one. */
+enum origin { ORIGIN_RECORDED, ORIGIN_IMPORTED, ORIGIN_JOINED };
+enum origin profile_origin(const struct profile *profile);
 
 /* The first value of that key, or empty. */
 struct text profile_attribute(struct profile_list attributes, const char *key);

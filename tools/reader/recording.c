@@ -83,11 +83,14 @@ static void set_state(struct recording_file *file, struct file_state state,
     file->state = state;
     file->process = profile->process;
     file->sequence = profile->sequence;
+    file->origin = profile_origin(profile);
 }
 
 static int in_timeline_order(const void *a, const void *b)
 {
     const struct recording_file *left = a, *right = b;
+    if (left->origin != right->origin)
+        return ORDER(left->origin, right->origin);
     int order = ORDER(left->process.ending == PMTAP_ENDING_RECOVERED,
                       right->process.ending == PMTAP_ENDING_RECOVERED);
     return order ? order : strcmp(left->path, right->path);
@@ -136,6 +139,17 @@ static bool is_made_good(const struct recording *recording, const struct recordi
            !file->state.has_unknown_chunks;
 }
 
+static void warn_of_stale_join(const struct recording *recording, struct lines *warnings)
+{
+    const struct recording_file *last = &recording->files[recording->file_count - 1];
+    if (last->origin != ORIGIN_JOINED || newest_file(recording)->origin == ORIGIN_JOINED)
+        return;
+    char *path = text_printable(text_of(last->path));
+    lines_add(warnings, "%s is older than its recording, and is left out; run pmtap import again",
+              path);
+    free(path);
+}
+
 bool recording_load(struct recording *recording, struct profile *profile, struct lines *warnings)
 {
     *profile = (struct profile){0};
@@ -152,6 +166,7 @@ bool recording_load(struct recording *recording, struct profile *profile, struct
     for (size_t i = 0; i < recording->file_count && !is_being_written; i++)
         if (!is_made_good(recording, &recording->files[i]))
             warn_of(&recording->files[i], warnings);
+    warn_of_stale_join(recording, warnings);
     return file->state.has_profile;
 }
 
@@ -172,15 +187,26 @@ void recording_free(struct recording *recording)
     *recording = (struct recording){0};
 }
 
+static struct timeline_file open_timeline_file(const struct recording_file *file)
+{
+    struct timeline_file opened;
+    opened.is_cut = source_open(&opened.source, file->path) != 0 || file->state.is_cut;
+    return opened;
+}
+
+/* A join's ids mean something only with its own profile. Its stream comes first, so that the last
+ * file is the one in which the process's timeline ends. */
 struct timeline_input recording_open_timeline(const struct recording *recording,
                                               const struct profile *profile)
 {
     struct timeline_file *files = allocate(recording->file_count, sizeof *files);
-    for (size_t i = 0; i < recording->file_count; i++) {
-        bool is_gone = source_open(&files[i].source, recording->files[i].path) != 0;
-        files[i].is_cut = is_gone || recording->files[i].state.is_cut;
-    }
-    return (struct timeline_input){profile, files, recording->file_count};
+    size_t count = 0;
+    if (profile_origin(profile) == ORIGIN_JOINED)
+        files[count++] = open_timeline_file(newest_file(recording));
+    for (size_t i = 0; i < recording->file_count && count < recording->file_count; i++)
+        if (recording->files[i].origin != ORIGIN_JOINED)
+            files[count++] = open_timeline_file(&recording->files[i]);
+    return (struct timeline_input){profile, files, count};
 }
 
 void recording_close_timeline(struct timeline_input *input)

@@ -13,10 +13,11 @@ struct recording_file {
     struct file_state state;
     struct profile_process process; /* zero without a profile */
     uint64_t sequence;
+    enum origin origin;
 };
 
 struct recording {
-    struct recording_file *files; /* in timeline order: the process's own, then recovery's */
+    struct recording_file *files; /* the process's own, then recovery's, then a join's */
     size_t file_count;
 
     /* From the newest profile. The texts are properties, terminated, and empty if absent. */
