@@ -48,7 +48,9 @@ static const struct ending *ending_of(const char *key)
 /* "AIC MAC Time (us)" gives aic_mac_time. The caller frees it. */
 static char *counter_name(const char *title)
 {
-    size_t length = strcspn(title, "(");
+    size_t length = 0;
+    while (title[length] && title[length] != '(' && (unsigned char)title[length] < 0x80)
+        length++;
     while (length && strchr(" _", title[length - 1]))
         length--;
     char *name = string_format("%.*s", (int)length, title);
@@ -111,7 +113,7 @@ static uint32_t name_kernel(struct pass *pass)
     const char *op_name = table_cell(&pass->table, pass->layout.name);
     bool is_by_type = !pass->options->by_operator && !number_is_missing(type);
     if (!is_by_type && !*op_name)
-        table_fail(&pass->table, "the operator has no name");
+        table_fail(&pass->table, "the row names no operator; remove it if it has totals or units");
     if (!is_by_type || number_is_missing(core))
         return names_add(pass->kernel_names, text_of(is_by_type ? type : op_name));
     char *name = string_format("%s [%s]", type, core);

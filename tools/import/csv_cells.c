@@ -13,32 +13,35 @@ const char *cells_at(const struct cells *cells, size_t index)
 #ifdef PMTAP_HAVE_LIBCSV
 #include <csv.h>
 
-/* Of the blank that the text begins or ends with, or 0. */
-static size_t blank_length(struct text text, bool at_end)
-{
-    if (text.length >= 2 && memcmp(text.bytes + (at_end ? text.length - 2 : 0), "\u00a0", 2) == 0)
-        return 2;
-    return text.length && strchr(" \t\n", text.bytes[at_end ? text.length - 1 : 0]);
-}
+#define BLANKS " \t\n"
 
-static void take_cell(void *bytes, size_t length, void *context)
+/* Drops the blanks around a cell. A no-break space becomes a plain one. */
+static void take_cell(void *text, size_t length, void *context)
 {
     struct cells *cells = context;
-    struct text text = {bytes, length};
-    for (size_t blank; (blank = blank_length(text, false)); text.length -= blank)
-        text.bytes += blank;
-    for (size_t blank; (blank = blank_length(text, true));)
-        text.length -= blank;
-    if (cells->length + text.length >= cells->capacity) {
-        cells->capacity = 2 * (cells->length + text.length) + 256;
+    if (cells->length + length >= cells->capacity) {
+        cells->capacity = 2 * (cells->length + length) + 256;
         cells->bytes = reallocate(cells->bytes, cells->capacity, 1);
-        cells->starts = reallocate(cells->starts, cells->capacity, sizeof *cells->starts);
+    }
+    const char *bytes = text;
+    char *start = cells->bytes + cells->length, *end = start;
+    for (size_t i = 0; i < length; i++) {
+        *end = bytes[i];
+        if (i + 1 < length && memcmp(bytes + i, "\u00a0", 2) == 0) {
+            *end = ' ';
+            i++;
+        }
+        end += end > start || !strchr(BLANKS, *end);
+    }
+    while (end > start && strchr(BLANKS, end[-1]))
+        end--;
+    *end = '\0';
+    if (cells->count == cells->start_capacity) {
+        cells->start_capacity = 2 * cells->count + 64;
+        cells->starts = reallocate(cells->starts, cells->start_capacity, sizeof *cells->starts);
     }
     cells->starts[cells->count++] = cells->length;
-    if (text.length)
-        memcpy(cells->bytes + cells->length, text.bytes, text.length);
-    cells->length += text.length;
-    cells->bytes[cells->length++] = '\0';
+    cells->length += (size_t)(end - start) + 1;
 }
 
 static void end_row(int terminator, void *context)

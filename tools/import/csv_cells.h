@@ -8,7 +8,7 @@ struct cells {
     struct csv_parser *parser;
     char *bytes;
     size_t *starts;
-    size_t count, length, capacity;
+    size_t count, start_capacity, length, capacity;
     bool is_whole; /* false while a quoted cell goes on in the next line */
 };
 

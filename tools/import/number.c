@@ -32,7 +32,7 @@ bool number_is_missing(const char *text)
 
 static char take_separator(const char **text)
 {
-    static const char *const grouping[] = {" ", "'", "\u00a0", "\u202f", "\u2019"};
+    static const char *const grouping[] = {" ", "'", "\u202f", "\u2019"};
     if (**text == '.' || **text == ',')
         return *(*text)++;
     for (size_t i = 0; **text && i < COUNT_OF(grouping); i++) {

@@ -13,12 +13,13 @@ static const char landmarks[] =
 
 static bool open_file(struct pass *pass, const char *path)
 {
-    static const struct format *const formats[] = {&rocprof_long, &rocprof_wide, &ascend_summary};
+    static const struct format *const formats[] = {&rocprof_long, &rocprof_wide, &ascend_summary,
+                                                   NULL};
     free(pass->layout.counters);
     pass->layout = (struct layout){0};
     if (!table_open(&pass->table, path, landmarks))
         return false;
-    for (size_t i = 0; !pass->format && i < COUNT_OF(formats); i++)
+    for (size_t i = 0; !pass->format && formats[i]; i++)
         if (formats[i]->recognises(&pass->table))
             pass->format = formats[i];
     if (!pass->format)

@@ -107,7 +107,7 @@ static void read_description(struct pass *pass)
     struct dispatch *dispatch = &pass->dispatch;
     const char *name = table_cell(table, layout->name);
     if (!*name)
-        table_fail(table, "the kernel has no name");
+        table_fail(table, "the row names no kernel; remove it if it has totals or units");
     dispatch->name = names_add(pass->kernel_names, kernel_name(name));
     dispatch->category = PMTAP_KERNEL;
     dispatch->id = pass_read_id(pass, layout->id, INT64_MAX);

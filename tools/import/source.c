@@ -133,6 +133,7 @@ static bool leads(const struct source_pass *pass, const struct source_pass *lead
 static char *survey_all(struct import_source *source)
 {
     struct source_reader *reader = source->reader;
+    struct import_source leading = {.reader = reader};
     char *error = NULL;
     for (size_t i = 0; !error && i < reader->pass_count; i++) {
         struct import_source extent = {.reader = reader};
@@ -144,9 +145,10 @@ static char *survey_all(struct import_source *source)
         struct source_pass leader = reader->passes[i];
         memmove(reader->passes + 1, reader->passes, i * sizeof leader);
         reader->passes[0] = leader;
-        free(source->devices);
-        *source = extent;
+        free(leading.devices);
+        leading = extent;
     }
+    *source = leading;
     return error;
 }
 

@@ -143,6 +143,11 @@ static pmtap_id track_of(struct emitting *work, size_t device, const struct disp
     return track ? track : work->devices[device];
 }
 
+static int by_metric(const void *a, const void *b)
+{
+    return ORDER(((const pmtap_value *)b)->metric, ((const pmtap_value *)a)->metric);
+}
+
 static void emit_dispatch(struct emitting *work, const struct dispatch *dispatch)
 {
     const struct source_reader *reader = work->source->reader;
@@ -158,6 +163,8 @@ static void emit_dispatch(struct emitting *work, const struct dispatch *dispatch
     for (size_t i = 0; i < GPU_CONSTANT_COUNT; i++)
         if (reader->facts[device].constants[i] != 0)
             add_value(work, reader->constant_metrics[i], reader->facts[device].constants[i]);
+    /* The report's columns follow this order, from the last, and should not follow the file's. */
+    array_sort(work->values, work->value_count, sizeof *work->values, by_metric);
     struct text name = names_text(&reader->kernel_names, dispatch->name);
     host->emit(host, &(pmtap_record){
                          .size = sizeof(pmtap_record),

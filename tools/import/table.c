@@ -6,7 +6,9 @@
 
 #include "reader/memory.h"
 
-enum { TITLE_LINE_LIMIT = 100, QUOTED_BYTES = 60 };
+#define DELIMITERS ",;\t|"
+
+enum { TITLE_LINE_LIMIT = 100, MARK_ROW_LIMIT = 10000, QUOTED_BYTES = 60, BOTH_MARKS = '?' };
 
 static char *key_of(struct text name)
 {
@@ -98,7 +100,7 @@ static bool find_header(struct table *table)
 {
     bool has_text = false;
     while (table->file.line_number < TITLE_LINE_LIMIT && next_line(table)) {
-        for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
+        for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
             table->delimiter = *delimiter;
             if (!cells_start(&table->header, *delimiter))
                 return table_fail(table, "this pmtap was built without libcsv, which reads CSV; "
@@ -107,7 +109,8 @@ static bool find_header(struct table *table)
             if (has_landmarks(table))
                 return true;
         }
-        has_text |= !table->header.is_whole || filled_count(&table->header);
+        for (size_t i = 0; i < table->file.length; i++)
+            has_text |= !strchr(DELIMITERS " \"\n", table->file.line[i]);
     }
     table->is_empty = !has_text && !table->error;
     if (table->is_empty)
@@ -189,6 +192,7 @@ char *table_close(struct table *table)
     table_file_close(&table->file);
     cells_free(&table->header);
     cells_free(&table->row);
+    free(table->column_marks);
     names_free(&table->keys);
     map_free(&table->columns_by_key);
     *table = (struct table){0};
@@ -231,29 +235,52 @@ const char *table_cell(const struct table *table, size_t column)
     return cells_at(&table->row, column);
 }
 
-/* The decimal mark of the first number in the file that can be read in one way only, or 0. */
-static char search_for_mark(const struct table *table)
+static void vote(char *verdict, char mark)
+{
+    if (!*verdict)
+        *verdict = mark;
+    else if (mark && mark != *verdict)
+        *verdict = BOTH_MARKS;
+}
+
+/* Learns from the numbers that can be read in one way only. */
+static void search_for_marks(struct table *table)
 {
     struct table again;
-    struct number number = {0};
+    table->column_marks = allocate(table->column_count, 1);
     table_open(&again, table->path, table->landmarks);
-    while (!number.mark && table_next(&again))
-        for (size_t i = 0; !number.mark && i < again.column_count; i++)
+    for (int row = 0; row < MARK_ROW_LIMIT && table_next(&again); row++) {
+        for (size_t i = 0; i < table->column_count; i++) {
+            struct number number;
             number_parse(table_cell(&again, i), 0, &number);
+            vote(&table->column_marks[i], number.mark);
+            vote(&table->file_mark, number.mark);
+        }
+    }
     free(table_close(&again));
-    return number.mark;
+}
+
+/* Or 0. A spreadsheet leaves the points in a column that it takes for text, so each may differ. */
+static char mark_of(struct table *table, size_t column)
+{
+    if (!table->column_marks)
+        search_for_marks(table);
+    char mark = table->column_marks[column];
+    if (!mark)
+        mark = table->file_mark;
+    if (!mark && table->delimiter == ',' && !strchr(table_cell(table, column), ','))
+        mark = '.';
+    if (mark == BOTH_MARKS)
+        mark = 0;
+    return mark;
 }
 
 bool table_number(struct table *table, size_t column, struct number *number)
 {
     const char *cell = table_cell(table, column);
-    enum number_result result = number_parse(cell, table->mark, number);
-    if (result == NUMBER_AMBIGUOUS && !table->error) {
-        table->mark = search_for_mark(table);
-        if (!table->mark && table->delimiter == ',' && !strchr(cell, ','))
-            table->mark = '.';
-        result = number_parse(cell, table->mark, number);
-    }
+    enum number_result result = number_parse(cell, 0, number);
+    if (result == NUMBER_AMBIGUOUS)
+        result = number_parse(cell, mark_of(table, column), number);
     if (result == NUMBER_AMBIGUOUS)
         return table_fail_cell(table, column,
                                "may have a decimal mark or a thousands separator; "
@@ -261,8 +288,6 @@ bool table_number(struct table *table, size_t column, struct number *number)
                                "with commas between its cells");
     if (result == NUMBER_MALFORMED)
         return table_fail_cell(table, column, *cell == '-' ? "is negative" : "is not a number");
-    if (!table->mark)
-        table->mark = number->mark;
     return result == NUMBER_READ;
 }
 

@@ -21,7 +21,7 @@ struct table {
     struct cells header, row;
     struct names keys;
     struct map columns_by_key;
-    char delimiter, mark;
+    char delimiter, file_mark, *column_marks;
 };
 
 /* Names are compared by their keys, which keep only letters, digits and brackets, in lower case. A
