@@ -41,6 +41,7 @@ def test_the_rows_become_kernels_with_counters(job, kernels):
     assert process["kernels"][0]["metrics"]["aic_total_cycles"]["value"] == 400
     assert (process["time_ns"], process["start_unix_ns"]) == (1_000_000, EPOCH_US * 1000)
     assert process["devices"][0]["split"]["busy_ns"] == 35_000
+    assert "lack copies" in process["devices"][0]["split"]["reason"]
     assert process["properties"]["origin"] == "imported"
     assert [(each["path"], each["rows"]) for each in process["imports"]] == [(str(kernels), 3)]
     table = job.pmtap("report", "--format", "csv", "--table", "kernels", job.out).stdout
@@ -53,6 +54,16 @@ def test_the_text_says_what_was_imported_and_nothing_of_a_process(job, kernels):
     assert "Imported 3 rows from" in text and "kernel_details.csv" in text
     for phrase in ("Warning", "is idle for", "pmtap cost", "ended clean", "no regions", "--flat"):
         assert phrase not in text
+
+
+def test_the_text_has_the_first_counters_in_the_files_order(job):
+    names = [f"aic_pipe{number}_cycles" for number in range(40)]
+    path = write_kernels(job.dir / "wide.csv", [("Add", 0, 5, *range(40))], names)
+    job.pmtap("import", "-o", job.out, path)
+    text = job.pmtap("report", job.out).stdout
+    assert [word for word in text.split() if word in names] == names[:32]
+    assert "--all shows 8 more counters" in " ".join(text.split())
+    assert names[-1] in job.pmtap("report", "--all", job.out).stdout
 
 
 def test_the_timeline_starts_at_the_first_kernel(job, kernels):

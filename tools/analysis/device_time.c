@@ -8,6 +8,7 @@
 
 #define RAN_ELSEWHERE "this process ran nothing on it"
 #define TIED_BY_TIME "imported kernels go to the region in which they started to run"
+#define NO_COPIES "the imported files lack copies, so those count as idle"
 
 struct analysis {
     struct process *process;
@@ -195,8 +196,9 @@ static struct reading standing_of_timeline(const struct analysis *analysis,
                            : 0;
     uint64_t lost = capped_sum(
         dropped, capped_sum(losses[PMTAP_LOSS_VENDOR_RECORDS], losses[PMTAP_LOSS_UNTIMED]));
+    bool is_imported = profile_origin(analysis->process->profile) != ORIGIN_RECORDED;
     if (!lost && !losses[PMTAP_LOSS_VENDOR_GAPS])
-        return reading_measured(0);
+        return reading_doubted(reading_measured(0), is_imported ? NO_COPIES : NULL);
     const char *reason = dropped ? "activities are missing from the timeline" : doubt_of(losses);
     double coverage = (double)swept->activities / (double)capped_sum(swept->activities, lost);
     if (!(coverage >= LEAST_COVERAGE) || losses[PMTAP_LOSS_VENDOR_GAPS])

@@ -182,6 +182,7 @@ static int tell(const struct import_outcome *outcome)
         puts(path);
         free(path);
     }
+    cli_warn(&outcome->warnings);
     for (size_t i = 0; i < outcome->errors.count; i++)
         fprintf(stderr, "pmtap: %s\n", outcome->errors.items[i]);
     if (outcome->exports.count)
@@ -212,6 +213,7 @@ int command_import(int argc, char **argv)
         status = import_captures(&request, &outcome);
     status = status == STATUS_OK ? tell(&outcome) : status;
     lines_free(&outcome.files);
+    lines_free(&outcome.warnings);
     lines_free(&outcome.errors);
     lines_free(&outcome.exports);
     free(groups);

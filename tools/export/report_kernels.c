@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { USUAL_ROWS = 15, BRIEF_ROWS = 5, ROOM_FOR_FIGURES = 44 };
+enum { USUAL_ROWS = 15, BRIEF_ROWS = 5, USUAL_COUNTERS = 32, ROOM_FOR_FIGURES = 44 };
 
 enum column { CALLS, TOTAL, KERNEL_SHARE, SHARE, BYTES, BANDWIDTH, PER_CALL, MOST, COLUMNS };
 
@@ -160,9 +160,11 @@ static struct counter_column *add_counter_columns(struct table *table, const str
         table_add_column(table, mention(names_text(&dictionary->names, formula->name)).text, false);
         note_formula(list->notes, dictionary, formula);
     }
+    size_t counters = 0;
     for (uint32_t i = 0; i < dictionary->metric_count; i++) {
         if (!dictionary->metrics[i].is_in_kernels ||
-            is_left_to_formulas(dictionary, i, list->page->shows_all, list->notes))
+            is_left_to_formulas(dictionary, i, list->page->shows_all, list->notes) ||
+            (++counters > USUAL_COUNTERS && !list->page->shows_all))
             continue;
         columns[table->column_count] =
             (struct counter_column){NULL, i, dictionary->metrics[i].unit};
@@ -170,6 +172,9 @@ static struct counter_column *add_counter_columns(struct table *table, const str
         table_add_column(table, heading, false);
         free(heading);
     }
+    if (counters > USUAL_COUNTERS && !list->page->shows_all)
+        add_note(list->notes, string_format("--all shows %zu more counters of kernels.",
+                                            counters - USUAL_COUNTERS));
     return columns;
 }
 

@@ -1,5 +1,6 @@
 #include "import/join.h"
 
+#include "analysis/imports.h"
 #include "import/captures.h"
 #include "import/joined_file.h"
 #include "reader/memory.h"
@@ -10,6 +11,7 @@ struct join {
     struct recording own; /* a view of the recording, without an earlier join */
     struct profile profile;
     char *directory, *name; /* of the joined file */
+    struct names earlier;   /* the paths of the exports that are joined so far */
     struct fits fits;
     struct import_outcome *outcome;
 };
@@ -26,6 +28,17 @@ static void name_file(struct join *join, const struct recording *recording)
                           : string_format("%.*s-joined" RECORDING_EXTENSION, (int)stem, name);
 }
 
+static void list_earlier(struct join *join, const struct recording *recording)
+{
+    struct profile profile;
+    struct import import;
+    recording_peek(recording, &profile);
+    for (size_t i = 0; i < profile.object_count; i++)
+        if (import_of(&profile.objects[i], &import))
+            names_add(&join->earlier, import.path);
+    profile_free(&profile);
+}
+
 static bool join_open(struct join *join, const struct recording *recording,
                       struct import_outcome *outcome)
 {
@@ -33,8 +46,13 @@ static bool join_open(struct join *join, const struct recording *recording,
     while (join->own.file_count &&
            recording->files[join->own.file_count - 1].origin == ORIGIN_JOINED)
         join->own.file_count--;
+    if (recording->files->origin == ORIGIN_IMPORTED) {
+        lines_add(&outcome->errors, "%s", "cannot join to a recording that is itself an import");
+        return false;
+    }
     if (join->own.file_count && recording_peek(&join->own, &join->profile)) {
         name_file(join, recording);
+        list_earlier(join, recording);
         return true;
     }
     lines_add(&outcome->errors, "cannot join to pid %u: its own recording is missing or damaged",
@@ -44,6 +62,7 @@ static bool join_open(struct join *join, const struct recording *recording,
 
 static void join_close(struct join *join)
 {
+    names_free(&join->earlier);
     fits_free(&join->fits);
     profile_free(&join->profile);
     free(join->directory);
@@ -92,7 +111,11 @@ static bool join_own_captures(struct join *join, const struct source_options *op
                               fits_add(&join->fits, profile, inputs.items[next], capture));
         missing += troubles_of(join->outcome) > troubles;
     }
-    if (join->fits.count)
+    /* Captures are large, and may have been removed once they were joined. */
+    if (missing && join->fits.count < join->earlier.count)
+        lines_add(&join->outcome->warnings, "pid %u keeps its earlier join, which has more",
+                  profile->process.pid);
+    else if (join->fits.count)
         write_join(join, missing);
     inputs_free(&inputs);
     return names_any;
@@ -104,8 +127,11 @@ void join_captures(const struct catalog *catalog, const struct source_options *o
     bool has_any = false;
     for (size_t r = 0; r < catalog->run_count; r++) {
         for (size_t i = 0; i < catalog->runs[r].count; i++) {
+            const struct recording *recording = catalog->runs[r].recordings[i];
+            if (recording->files->origin == ORIGIN_IMPORTED)
+                continue;
             struct join join;
-            if (join_open(&join, catalog->runs[r].recordings[i], outcome))
+            if (join_open(&join, recording, outcome))
                 has_any |= join_own_captures(&join, options);
             join_close(&join);
         }
@@ -145,6 +171,20 @@ static const struct recording *owner_of(const struct catalog *catalog, const str
     return NULL;
 }
 
+static void warn_of_dropped(const struct join *join)
+{
+    for (size_t i = 0; i < join->earlier.count; i++) {
+        bool is_kept = false;
+        for (size_t n = 0; n < join->fits.count; n++)
+            is_kept |= text_is(join->earlier.texts[i], join->fits.items[n].input->path);
+        char *path = text_printable(join->earlier.texts[i]);
+        if (!is_kept)
+            lines_add(&join->outcome->warnings,
+                      "%s is no longer joined; name all of a process's files in one command", path);
+        free(path);
+    }
+}
+
 static void join_owned(const struct inputs *inputs, const struct recording **owners, size_t first,
                        struct import_outcome *outcome)
 {
@@ -161,6 +201,8 @@ static void join_owned(const struct inputs *inputs, const struct recording **own
     }
     if (outcome->errors.count == errors)
         write_join(&join, 0);
+    if (outcome->errors.count == errors)
+        warn_of_dropped(&join);
     join_close(&join);
 }
 

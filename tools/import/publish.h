@@ -6,7 +6,7 @@
 
 /* What the user is to be told. All but the files are printable. */
 struct import_outcome {
-    struct lines files, errors;
+    struct lines files, warnings, errors;
     struct lines exports; /* the commands that would give captures their CSV */
 };
 

@@ -158,6 +158,7 @@ char *import_start(int descriptor, const struct profile_process *process,
     take_slot();
     writer.chunk = allocate(pmtap_chunk_bound(BLOCK_SIZE), 1);
     writer.error = pmtap_output_open(&writer.output);
+    pmtap_remember_stderr();
     pmtap_host_init(&writer.plugin.host, 0);
     return NULL;
 }
@@ -175,13 +176,12 @@ void import_property(const char *key, struct text value)
     pmtap_add_property("", key, value.bytes, value.length);
 }
 
-/* Not the stand-ins, nor the thread and the cost of this command. */
+/* Not the stand-ins, nor the thread and the cost of this command. Tallies are copied apart. */
 static bool is_imported(uint64_t kind, struct cursor fields)
 {
     if (is_definition(kind))
         return cursor_number(&fields) >= writer.first_id;
-    return kind == PMTAP_PROFILE_PROCESS || kind == PMTAP_PROFILE_TALLY ||
-           kind == PMTAP_PROFILE_LOSS;
+    return kind == PMTAP_PROFILE_PROCESS || kind == PMTAP_PROFILE_LOSS;
 }
 
 static bool is_inherited(uint64_t kind, struct cursor fields)
@@ -202,6 +202,25 @@ static uint8_t *copy_records(uint8_t *out, struct cursor in,
     return out;
 }
 
+/* The core writes the newest first. Oldest first, a report has the counters in the file's order. */
+static uint8_t *copy_tallies(uint8_t *out, struct cursor in)
+{
+    struct text *records = NULL;
+    size_t count = 0;
+    while (cursor_left(&in)) {
+        const uint8_t *record = in.next;
+        uint64_t kind = cursor_number(&in);
+        cursor_fields(&in);
+        if (kind == PMTAP_PROFILE_TALLY)
+            *APPEND(records, count) =
+                (struct text){(const char *)record, (size_t)(in.next - record)};
+    }
+    while (count--)
+        out = pmtap_put_raw(out, records[count].bytes, records[count].length);
+    free(records);
+    return out;
+}
+
 static int write_profile(void)
 {
     const struct pmtap_arena *arena = &pmtap_recorder.arena;
@@ -217,7 +236,8 @@ static int write_profile(void)
     uint8_t *payload = chunk + sizeof header, *end = payload;
     if (base)
         end = copy_records(end, cursor_over(base->payload, base->length), is_inherited);
-    end = copy_records(end, cursor_over(own + sizeof header, header.length), is_imported);
+    struct cursor records = cursor_over(own + sizeof header, header.length);
+    end = copy_tallies(copy_records(end, records, is_imported), records);
     header.length = (uint32_t)(end - payload);
     pmtap_chunk_seal(&header, payload);
     memcpy(chunk, &header, sizeof header);
