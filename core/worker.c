@@ -7,6 +7,7 @@
 #include "system.h"
 
 #define CLOSED UINT32_MAX
+#define NAMING_NS 250000000u
 
 static uint32_t thread_count;
 static uint64_t cpu_ns;
@@ -38,8 +39,10 @@ static void finish(struct pmtap_worker *worker, enum pmtap_job job, uint32_t ask
 static void *serve(void *argument)
 {
     struct pmtap_worker *worker = argument;
-    worker->has_own_descriptors = worker->wants_own_descriptors && pmtap_unshare_descriptors();
     prctl(PR_SET_NAME, worker->name);
+    pmtap_release(&worker->is_named, true);
+    pmtap_wake(&worker->is_named);
+    worker->has_own_descriptors = worker->wants_own_descriptors && pmtap_unshare_descriptors();
     for (uint64_t counted_ns = 0;;) {
         uint32_t bell = pmtap_acquire(&worker->bell);
         uint32_t asked = pmtap_acquire(&worker->asked);
@@ -63,11 +66,17 @@ static void *serve(void *argument)
 int pmtap_worker_start(struct pmtap_worker *worker)
 {
     worker->has_thread = true;
+    worker->is_named = false;
     int error = pmtap_spawn(&worker->thread, serve, worker);
     if (error)
         worker->has_thread = false;
     else
         pmtap_fetch_add(&thread_count, 1);
+    /* Backends tell pmtap's threads from the program's by name. */
+    uint64_t deadline_ns = pmtap_now_ns() + NAMING_NS;
+    while (!error && !pmtap_acquire(&worker->is_named) &&
+           pmtap_wait(&worker->is_named, false, deadline_ns))
+        continue;
     return error;
 }
 

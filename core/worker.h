@@ -21,9 +21,9 @@ struct pmtap_worker {
 
     bool has_thread, is_closing;
     pthread_t thread;
-    uint32_t bell, asked, done; /* futexes */
-    uint32_t overdue;           /* the last ticket that was given up on */
-    uint32_t lock;              /* only without a thread */
+    uint32_t is_named, bell, asked, done; /* futexes */
+    uint32_t overdue;                     /* the last ticket that was given up on */
+    uint32_t lock;                        /* only without a thread */
 };
 
 /* Starts a thread with every signal blocked. Returns 0 or an errno value. */
