@@ -2,6 +2,7 @@
 
 import ctypes.util
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -11,6 +12,10 @@ sys.path.insert(0, str(Path(__file__).parent))
 pytest.register_assert_rewrite("harness", "cpu_backend", "cpu_groups")
 
 from harness import Job, missing  # noqa: E402
+
+# A shell ignores these in its background jobs, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 # These test the parts of the command that have one thread, and parsing.
 SINGLE_THREADED = ("report", "export", "config", "docs", "doctor", "list", "headers", "plugin_path")

@@ -86,7 +86,7 @@ def test_a_rate_is_of_all_threads_over_the_wall_time(job, perf):
     settings = {"backends": "cpu", "cpu_model": "zen3", "cpu_groups": "flops"}
     job.record("cpu_counters", "threads", env=fake_pmu(counters=6), **settings)
     touch = regions(job.process())["touch"]
-    seconds = 500 / measured(touch["formulas"]["FLOP/s"])
+    seconds = 500 / touch["formulas"]["FLOP/s"]["value"]  # an estimate if they took turns
     assert touch["max_thread_ns"] - 1 <= seconds * 1e9 <= touch["time_ns"] + 1
 
 

@@ -126,10 +126,11 @@ CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params *pParams)
 AVAILABILITY(cuptiProfilerGetCounterAvailability, CUpti_Profiler_GetCounterAvailability_Params)
 AVAILABILITY(cuptiPmSamplingGetCounterAvailability, CUpti_PmSampling_GetCounterAvailability_Params)
 
-static CUptiResult evaluate_capture(CUpti_Profiler_Host_EvaluateToGpuValues_Params call)
+static CUptiResult evaluate_capture(const char *path,
+                                    CUpti_Profiler_Host_EvaluateToGpuValues_Params call)
 {
     struct stat file;
-    int descriptor = open(getenv("FAKE_CUPTI_IMAGE"), O_RDONLY | O_CLOEXEC);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0 || fstat(descriptor, &file) != 0)
         fake_trap("there is no such image");
     call.counterDataImageSize = (size_t)file.st_size;
@@ -162,8 +163,9 @@ CUptiResult
 cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params *pParams)
 {
     ADMIT();
-    if (getenv("FAKE_CUPTI_IMAGE"))
-        return evaluate_capture(*pParams);
+    const char *capture = getenv("FAKE_CUPTI_IMAGE");
+    if (capture)
+        return evaluate_capture(capture, *pParams);
     const struct image *image = (const void *)pParams->pCounterDataImage;
     if (pParams->rangeIndex >= image->count)
         return CUPTI_ERROR_INVALID_PARAMETER;
