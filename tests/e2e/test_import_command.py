@@ -56,8 +56,8 @@ def test_the_text_says_what_was_imported_and_nothing_of_a_process(job, kernels):
         assert phrase not in text
 
 
-def test_the_text_has_the_first_counters_in_the_files_order(job):
-    names = [f"aic_pipe{number}_cycles" for number in range(40)]
+def test_the_text_leaves_many_counters_to_all(job):
+    names = [f"aic_pipe{number:02}_cycles" for number in range(40)]
     path = write_kernels(job.dir / "wide.csv", [("Add", 0, 5, *range(40))], names)
     job.pmtap("import", "-o", job.out, path)
     text = job.pmtap("report", job.out).stdout

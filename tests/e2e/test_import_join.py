@@ -172,6 +172,8 @@ def test_with_no_csv_at_all_nothing_is_written(job):
     own = rank.save()
     command = job.pmtap("import", job.out, status=1).stderr.splitlines()[-1]
     assert shlex.split(command)[-1] == f"--output={session}"
+    (session / "mindstudio_profiler_output").mkdir()
+    assert "was exported, but has no op_summary" in job.pmtap("import", job.out).stderr
     assert job.recordings() == [own]
 
 

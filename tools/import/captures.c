@@ -42,6 +42,19 @@ static void ask_for_export(const char *path, struct import_outcome *outcome)
     free(command);
 }
 
+/* An export may well have none if no kernel ran, and exporting again would not help. */
+static void explain_no_summary(const char *path, struct import_outcome *outcome)
+{
+    char *output = string_format("%s/mindstudio_profiler_output", path);
+    char *shown = text_printable(text_of(path));
+    if (is_directory(output))
+        lines_add(&outcome->warnings, "%s was exported, but has no op_summary CSV", shown);
+    else
+        ask_for_export(path, outcome);
+    free(shown);
+    free(output);
+}
+
 static void open_session(const char *path, const struct source_options *options,
                          struct inputs *inputs, struct import_outcome *outcome)
 {
@@ -50,7 +63,7 @@ static void open_session(const char *path, const struct source_options *options,
     if (found.count)
         outcome_add_error(outcome, inputs_add(inputs, path, options));
     else
-        ask_for_export(path, outcome);
+        explain_no_summary(path, outcome);
     lines_free(&found);
 }
 
@@ -90,10 +103,10 @@ bool capture_has_device(const struct profile_object *capture, uint32_t *number)
         *number = only < SOURCE_UNNUMBERED ? (uint32_t)only : SOURCE_UNNUMBERED;
         return true;
     }
+    bool has_it = !numbers.length; /* the backend could not tell */
     while (numbers.length)
-        if (number_in(text_split(&numbers, ','), 10) == *number)
-            return true;
-    return false;
+        has_it |= number_in(text_split(&numbers, ','), 10) == *number;
+    return has_it;
 }
 
 bool capture_lead(const struct profile_object *capture, int64_t *lead_ns)

@@ -87,7 +87,7 @@ static void write_join(struct join *join, size_t missing)
 
 static size_t troubles_of(const struct import_outcome *outcome)
 {
-    return outcome->errors.count + outcome->exports.count;
+    return outcome->errors.count + outcome->warnings.count + outcome->exports.count;
 }
 
 /* Returns whether the recording names any. */

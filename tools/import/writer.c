@@ -176,12 +176,13 @@ void import_property(const char *key, struct text value)
     pmtap_add_property("", key, value.bytes, value.length);
 }
 
-/* Not the stand-ins, nor the thread and the cost of this command. Tallies are copied apart. */
+/* Not the stand-ins, nor the thread and the cost of this command. */
 static bool is_imported(uint64_t kind, struct cursor fields)
 {
     if (is_definition(kind))
         return cursor_number(&fields) >= writer.first_id;
-    return kind == PMTAP_PROFILE_PROCESS || kind == PMTAP_PROFILE_LOSS;
+    return kind == PMTAP_PROFILE_PROCESS || kind == PMTAP_PROFILE_TALLY ||
+           kind == PMTAP_PROFILE_LOSS;
 }
 
 static bool is_inherited(uint64_t kind, struct cursor fields)
@@ -202,25 +203,6 @@ static uint8_t *copy_records(uint8_t *out, struct cursor in,
     return out;
 }
 
-/* The core writes the newest first. Oldest first, a report has the counters in the file's order. */
-static uint8_t *copy_tallies(uint8_t *out, struct cursor in)
-{
-    struct text *records = NULL;
-    size_t count = 0;
-    while (cursor_left(&in)) {
-        const uint8_t *record = in.next;
-        uint64_t kind = cursor_number(&in);
-        cursor_fields(&in);
-        if (kind == PMTAP_PROFILE_TALLY)
-            *APPEND(records, count) =
-                (struct text){(const char *)record, (size_t)(in.next - record)};
-    }
-    while (count--)
-        out = pmtap_put_raw(out, records[count].bytes, records[count].length);
-    free(records);
-    return out;
-}
-
 static int write_profile(void)
 {
     const struct pmtap_arena *arena = &pmtap_recorder.arena;
@@ -236,8 +218,7 @@ static int write_profile(void)
     uint8_t *payload = chunk + sizeof header, *end = payload;
     if (base)
         end = copy_records(end, cursor_over(base->payload, base->length), is_inherited);
-    struct cursor records = cursor_over(own + sizeof header, header.length);
-    end = copy_tallies(copy_records(end, records, is_imported), records);
+    end = copy_records(end, cursor_over(own + sizeof header, header.length), is_imported);
     header.length = (uint32_t)(end - payload);
     pmtap_chunk_seal(&header, payload);
     memcpy(chunk, &header, sizeof header);
