@@ -177,6 +177,7 @@ def test_a_users_group_is_found_after_a_change_of_directory(job):
         ({"groups": "rooflin"}, "did you mean 'roofline'"),
         ({"counters": "kernels"}, "did you mean 'kernel'"),
         ({"counters": "off", "groups": "roofline"}, "needs nvidia.counters"),
+        ({"metrics": PATCHED}, "is counted by patching kernels"),
         ({"counters": "sampling", "metrics": PATCHED}, "GH100 has no metric"),
         ({"counters": "sampling", "counter_interval": "1s"}, "expected 100us to 100ms"),
         ({"buffer_size": "100K"}, "expected 512K to 1G"),

@@ -118,17 +118,6 @@ test_counters() {
         "$(bytes_over_known "regions/step/stream/$READ" $((2 * steps)))" 0.95 1.05
     between "FP64 load of step/compute, %" "$(figure regions/step/compute/formulas/FP64/value)" 50 100
 
-    record exact -s nvidia.counters=kernel -s nvidia.groups=roofline-exact ./known
-    ends_well
-    between "fused multiply-adds over the known" \
-        "$(calculate "$(figure "$FMA/metrics/.*_dfma_.*/value") / ($steps * $(said fused))")" 0.999 1.001
-    equal "their coverage" "$(figure "$FMA/metrics/.*_dfma_.*/coverage")" 0.5
-
-    record exact-by-region -s nvidia.counters=region -s nvidia.groups=roofline-exact ./known
-    ends_well
-    between "fused multiply-adds of step/compute over the known" "$(calculate \
-        "$(figure 'regions/step/compute/metrics/.*_dfma_.*/value') / ($steps * $(said fused))")" 0.999 1.001
-
     record roofline -s nvidia.counters=kernel -s nvidia.groups=roofline ./known
     ends_well
     between "FP64 instructions over the known" "$(fp64_over_known "$FMA")" 0.999 1.001

@@ -52,6 +52,8 @@ static unsigned choose(struct planner *planner, const char *const *choices, unsi
         if ((chosen.passes = passes_of_names(planner, &name, 1)))
             chosen.name = name;
     }
+    if (chosen.passes && strstr(chosen.name, "_sass_"))
+        chosen.passes = PLAN_PATCHED;
     for (unsigned i = 0; i < plan->metric_count; i++) {
         if (strcmp(plan->metrics[i].name, chosen.name) == 0)
             return i;

@@ -8,6 +8,9 @@
 
 enum { PLAN_METRIC_LIMIT = 64, PLAN_SET_LIMIT = 8 };
 
+/* For `passes`: the driver counts it by patching the kernel. Without replay, that gives zeros. */
+#define PLAN_PATCHED SIZE_MAX
+
 struct planned_metric {
     const char *name;
     size_t passes;   /* on its own; 0: the chip lacks it */

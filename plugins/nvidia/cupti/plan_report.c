@@ -22,6 +22,11 @@ static void explain_absence(const struct planned_metric *metric, const struct re
     if (!metric->passes)
         snprintf(reason, REASON_SIZE, "%s has no metric %.200s%s", chip->name, metric->name,
                  is_sampling ? " for sampling" : "");
+    else if (metric->passes == PLAN_PATCHED)
+        snprintf(reason, REASON_SIZE,
+                 "%.200s is counted by patching kernels, which pmtap does not support; the group "
+                 "roofline counts instructions in hardware",
+                 metric->name);
     else if (metric->passes > 1)
         snprintf(reason, REASON_SIZE,
                  "%.200s needs %zu passes on %s, and pmtap replays nothing; name the counters "

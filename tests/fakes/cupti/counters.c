@@ -150,11 +150,11 @@ static double value_of(const char *name, const struct reading *reading)
         return 50;
     if (strstr(name, "bytes_read"))
         return bytes;
-    if (strstr(name, "fp64_pred_on") || strstr(name, "_dfma_"))
+    if (strstr(name, "fp64_pred_on"))
         return 2 * bytes;
-    if (strstr(name, "fma_pred_on") && !strstr(name, "_sass_"))
+    if (strstr(name, "fma_pred_on"))
         return 3 * bytes;
-    if (strstr(name, "bytes_write") || strstr(name, "_sass_"))
+    if (strstr(name, "bytes_write"))
         return 0;
     return strstr(name, "dram__bytes.") ? 4 * time : strstr(name, "elapsed") ? 2 * time : time;
 }
