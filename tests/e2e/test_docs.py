@@ -54,6 +54,10 @@ def test_every_key_is_documented_with_its_default():
         assert f"| `{key}` | " + (f"`{default}`" if default else "") in page
 
 
+def slug(heading):
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
 def test_every_link_leads_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
@@ -61,4 +65,4 @@ def test_every_link_leads_somewhere():
             assert path.exists(), f"{page.name}: {target}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
-                assert anchor in [each.lower().replace(" ", "-") for each in headings], anchor
+                assert anchor in [slug(each) for each in headings], anchor
