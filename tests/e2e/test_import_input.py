@@ -133,6 +133,8 @@ def test_each_column_has_its_own_decimal_mark(job):
     assert imported(job, path)["kernels"][0]["time_ns"] == 53741 + 6540
     rows = [task(0, us="53,741", aic_mac_ratio="0,5")]
     save(path, text_of(rows, delimiter=";"))
+    assert imported(job, path)["kernels"][0]["time_ns"] == 53741
+    save(path, text_of([{**rows[0], "aic_total_cycles": "1,234,567"}], delimiter=";"))
     assert "may have a decimal mark" in job.pmtap("import", "-o", "other", path, status=1).stderr
 
 

@@ -114,6 +114,7 @@ enum number_result number_parse(const char *text, char mark, struct number *numb
     } else if (last->separator != ' ') {
         number->mark = last->separator == ',' ? '.' : ',';
     }
+    number->has_thousands = count > (may_have_fraction ? 2 : 1);
     if (may_have_fraction)
         number->exponent -= (int)last->length;
     return NUMBER_READ;

@@ -11,6 +11,7 @@ struct number {
     char digits[NUMBER_DIGIT_LIMIT];
     int digit_count, exponent;
     char mark; /* the decimal mark that the spelling proves, or 0 */
+    bool has_thousands;
 };
 
 enum number_result {

@@ -255,6 +255,7 @@ static void search_for_marks(struct table *table)
             number_parse(table_cell(&again, i), 0, &number);
             vote(&table->column_marks[i], number.mark);
             vote(&table->file_mark, number.mark);
+            table->has_thousands |= number.has_thousands;
         }
     }
     free(table_close(&again));
@@ -270,8 +271,10 @@ static char mark_of(struct table *table, size_t column)
         mark = table->file_mark;
     if (!mark && table->delimiter == ',' && !strchr(table_cell(table, column), ','))
         mark = '.';
+    if (mark == BOTH_MARKS && table->has_thousands)
+        return 0;
     if (mark == BOTH_MARKS)
-        mark = 0;
+        mark = strchr(table_cell(table, column), ',') ? ',' : '.';
     return mark;
 }
 

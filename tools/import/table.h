@@ -22,6 +22,7 @@ struct table {
     struct names keys;
     struct map columns_by_key;
     char delimiter, file_mark, *column_marks;
+    bool has_thousands;
 };
 
 /* Names are compared by their keys, which keep only letters, digits and brackets, in lower case. A
