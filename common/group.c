@@ -15,7 +15,7 @@
 #define SUFFIX ".group"
 #define INPUT_PREFIX "input:"
 
-static bool is_path(const char *name)
+bool group_is_path(const char *name)
 {
     return strpbrk(name, "/.");
 }
@@ -113,12 +113,12 @@ int group_load(struct group *group, const struct group_shelf *shelf, const char 
 {
     group->event_count = group->formula_count = 0;
     group->error[0] = '\0';
-    if (!is_path(name) && find_on_shelf(shelf, name, group->path) < 0) {
+    if (!group_is_path(name) && find_on_shelf(shelf, name, group->path) < 0) {
         snprintf(group->error, sizeof group->error, "unknown group '%.200s'", name);
         return PMTAP_E_ABSENT;
     }
     size_t length = 0;
-    const char *problem = is_path(name) && !make_absolute(name, group->path)
+    const char *problem = group_is_path(name) && !make_absolute(name, group->path)
                               ? "its path is too long"
                               : read_file(group, &length);
     if (problem) {
@@ -190,7 +190,7 @@ void group_anchor_paths(const pmtap_host *host, const char *backend, const char 
     bool has_changed = false;
     for (; group_next_name(&list, name); comma = ",") {
         bool moves =
-            is_path(name) && *name != '/' && make_absolute(name, path) && !strchr(path, ',');
+            group_is_path(name) && *name != '/' && make_absolute(name, path) && !strchr(path, ',');
         fprintf(out, "%s%s", comma, moves ? path : name);
         has_changed |= moves;
     }

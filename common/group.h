@@ -49,7 +49,10 @@ struct group_shelf {
 /* Takes the next item of a setting such as "ipc, flops, ./my.group". False at the end. */
 bool group_next_name(const char **list, char name[GROUP_PATH_SIZE]);
 
-/* A name with a '/' or '.' is the path of a user's file. Returns PMTAP_OK, PMTAP_E_ABSENT if the
+/* A name with a '/' or '.' is the path of a user's file. */
+bool group_is_path(const char *name);
+
+/* Returns PMTAP_OK, PMTAP_E_ABSENT if the
  * shelf has no such name, PMTAP_E_CONFIG for a bad file, or PMTAP_E_UNSUPPORTED for one that only
  * says why the group is absent. Each error fills group->error. */
 int group_load(struct group *group, const struct group_shelf *shelf, const char *name);
