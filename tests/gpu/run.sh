@@ -91,6 +91,8 @@ ends_well() {
 
 # shellcheck source=tests/gpu/nvidia.sh
 . "$here/nvidia.sh"
+# shellcheck source=tests/gpu/amd.sh
+. "$here/amd.sh"
 
 echo "$passed passed, $failed failed, $skipped skipped"
 [ $# -lt 2 ] || echo "the files are in $work"
