@@ -94,7 +94,7 @@ def tagged_table(entries):
 
 
 def table(revision, loads=(), **values):
-    """gpu_metrics 1.`revision`. `loads` has a list for each partition, with the load of its dies."""
+    """gpu_metrics 1.`revision`. `loads` lists, for each partition, the load of its dies."""
     values = {**TABLE, **values}
     if revision == 9:
         entries = [entry(1000, "B", [1, 2, 3])]
@@ -193,11 +193,13 @@ class Machine:
         for partition in range(partitions):
             properties = {
                 "simd_count": 416,
+                **dict(array_count=8, simd_arrays_per_engine=1, cu_per_simd_array=14),
                 "gfx_target_version": CHIPS[chip][0],
                 "vendor_id": 0x1002,
                 "device_id": CHIPS[chip][1],
                 "location_id": (bus or 0x10 * number) << 8 | partition << shift,
                 "domain": 0,
+                "hive_id": 0,
                 "drm_render_minor": self._minor,
                 "unique_id": 0x1111111111111111 * number + partition * id_step,
                 "num_xcc": 8 // partitions if chip == "mi300" else 1,

@@ -113,13 +113,18 @@ int gpu_metrics_read(struct gpu_metrics *table, const struct directory *device)
     return error;
 }
 
+uint64_t field_all_ones(struct field field)
+{
+    return field.width < sizeof(uint64_t) ? (UINT64_C(1) << 8 * field.width) - 1 : UINT64_MAX;
+}
+
 /* All ones, at the field's width, stand for a number that is not there. */
 static struct field_sum sum_of(const struct gpu_metrics *table, struct field field)
 {
     struct field_sum sum = {0};
     for (size_t i = 0; i < field.count; i++) {
         const uint64_t number = number_at(table, field.offset + i * field.width, field.width);
-        if (number != UINT64_MAX >> (64 - 8 * field.width))
+        if (number != field_all_ones(field))
             sum = (struct field_sum){sum.value + number, sum.count + 1};
     }
     return sum;

@@ -48,6 +48,7 @@ struct field_sum {
  * that does not fit its revision. After an error it has no fields. */
 int gpu_metrics_read(struct gpu_metrics *table, const struct directory *device);
 
+uint64_t field_all_ones(struct field field);
 struct field_sum gpu_metrics_sum(const struct gpu_metrics *table, enum field_name name);
 struct field_sum gpu_metrics_partition_load(const struct gpu_metrics *table, unsigned partition,
                                             unsigned dies);

@@ -149,7 +149,7 @@ static struct reading read_xgmi(const struct snapshot *snapshot, enum field_name
 static uint64_t cycles_since_mark(const struct sensors *sensors, const struct gpu_metrics *table,
                                   enum field_name name)
 {
-    const uint64_t mask = UINT64_MAX >> (64 - 8 * table->fields[name].width);
+    const uint64_t mask = field_all_ones(table->fields[name]);
     return (gpu_metrics_sum(table, name).value - sensors->cycles[name]) & mask;
 }
 

@@ -42,9 +42,9 @@ int sysfs_read(const struct directory *directory, const char *name, void *bytes,
         return errno;
     const long length = syscall(SYS_read, file, bytes, room);
     const int error = length < 0 ? errno : 0;
-    syscall(SYS_close, file);
     *size = length < 0 ? 0 : (size_t)length;
     atomic_fetch_add(&bytes_read, *size);
+    syscall(SYS_close, file);
     return error;
 }
 
