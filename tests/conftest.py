@@ -11,7 +11,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parent))
 pytest.register_assert_rewrite("harness", "cpu_backend", "cpu_groups")
 
-from harness import Job, missing  # noqa: E402
+from harness import PMTAP, Job, missing  # noqa: E402
 
 # A shell ignores these in its background jobs, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -46,3 +46,9 @@ def perf(job):
 @pytest.fixture(scope="session")
 def demangler():
     return ctypes.util.find_library("stdc++") or missing("libstdc++")
+
+
+@pytest.fixture(scope="session")
+def libcsv():
+    """Skips where the command was built without it."""
+    return b"libcsv.so" in PMTAP.read_bytes() or missing("libcsv-dev")

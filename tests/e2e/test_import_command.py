@@ -9,6 +9,8 @@ import pytest
 import timeline
 from harness import PMTAP, plain_build_only
 
+pytestmark = pytest.mark.usefixtures("libcsv")
+
 HEADER = "Device_id,Task ID,Stream ID,Name,Type,Accelerator Core,Start Time(us),Duration(us)"
 EPOCH_US = 1_736_408_883_000_000
 

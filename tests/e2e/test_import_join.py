@@ -3,12 +3,15 @@
 import shlex
 import shutil
 
+import fake_ascend
 import pytest
 import timeline
 from device_recording import MS, DeviceProcess
 from harness import regions
 from recording import CHECKPOINT, RECOVERED, START_NS, attributes
 from timeline_recording import ACTIVE, IDLE
+
+pytestmark = pytest.mark.usefixtures("libcsv")
 
 # Not the process's own: the wall clock has been set since it started.
 LEAD_NS = 1_736_408_883_000_000_000
@@ -274,6 +277,18 @@ def test_a_named_csv_goes_to_its_pid_or_to_the_chosen_rank(job):
     assert [kernel(each) for each in job.report()["processes"]] == [(1, 6, 100), (2, 2, 200)]
 
 
+@pytest.mark.parametrize("has_second", [False, True])
+def test_rows_without_a_device_go_to_the_only_one_or_stay_apart(job, has_second):
+    rank = Rank(job.out)
+    if has_second:
+        rank.define(6, "ascend", "device", "npu5", 0, *attributes({"logic_id": "5"}))
+    rank.save()
+    path = rank.own_csv(job.dir / "old.csv", [(2, 8)])
+    path.write_text("".join(line.split(",", 1)[1] for line in path.read_text().splitlines(True)))
+    assert ("shown apart" in job.pmtap("import", "--into", job.out, path).stderr) == has_second
+    assert (job.process()["kernels"][0]["device"] == "npu4") != has_second
+
+
 def test_kernels_are_never_counted_twice(job):
     rank, traced = Rank(job.out), Rank(job.dir / "traced")
     traced.work(traced.npu, "MatMul", 2 * MS, 8 * MS)
@@ -284,3 +299,35 @@ def test_kernels_are_never_counted_twice(job):
     result = job.pmtap("import", "--into", "traced", one, status=1)
     assert "its own trace of kernels" in result.stderr
     assert not list(job.dir.rglob("*-joined.pmtap"))
+
+
+def test_two_ranks_from_the_run_to_the_report_one_of_them_killed(job):
+    runs = []
+    for rank, ending in enumerate(["finalize", "kill"]):
+        step = f"begin work; kernel mm {rank + 1}; sync; end work; step"
+        script = f"init; device 0; {'; '.join([step] * 5)}; {ending}"
+        settings = {"ascend_counters": "kernel", "schedule_wait": 1, "schedule_active": 1}
+        line = fake_ascend.run_line(job, script, run_id="job", **settings)
+        env = fake_ascend.machine("910b,910b", visible=str(rank), RANK=rank, WORLD_SIZE=2)
+        runs.append(job.start(*line, env=env))
+    for run in runs:
+        run.communicate()
+    job.out = job.out.rename(job.dir / "moved")
+    result = job.pmtap("import", job.out)
+    assert len(result.stdout.splitlines()) == 2
+    # Both ended in a third window, in which nothing ran.
+    assert "empty below its header" in result.stderr and "as after a kill" in result.stderr
+    processes = job.report()["processes"]
+    assert [each["ended"] for each in processes] == ["clean", "recovered"]
+    for rank, process in enumerate(processes):
+        (only,) = process["kernels"]
+        calls = 2 * (rank + 1)
+        assert (only["device"], only["calls"]) == (f"NPU {rank}", calls)
+        assert only["metrics"]["aic_total_cycles"]["value"] == 3600 * calls
+        assert regions(process)["work"]["device"]["kernels"] == calls
+    (device,) = (each for each in processes[0]["devices"] if each["name"] == "NPU 0")
+    assert [(each["step"], each["busy_ns"]) for each in device["steps"]["each"]] == [
+        (1, 2000),
+        (3, 2000),
+    ]
+    assert len(timeline.export(job).of("activity")) == 6

@@ -55,13 +55,25 @@ static void explain_no_summary(const char *path, struct import_outcome *outcome)
     free(output);
 }
 
+/* A window that opens after the program's last step has no rows, which is no failure. */
+static void add_exports(const char *path, const struct source_options *options,
+                        struct inputs *inputs, struct import_outcome *outcome)
+{
+    char *error = inputs_add(inputs, path, options);
+    if (error)
+        lines_add(strstr(error, "is empty below its header") ? &outcome->warnings
+                                                             : &outcome->errors,
+                  "%s", error);
+    free(error);
+}
+
 static void open_session(const char *path, const struct source_options *options,
                          struct inputs *inputs, struct import_outcome *outcome)
 {
     struct lines found = {0};
     free(source_find(path, &found));
     if (found.count)
-        outcome_add_error(outcome, inputs_add(inputs, path, options));
+        add_exports(path, options, inputs, outcome);
     else
         explain_no_summary(path, outcome);
     lines_free(&found);
@@ -82,7 +94,7 @@ void capture_open(const struct profile_object *capture, const char *directory,
     if (count < 0)
         lines_add(&outcome->errors, "cannot read the capture %s: %s", shown, strerror(errno));
     else if (!count)
-        lines_add(&outcome->errors, "the capture %s has no PROF_* directory", shown);
+        lines_add(&outcome->warnings, "the capture %s is empty, as after a kill", shown);
     for (int i = 0; i < count; i++) {
         char *session = string_format("%s/%s", path, entries[i]->d_name);
         if (is_directory(session))

@@ -46,11 +46,10 @@ static bool is_device_of(const struct profile_object *object, const struct impor
     return object && text_is(object->type, "device") && text_is(object->backend, source->backend);
 }
 
-/* By the number that its backend gave it; a file without numbers fits a backend's only device. */
+/* A file's only device, if it has no number, is taken for its backend's only one. */
 static uint32_t find_device(const struct profile *profile, const struct import_source *source,
                             uint32_t number, size_t *candidates)
 {
-    const char *key = strcmp(source->backend, "amd") == 0 ? "kfd_node" : "logic_id";
     char *spelt = string_format("%u", number);
     uint32_t found = 0, last = 0;
     *candidates = 0;
@@ -60,23 +59,27 @@ static uint32_t find_device(const struct profile *profile, const struct import_s
             continue;
         ++*candidates;
         last = object->id;
-        if (text_is(profile_attribute(object->attributes, key), spelt))
+        if (text_is(profile_attribute(object->attributes, "logic_id"), spelt))
             found = object->id;
     }
     free(spelt);
-    return number == SOURCE_UNNUMBERED && *candidates == 1 ? last : found;
+    bool is_only = number == SOURCE_UNNUMBERED && *candidates == 1 && source->device_count == 1;
+    return is_only ? last : found;
 }
 
 static char *place_on_devices(struct fit *fit, const struct profile *profile)
 {
     const struct import_source *source = &fit->input->source;
     for (size_t i = 0; i < source->device_count; i++) {
-        uint32_t number = source->devices[i].number;
+        /* rocprof's numbers mean one thing or another, by its version. */
+        uint32_t number =
+            strcmp(source->backend, "ascend") == 0 ? source->devices[i].number : SOURCE_UNNUMBERED;
         if (fit->capture && !capture_has_device(fit->capture, &number))
             return string_format("it has rows of device %u, which this process did not capture",
                                  number);
         size_t candidates;
         fit->devices[i] = find_device(profile, source, number, &candidates);
+        fit->has_stranger |= !fit->devices[i] && candidates;
         if (!fit->devices[i] && !fit->capture && candidates && number != SOURCE_UNNUMBERED)
             return string_format("it has rows of device %u, which this process does not have",
                                  number);

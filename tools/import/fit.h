@@ -11,6 +11,7 @@ struct fit {
     const struct profile_object *capture; /* null: the user named the export */
     int64_t shift_ns;
     pmtap_id *devices;      /* as in a source_target */
+    bool has_stranger;      /* a device that may be one of the recording's */
     struct stretch stretch; /* of its rows, on the process's clock and within its life */
 };
 

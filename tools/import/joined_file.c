@@ -47,6 +47,11 @@ static char *write_rows(const struct fit *fit)
         covered = (struct stretch){window.begin, larger(window.end, covered.end)};
     }
     input_describe(fit->input, host, sieve.joined, covered.begin, covered.end);
+    if (fit->has_stranger)
+        warn(host,
+             string_format("the device of these rows cannot be told among the recording's, so "
+                           "it is shown apart and has no energy: %s",
+                           fit->input->path));
     if (sieve.outside)
         warn(host, string_format("%" PRIu64 " of %" PRIu64 " rows lie outside the recording's "
                                  "time, and are left out: %s",
@@ -75,8 +80,9 @@ char *joined_file_write(void *self, int descriptor)
         error = write_rows(&fits->items[i]);
     if (file->missing)
         warn(import_host(fits->items->input->source.backend, sift),
-             string_format("captures that are not joined, and count as time not traced: %zu",
-                           file->missing));
+             string_format(
+                 "captures that are empty or not joined, and count as time not traced: %zu",
+                 file->missing));
     sieve.backdrop = NULL;
     backdrop_free(&backdrop);
     return error ? error : import_finish();
