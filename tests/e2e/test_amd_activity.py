@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from fake_amdgpu import Machine
 from fake_rocm import FAKES, HOOK, environment, run, run_line, trace
 from harness import BUILD, plain_build_only
 
@@ -42,6 +43,16 @@ def test_threads_and_devices_are_kept_apart(job):
     assert workers["device"]["kernel_ns"] == 120
 
 
+def test_kernels_and_telemetry_meet_on_one_device(job):
+    machine = Machine(job.dir)
+    _, used = machine.add_gpu("mi210"), machine.add_gpu("mi210")
+    (machine.dev / "kfd").touch()
+    env = {**machine.env(), "PMTAP_AMD_TELEMETRY": "on", "FAKE_ROCM_CHIPS": "gfx90a,gfx90a"}
+    outcome = trace(job, f"device 1; {ONE_KERNEL}", env)
+    assert (outcome.kernels["k"]["device"], len(outcome.devices)) == (used.name, 2)
+    assert outcome.devices[used.name]["metrics"]["power"]["value"] > 0
+
+
 def test_times_are_moved_from_the_boot_clock_to_the_hosts(job):
     outcome = trace(job, "begin a; step; nap; kernel k 1000 1; nap; step; end a")
     (device,) = outcome.devices.values()
@@ -56,7 +67,7 @@ def test_only_a_schedules_active_steps_are_traced(job):
 
 @pytest.mark.parametrize("env", [{}, EARLY])
 def test_an_unmodified_program_is_traced_under_run(job, env):
-    outcome = run(job, ONE_KERNEL, env, program="unmodified", amd_activity="on")
+    outcome = run(job, "kernel k 1000 1", env, program="unmodified", amd_activity="on")
     assert (outcome.calls, outcome.warnings) == ({"k": 1}, [])
 
 
@@ -76,7 +87,7 @@ def test_under_run_pmtap_may_start_first_and_leaves_the_sdk_to_hip(job):
 def test_a_users_own_tool_stays(job, ending):
     other = FAKES / "other_tool.so"
     env = {"ROCP_TOOL_LIBRARIES": f"{other}{ending}"}
-    script = f"{ONE_KERNEL}; print ROCP_TOOL_LIBRARIES"
+    script = "kernel k 1000 1; print ROCP_TOOL_LIBRARIES"
     outcome = run(job, script, env, program="unmodified", amd_activity="on")
     assert outcome.stdout == f"the other tool\n{other}:{HOOK}:\n"
     assert outcome.calls == {"k": 1}

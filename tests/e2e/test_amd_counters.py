@@ -159,7 +159,8 @@ def test_a_warm_up_is_not_counted(job):
 @pytest.mark.parametrize("program", ["linked", "unmodified"])
 def test_counters_work_when_hip_starts_before_main(job, program):
     settings = {"program": program, "amd_counters": "kernel", "amd_groups": "cache"}
-    outcome = run(job, ONE_KERNEL, {"FAKE_ROCM_EARLY": 1}, **settings)
+    script = ONE_KERNEL if program == "linked" else "kernel k 1000 1"
+    outcome = run(job, script, {"FAKE_ROCM_EARLY": 1}, **settings)
     assert outcome.kernels["k"]["formulas"]["L2 hit rate"] == measured(75)
 
 

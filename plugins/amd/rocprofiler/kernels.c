@@ -82,8 +82,9 @@ pmtap_id kernels_name(uint64_t id, const pmtap_host *host)
         host->log(host, PMTAP_E_FULL,
                   "some kernels are summed as " UNNAMED ": they were loaded before pmtap was "
                   "attached, or after a million others or 128 MiB of names");
-    return kernel->name = length ? host->intern(host, table->text + kernel->offset, length)
-                                 : host->intern(host, UNNAMED, strlen(UNNAMED));
+    kernel->name = length ? host->intern(host, table->text + kernel->offset, length)
+                          : host->intern(host, UNNAMED, strlen(UNNAMED));
+    return kernel->name;
 }
 
 uint32_t kernels_count_turn(uint64_t id)

@@ -80,6 +80,7 @@ static void perform(const struct command *command)
         device = (unsigned)command->numbers[0];
     else if (is(command, "queue"))
         queue = (unsigned)command->numbers[0];
+#ifndef UNMODIFIED
     else if (is(command, "begin"))
         pmtap_begin(command->word);
     else if (is(command, "end"))
@@ -88,6 +89,7 @@ static void perform(const struct command *command)
         pmtap_step();
     else if (is(command, "flush"))
         pmtap_flush();
+#endif
     else if (is(command, "fork"))
         wait_for_child();
     else if (is(command, "samples"))
