@@ -93,6 +93,8 @@ ends_well() {
 . "$here/nvidia.sh"
 # shellcheck source=tests/gpu/amd.sh
 . "$here/amd.sh"
+# shellcheck source=tests/gpu/ascend.sh
+. "$here/ascend.sh"
 
 echo "$passed passed, $failed failed, $skipped skipped"
 [ $# -lt 2 ] || echo "the files are in $work"

@@ -1,0 +1,44 @@
+#include "mspti.h"
+
+#include "library.h"
+
+#include <dlfcn.h>
+
+struct mspti_functions mspti;
+
+bool mspti_load(const pmtap_host *host, struct problem *problem)
+{
+    void *library = library_of_toolkit(MSPTI_LIBRARY, host->option(host, "mspti"), problem);
+    if (!library)
+        return false;
+#define BIND(name, ...)                                                          \
+    if (!library_bind(library, "mspti" #name, &mspti.name))                      \
+        return problem_set(problem, PMTAP_E_UNSUPPORTED, "update pmtap or CANN", \
+                           MSPTI_LIBRARY " is of an unknown version: it lacks mspti" #name);
+    MSPTI_FUNCTIONS(BIND)
+#undef BIND
+    return true;
+}
+
+const char *mspti_path(void)
+{
+    Dl_info place;
+    return dladdr(*(void **)&mspti.Subscribe, &place) ? place.dli_fname : MSPTI_LIBRARY;
+}
+
+bool mspti_accepts(uint32_t result, const char *call, struct problem *problem)
+{
+    switch (result) {
+    case MSPTI_OK:
+        return true;
+    case MSPTI_E_SUBSCRIBED:
+        return problem_set(problem, PMTAP_E_BUSY, "turn it off, or ascend.activity",
+                           "another profiler in the process has msPTI");
+    case MSPTI_E_NO_PRELOAD:
+        return problem_set(problem, PMTAP_E_UNSUPPORTED, "start the program with `pmtap run`",
+                           MSPTI_LIBRARY " is not in LD_PRELOAD");
+    default:
+        return problem_set(problem, PMTAP_E_FAILED, "see CANN's log, in ~/ascend/log",
+                           "mspti%s failed with %u", call, result);
+    }
+}

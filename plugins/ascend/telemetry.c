@@ -1,0 +1,151 @@
+#include "telemetry.h"
+
+#include "devices.h"
+#include "probe.h"
+
+enum { SHORTEST_INTERVAL_NS = 10000000 };
+
+struct station {
+    struct source device, card; /* `device` has no host until sampling begins */
+    char card_name[NPU_TEXT_SIZE];
+    bool is_lost;
+    struct probe probes[SENSOR_COUNT];
+};
+
+static struct {
+    const pmtap_host *host;
+    uint64_t interval_ns, sampled_ns;
+    struct inventory inventory;
+    struct station stations[NPU_LIMIT]; /* one for each NPU of the inventory */
+} telemetry;
+
+/* Who did not ask for this backend is not told that there are no figures. */
+static void tell(const pmtap_host *host, struct problem problem)
+{
+    if (problem.status >= 0)
+        return;
+    problem.status = host->flags & PMTAP_CHOSEN_BY_AUTO ? PMTAP_OK : problem.status;
+    problem_log(&problem, host, "telemetry is missing");
+}
+
+static int check_interval(const pmtap_host *host)
+{
+    if (host->option_number(host, "interval") >= SHORTEST_INTERVAL_NS)
+        return PMTAP_OK;
+    host->reject(host, "interval", "ascend.interval must be at least 10ms, not",
+                 host->option(host, "interval"));
+    return PMTAP_E_CONFIG;
+}
+
+int telemetry_check(const pmtap_host *host)
+{
+    int status = check_interval(host);
+    if (status < 0 || host->flags & PMTAP_CHOSEN_BY_AUTO || !host->option_number(host, "telemetry"))
+        return status;
+    struct survey survey;
+    survey_take(&survey);
+    tell(host, survey.visible.problem);
+    return survey.visible.problem.status;
+}
+
+int telemetry_open(const pmtap_host *host)
+{
+    if (!host->option_number(host, "telemetry")) {
+        host->log(host, PMTAP_OK, "telemetry is off");
+        return PMTAP_E_ABSENT;
+    }
+    telemetry.host = host;
+    telemetry.interval_ns = check_interval(host) == PMTAP_OK ? host->option_number(host, "interval")
+                                                             : SHORTEST_INTERVAL_NS;
+    const struct problem problem = dcmi_load();
+    tell(host, problem);
+    return problem.status;
+}
+
+/* The first chip of a card has the meter of all, whether or not this process uses that chip. */
+static void begin_card(const struct npu *npu, const struct sensor *sensor)
+{
+    while (npu > telemetry.inventory.npus && npu[-1].card == npu->card)
+        npu--;
+    struct station *station = &telemetry.stations[npu - telemetry.inventory.npus];
+    struct probe *probe = &station->probes[sensor - sensors];
+    if (probe->sensor)
+        return;
+    station->card = (struct source){telemetry.host, station->card_name,
+                                    devices_define_card(npu, station->card_name)};
+    probe_begin(probe, sensor, &station->card, npu);
+}
+
+static void begin(struct station *station, const struct npu *npu)
+{
+    station->device = (struct source){telemetry.host, npu->name, devices_adopt(npu->logic_id)};
+    for (int i = 0; i < SENSOR_COUNT; i++) {
+        if (sensors[i].is_of_card && npu->shares_card)
+            begin_card(npu, &sensors[i]);
+        else
+            probe_begin(&station->probes[i], &sensors[i], &station->device, npu);
+    }
+}
+
+void telemetry_start(void)
+{
+    struct inventory *inventory = &telemetry.inventory;
+    inventory_take(inventory);
+    devices_use(inventory);
+    const struct selection visible = visible_npus(devices_visibility(), inventory);
+    tell(telemetry.host, visible.count ? inventory->problem : visible.problem);
+    for (unsigned i = 0; i < inventory->count; i++) {
+        if (visible.has[i])
+            begin(&telemetry.stations[i], &inventory->npus[i]);
+    }
+}
+
+static void sample(struct station *station, const struct npu *npu)
+{
+    for (int i = 0; i < SENSOR_COUNT && !station->is_lost; i++) {
+        if (probe_sample(&station->probes[i]))
+            continue;
+        const struct problem problem = dcmi_problem(station->probes[i].error, npu->name);
+        problem_log(&problem, telemetry.host, "telemetry ends early");
+        station->is_lost = true;
+    }
+}
+
+static void sample_all(void)
+{
+    const struct npu *npus = telemetry.inventory.npus;
+    for (unsigned i = 0; i < telemetry.inventory.count; i++) {
+        if (!telemetry.stations[i].device.host && devices_is_adopted(npus[i].logic_id))
+            begin(&telemetry.stations[i], &npus[i]);
+    }
+    for (unsigned i = 0; i < telemetry.inventory.count; i++)
+        sample(&telemetry.stations[i], &npus[i]);
+    telemetry.sampled_ns = telemetry.host->now_ns();
+}
+
+/* The interval runs from the end of a round, so a slow driver is not asked without a pause. */
+uint64_t telemetry_poll(uint64_t now_ns)
+{
+    if (!telemetry.sampled_ns || now_ns - telemetry.sampled_ns >= telemetry.interval_ns)
+        sample_all();
+    bool goes_on =
+        telemetry.inventory.count && telemetry.interval_ns < UINT64_MAX - telemetry.sampled_ns;
+    return goes_on ? telemetry.sampled_ns + telemetry.interval_ns : 0;
+}
+
+/* Energy comes from power, so the samples should reach the end. */
+void telemetry_flush(void)
+{
+    if (telemetry.host->now_ns() - telemetry.sampled_ns >= SHORTEST_INTERVAL_NS)
+        sample_all();
+}
+
+void telemetry_close(void)
+{
+    for (unsigned i = 0; i < telemetry.inventory.count; i++) {
+        for (int sensor = 0; sensor < SENSOR_COUNT; sensor++)
+            probe_end(&telemetry.stations[i].probes[sensor]);
+        telemetry.stations[i] = (struct station){0};
+    }
+    telemetry.sampled_ns = 0;
+}
