@@ -218,7 +218,7 @@ def test_list_and_doctor_describe_the_machine(job):
 
 @pytest.mark.parametrize("activity", ["off", "on"])
 def test_the_backend_conforms_with_a_device(job, activity):
-    env = machine("a3", PMTAP_ASCEND_ACTIVITY=activity, PMTAP_ASCEND_INTERVAL="10ms")
-    output = job.pmtap("check-plugin", PLUGINS / "ascend.so", env=env).stdout
+    settings = ["-s", f"ascend.activity={activity}", "-s", "ascend.interval=10ms"]
+    output = job.pmtap("check-plugin", *settings, PLUGINS / "ascend.so", env=machine("a3")).stdout
     assert "It conforms" in output
     assert "not checked: all" not in output and "not checked: samples" not in output

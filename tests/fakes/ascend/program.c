@@ -25,16 +25,52 @@ static void launch(const struct command *command)
         fake_launch(command->word, 2, 0);
 }
 
+#ifdef UNMODIFIED
+static bool use_pmtap(const struct command *command)
+{
+    (void)command;
+    return false;
+}
+#else
+static bool use_pmtap(const struct command *command)
+{
+    if (is(command, "init"))
+        pmtap_init(NULL);
+    else if (is(command, "begin"))
+        pmtap_begin(command->word);
+    else if (is(command, "end"))
+        pmtap_end(command->word);
+    else if (is(command, "step"))
+        pmtap_step();
+    else if (is(command, "flush"))
+        pmtap_flush();
+    else if (is(command, "churn"))
+        for (long i = 0; i < command->number; i++) {
+            pmtap_begin(command->word);
+            pmtap_end(command->word);
+        }
+    else
+        return false;
+    return true;
+}
+#endif
+
+static void mark(const char *verb, struct command command)
+{
+    stpcpy(command.verb, verb);
+    use_pmtap(&command);
+}
+
 /* A "worker" launches in a region of the kernel's name, and a "helper" in none. */
 static void *work(void *given)
 {
     const struct command *command = given;
     aclrtSetDevice(0);
     if (is(command, "worker"))
-        pmtap_begin(command->word);
+        mark("begin", *command);
     launch(command);
     if (is(command, "worker"))
-        pmtap_end(command->word);
+        mark("end", *command);
     return NULL;
 }
 
@@ -63,28 +99,6 @@ static bool use_device(const struct command *command)
     } else {
         return false;
     }
-    return true;
-}
-
-static bool use_pmtap(const struct command *command)
-{
-    if (is(command, "init"))
-        (void)pmtap_init(NULL);
-    else if (is(command, "begin"))
-        pmtap_begin(command->word);
-    else if (is(command, "end"))
-        pmtap_end(command->word);
-    else if (is(command, "step"))
-        pmtap_step();
-    else if (is(command, "flush"))
-        (void)pmtap_flush();
-    else if (is(command, "churn"))
-        for (long i = 0; i < command->number; i++) {
-            pmtap_begin(command->word);
-            pmtap_end(command->word);
-        }
-    else
-        return false;
     return true;
 }
 
