@@ -1,6 +1,7 @@
 """Small exports in the vendors' formats, and what `pmtap import` makes of them."""
 
 import csv
+import ctypes
 import io
 import os
 import shutil
@@ -102,6 +103,13 @@ def task(number, kind="MatMul", core="AI_CORE", us="10.125", device=0, **cells):
         "aic_mac_ratio": "0.5",
         **cells,
     }
+
+
+def obey_modes_even_as_root():
+    """A preexec_fn."""
+    capbset_drop, dac_override, dac_read_search = 24, 1, 2
+    for capability in (dac_override, dac_read_search):
+        ctypes.CDLL(None).prctl(capbset_drop, ctypes.c_ulong(capability))
 
 
 def imported(job, *arguments):

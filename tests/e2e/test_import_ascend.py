@@ -5,7 +5,7 @@ import csv
 import pytest
 from vendor_csv import captured, imported, kernels, refusal, save, task, values
 
-pytestmark = pytest.mark.single_threaded
+pytestmark = [pytest.mark.single_threaded, pytest.mark.usefixtures("libcsv")]
 
 
 def test_the_vendors_own_totals(job):
@@ -95,6 +95,27 @@ def test_slices_of_the_latest_export(job):
     for path in output.glob("op_summary_slice_4_*"):
         path.unlink()
     assert "slice 4 of op_summary is missing" in imported(job, output)["stderr"]
+
+
+def test_a_lone_later_slice(job):
+    path = save(job.dir / "export/op_summary_slice_1_20250109120000.csv", [task(0)])
+    assert "slice 0 of op_summary is missing" in imported(job, path.parent)["stderr"]
+    assert imported(job, path)["stderr"] == ""
+
+
+@pytest.mark.parametrize("stem", ["op_summary_20250109120000", "op_summary_slice_0_20250109120000"])
+def test_a_copy_beside_a_summary_is_not_a_slice(job, stem):
+    for name in (f"{stem}.csv", f"{stem}_edited.csv"):
+        save(job.dir / "export" / name, [task(0)])
+    assert "are not slices of one export" in refusal(job, "export")
+
+
+def test_an_earlier_export_that_differs_is_named(job):
+    earlier = save(job.dir / "export/op_summary_20250109120000.csv", [task(0)])
+    save(job.dir / "export/op_summary_20250109130000.csv", [task(0)])
+    assert imported(job, "export")["stderr"] == ""
+    save(earlier, [task(0), task(1)])
+    assert f"{earlier.name}: it is left out" in imported(job, "export")["stderr"]
 
 
 def test_torchs_copy_is_not_counted_twice(job):

@@ -8,6 +8,7 @@ import resource
 import pytest
 import timeline
 from harness import PMTAP, plain_build_only
+from vendor_csv import obey_modes_even_as_root
 
 pytestmark = pytest.mark.usefixtures("libcsv")
 
@@ -96,6 +97,32 @@ def test_one_bad_file_means_that_nothing_is_written(job, kernels):
     assert not job.out.exists()
 
 
+def test_every_bad_file_of_a_directory_is_named(job):
+    for name in ("kernel_details_a.csv", "kernel_details_b.csv"):
+        (job.dir / name).touch()
+    assert job.pmtap("import", "-o", job.out, ".", status=1).stderr.count("is empty") == 2
+
+
+def test_an_empty_window_does_not_cost_a_directory_its_others(job, kernels):
+    write_kernels(job.dir / "kernel_details_last.csv", [])
+    assert "last.csv: the file is empty" in job.pmtap("import", "-o", job.out, ".").stderr
+    assert totals(job.process())["MatMul"] == (2, 30_000)
+
+
+def test_a_copy_is_not_a_second_process(job, kernels):
+    (job.dir / "copy.csv").write_bytes(kernels.read_bytes())
+    result = job.pmtap("import", "-o", job.out, kernels, "copy.csv", status=1)
+    assert f"copy.csv has the same kernels as {kernels}" in result.stderr
+    assert not job.out.exists()
+
+
+def test_an_unreadable_directory_is_not_passed_over(job, kernels):
+    (job.dir / "rank1").mkdir(mode=0)
+    result = job.pmtap("import", "-o", job.out, ".", status=1, preexec_fn=obey_modes_even_as_root)
+    (job.dir / "rank1").rmdir()
+    assert "./rank1: Permission denied" in result.stderr
+
+
 def test_a_failed_write_leaves_the_earlier_import_and_no_draft(job, kernels):
     job.pmtap("import", "-o", job.out, kernels)
     (earlier,) = job.recordings()
@@ -145,6 +172,7 @@ def test_memory_does_not_grow_with_the_rows(job):
         ([], "name a CSV file"),
         (["kernel_details.csv"], "add -o DIR or --into RUN"),
         (["-o", "", "a.csv"], "cannot be empty"),
+        (["-o", "out", "--groups", "", "a.csv"], "groups cannot be empty"),
         (["-o", "out", "--into", "run", "a.csv"], "-o does not go with"),
         (["-o", "out", "--dispatch", "-1", "a.csv"], "whole number"),
         (["--dispatch", "1", "run"], "goes with -o"),

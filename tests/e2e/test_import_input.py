@@ -16,7 +16,7 @@ from vendor_csv import (
     values,
 )
 
-pytestmark = pytest.mark.single_threaded
+pytestmark = [pytest.mark.single_threaded, pytest.mark.usefixtures("libcsv")]
 
 NAME = 'f<a, "b">;µ'
 SAMPLES = {
@@ -97,6 +97,10 @@ FAULTS = [
     (edited(task(0), **{START: None}), "bad.csv:1: the start timestamp column is missing"),
     (edited(Start_Timestamp="8.1E+14"), ":2: '8.1E+14' in the column Start_Timestamp is a rounded"),
     (edited(task(0), **{START: "1,73641E+15"}), f"in the column {START} is a rounded timestamp"),
+    (
+        text_of([{**dispatch(n), "Start_Timestamp": 1411550000000000} for n in (0, 1)]),
+        "bad.csv: all rows start at the same time: the timestamps are rounded",
+    ),
     (edited(Start_Timestamp="N/A"), "bad.csv: no row has timestamps"),
     (edited(Start_Timestamp="9" * 20), "is too large"),
     (edited(sq_waves=5), "bad.csv:1: duplicate columns: 5 and 8 are both sq_waves"),
@@ -123,7 +127,15 @@ def test_missing_is_never_zero(job):
     kernel = kernels(process)["scale"]
     assert values(kernel) == {"SQ_WAVES": 18}
     assert kernel["metrics"]["SQ_WAVES"]["coverage"] == pytest.approx(1 / 3, abs=1e-3)
+    assert "Not measured: SQ_INSTS (the imported" in job.pmtap("report", job.out).stdout
     assert "gaps.csv:5: a kernel has no time; 1 such of 4 were left out" in process["stderr"]
+
+
+def test_a_file_that_may_be_cut_in_its_last_cell(job):
+    content = text_of([task(0), task(1, aic_mac_ratio="0.75")])
+    assert imported(job, save(job.dir / "cut.csv", content))["stderr"] == ""
+    said = imported(job, save(job.dir / "cut.csv", content[:-3]))["stderr"]
+    assert "cut.csv:3: the last row has no line end" in said
 
 
 def test_each_column_has_its_own_decimal_mark(job):

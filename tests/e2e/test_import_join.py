@@ -10,6 +10,7 @@ from device_recording import MS, DeviceProcess
 from harness import regions
 from recording import CHECKPOINT, RECOVERED, START_NS, attributes
 from timeline_recording import ACTIVE, IDLE
+from vendor_csv import dispatch, obey_modes_even_as_root, save
 
 pytestmark = pytest.mark.usefixtures("libcsv")
 
@@ -180,6 +181,16 @@ def test_with_no_csv_at_all_nothing_is_written(job):
     assert job.recordings() == [own]
 
 
+def test_an_empty_window_is_a_warning_and_a_damaged_one_an_error(job, rank):
+    (summary,) = rank.capture("w1", []).rglob("*.csv")
+    rank.save()
+    assert "the file is empty below its header" in job.pmtap("import", job.out).stderr
+    for damaged in ("", HEADER + "4,0,2,mm,MatMul,AI_CORE,is empty below its header,1,1\n"):
+        summary.write_text(damaged)
+        job.pmtap("import", job.out, status=1)
+        assert kernel(job.process()) == (3, 18, 300)
+
+
 def test_rows_outside_the_recording_are_counted_and_left_out(job):
     rank = Rank(job.out)
     rank.capture("w0", [(-5, -4), (2, 8), (120, 130)])
@@ -211,6 +222,15 @@ def test_a_capture_that_is_gone_is_named(job, rank):
     rank.save()
     shutil.rmtree(job.out / f"aclprof-{rank.pid}")
     assert "w0: No such file or directory" in job.pmtap("import", job.out, status=1).stderr
+
+
+def test_an_unreadable_export_does_not_pass_for_an_empty_one(job, rank):
+    rank.save()
+    (output,) = job.out.rglob("mindstudio_profiler_output")
+    output.chmod(0)
+    result = job.pmtap("import", job.out, status=1, preexec_fn=obey_modes_even_as_root)
+    output.chmod(0o700)
+    assert "Permission denied" in result.stderr
 
 
 def test_removing_a_capture_does_not_cost_its_join(job):
@@ -287,6 +307,20 @@ def test_rows_without_a_device_go_to_the_only_one_or_stay_apart(job, has_second)
     path.write_text("".join(line.split(",", 1)[1] for line in path.read_text().splitlines(True)))
     assert ("shown apart" in job.pmtap("import", "--into", job.out, path).stderr) == has_second
     assert (job.process()["kernels"][0]["device"] == "npu4") != has_second
+
+
+def test_rocprofs_rows_join_by_pid_and_not_with_anothers(job):
+    rank = Rank(job.out)
+    rank.save()
+    rows = [dispatch(n, PID=rank.pid + n, SQ_WAVES=3) for n in (0, 1)]
+    for n, row in enumerate(rows):
+        row.update(Start_Timestamp=START_NS + (2 + n) * MS, End_Timestamp=START_NS + (3 + n) * MS)
+    result = job.pmtap("import", "--into", job.out, save(job.dir / "a.csv", rows), status=1)
+    assert "it has rows of several processes" in result.stderr
+    job.pmtap("import", "--into", job.out, save(job.dir / "a.csv", rows[:1]))
+    assert [(each.begin, each.end) for each in timeline.export(job).of("activity")] == [
+        (2 * MS, 3 * MS)
+    ]
 
 
 def test_kernels_are_never_counted_twice(job):

@@ -13,7 +13,7 @@ from vendor_csv import (
     values,
 )
 
-pytestmark = pytest.mark.single_threaded
+pytestmark = [pytest.mark.single_threaded, pytest.mark.usefixtures("libcsv")]
 
 FLOP_COUNTERS = {
     f"SQ_INSTS_VALU_{operation}_{precision}": count * weight
@@ -195,3 +195,10 @@ def test_rocprofv3_rows_that_were_sorted_or_doubled(job):
     assert ":3: 'SQ_WAVES' in the column Counter_Name comes twice" in refusal(
         job, save(path, rows[:1] + rows)
     )
+
+
+def test_an_arch_that_the_files_contradict(job):
+    save(job.dir / "work/sysinfo.csv", [MI200])
+    path = save(job.dir / "work/pmc_perf.csv", [dispatch(0, SQ_WAVES=1)])
+    assert imported(job, "--arch", "gfx90a", path)["stderr"] == ""
+    assert "the files are from a gfx90a" in imported(job, "--arch", "gfx942", path)["stderr"]

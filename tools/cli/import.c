@@ -59,7 +59,7 @@ static int take_option(struct request *request, int option, char *value)
         break;
     case GROUPS:
         request->options.groups = value;
-        break;
+        return *value ? STATUS_OK : cli_misuse("import", "the list of groups cannot be empty");
     case ARCH:
         request->options.arch = value;
         break;
@@ -162,12 +162,25 @@ static void import_into(struct request *request, const struct inputs *inputs,
     catalog_free(&catalog);
 }
 
+/* An empty window does not cost a directory its other ones. */
+static void add_path(struct inputs *inputs, const char *path, const struct source_options *options,
+                     struct import_outcome *outcome)
+{
+    struct lines empties = {0};
+    size_t before = inputs->count;
+    inputs_add(inputs, path, options, &outcome->errors, &empties);
+    for (size_t i = 0; i < empties.count; i++)
+        lines_add(inputs->count > before ? &outcome->warnings : &outcome->errors, "%s",
+                  empties.items[i]);
+    lines_free(&empties);
+}
+
 /* Nothing is written unless all of them can be read. */
 static void import_files(struct request *request, struct import_outcome *outcome)
 {
     struct inputs inputs = {0};
     for (size_t i = 0; i < request->path_count; i++)
-        outcome_add_error(outcome, inputs_add(&inputs, request->paths[i], &request->options));
+        add_path(&inputs, request->paths[i], &request->options, outcome);
     if (!outcome->errors.count && request->into)
         import_into(request, &inputs, outcome);
     else if (!outcome->errors.count)

@@ -2,22 +2,17 @@
 
 #include "analysis/machines.h"
 #include "export/report_command.h"
+#include "import/source_files.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 bool is_capture(const struct profile_object *object)
 {
     return text_is(object->type, "file") &&
            text_is(profile_attribute(object->attributes, "format"), "aclprof");
-}
-
-static bool is_directory(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 /* A copy of a run uses its own captures, though the original may still be there. */
@@ -47,7 +42,9 @@ static void explain_no_summary(const char *path, struct import_outcome *outcome)
 {
     char *output = string_format("%s/mindstudio_profiler_output", path);
     char *shown = text_printable(text_of(path));
-    if (is_directory(output))
+    if (access(output, R_OK | X_OK) != 0 && errno != ENOENT)
+        lines_add(&outcome->errors, "cannot read the capture %s: %s", shown, strerror(errno));
+    else if (is_directory(output))
         lines_add(&outcome->warnings, "%s was exported, but has no op_summary CSV", shown);
     else
         ask_for_export(path, outcome);
@@ -56,24 +53,13 @@ static void explain_no_summary(const char *path, struct import_outcome *outcome)
 }
 
 /* A window that opens after the program's last step has no rows, which is no failure. */
-static void add_exports(const char *path, const struct source_options *options,
-                        struct inputs *inputs, struct import_outcome *outcome)
-{
-    char *error = inputs_add(inputs, path, options);
-    if (error)
-        lines_add(strstr(error, "is empty below its header") ? &outcome->warnings
-                                                             : &outcome->errors,
-                  "%s", error);
-    free(error);
-}
-
 static void open_session(const char *path, const struct source_options *options,
                          struct inputs *inputs, struct import_outcome *outcome)
 {
     struct lines found = {0};
     free(source_find(path, &found));
     if (found.count)
-        add_exports(path, options, inputs, outcome);
+        inputs_add(inputs, path, options, &outcome->errors, &outcome->warnings);
     else
         explain_no_summary(path, outcome);
     lines_free(&found);

@@ -128,6 +128,8 @@ static char *find_repeat(const struct fits *fits, const struct fit *fit)
 static char *find_obstacle(const struct fits *fits, const struct profile *profile, struct fit *fit)
 {
     const struct import_source *source = &fit->input->source;
+    if (source->has_several_pids)
+        return string_format("%s", "it has rows of several processes; split it by pid");
     if (source->pid && source->pid != profile->process.pid)
         return string_format("it was captured in pid %u", source->pid);
     if (has_traced_kernels(profile, source))

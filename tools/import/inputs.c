@@ -32,8 +32,9 @@ static uint32_t pid_in(const char *path)
     return pid <= INT32_MAX ? (uint32_t)pid : 0;
 }
 
-static char *add_export(struct inputs *inputs, const char *path,
-                        const struct source_options *options)
+static void add_export(struct inputs *inputs, const char *path,
+                       const struct source_options *options, struct lines *errors,
+                       struct lines *empties)
 {
     struct input *input = allocate(1, sizeof *input);
     input->path = realpath(path, NULL);
@@ -44,21 +45,26 @@ static char *add_export(struct inputs *inputs, const char *path,
         input->source.pid = input->source.pid ? input->source.pid : pid_in(input->path);
         inputs->items = array_extend(inputs->items, inputs->count, sizeof(struct input *));
         inputs->items[inputs->count++] = input;
-        return NULL;
+        return;
     }
+    if (error)
+        lines_add(input->source.is_empty ? empties : errors, "%s", error);
+    free(error);
     free(input->path);
     free(input);
-    return error;
 }
 
-char *inputs_add(struct inputs *inputs, const char *path, const struct source_options *options)
+void inputs_add(struct inputs *inputs, const char *path, const struct source_options *options,
+                struct lines *errors, struct lines *empties)
 {
     struct lines found = {0};
     char *error = source_find(path, &found);
-    for (size_t i = 0; i < found.count && !error; i++)
-        error = add_export(inputs, found.items[i], options);
+    if (error)
+        lines_add(errors, "%s", error);
+    for (size_t i = 0; i < found.count; i++)
+        add_export(inputs, found.items[i], options, errors, empties);
     lines_free(&found);
-    return error;
+    free(error);
 }
 
 void inputs_free(struct inputs *inputs)

@@ -15,8 +15,10 @@ struct inputs {
     size_t count;
 };
 
-/* Opens the exports at or below a path that are not among the inputs yet. Returns an error. */
-char *inputs_add(struct inputs *inputs, const char *path, const struct source_options *options);
+/* Opens the exports at or below a path that are not among the inputs yet. For each that
+ * fails, adds the cause to `errors`, or to `empties` if it is that the export has no rows. */
+void inputs_add(struct inputs *inputs, const char *path, const struct source_options *options,
+                struct lines *errors, struct lines *empties);
 void inputs_free(struct inputs *inputs);
 
 /* Notes in the recording that it has `rows` of the input, and no gap from `begin_ns` to `end_ns`.

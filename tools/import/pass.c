@@ -55,6 +55,10 @@ bool pass_next(struct pass *pass)
     pass->format->read_dispatch(pass);
     if (!dispatch->is_timed && !pass->first_untimed)
         pass->first_untimed = message_at(pass->table.path, line, "a kernel has no time");
+    if (pass->table.file.lacks_line_end && !pass->unended_row)
+        pass->unended_row =
+            message_at(pass->table.path, pass->table.line,
+                       "the last row has no line end, so its last cell may be cut short");
     return !pass->table.error;
 }
 
@@ -78,6 +82,7 @@ void pass_free(struct pass *pass)
     free(pass->dispatch.values);
     free(pass->rounded_value);
     free(pass->first_untimed);
+    free(pass->unended_row);
 }
 
 uint32_t pass_find_counter(const struct pass *pass, const char *name)

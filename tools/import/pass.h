@@ -49,7 +49,7 @@ struct pass {
     bool may_lack_times;
 
     /* Doubts about the files, as messages, or null. */
-    char *rounded_value, *first_untimed;
+    char *rounded_value, *first_untimed, *unended_row;
 
     /* The reading under way. */
     struct table table;

@@ -15,13 +15,11 @@
 
 enum { ERROR_SIZE = 4096 };
 
-bool outcome_add_error(struct import_outcome *outcome, char *error)
+void outcome_add_error(struct import_outcome *outcome, char *error)
 {
-    bool is_error = error != NULL;
-    if (is_error)
+    if (error)
         lines_add(&outcome->errors, "%s", error);
     free(error);
-    return is_error;
 }
 
 static char *cause(int error)

@@ -20,7 +20,7 @@ struct publication {
 /* Adds the file or an error to the outcome. */
 void publish(const struct publication *publication, struct import_outcome *outcome);
 
-/* Adds a sentence, unless it is null, and frees it. Returns whether there was one. */
-bool outcome_add_error(struct import_outcome *outcome, char *error);
+/* Adds a sentence, unless it is null, and frees it. */
+void outcome_add_error(struct import_outcome *outcome, char *error);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "import/source_files.h"
 #include "import/table.h"
 
 const char *const gpu_constant_names[GPU_CONSTANT_COUNT] = {
@@ -65,7 +66,7 @@ static char *read_agents(struct gpu_facts *facts, const char *path, uint32_t num
 
 char *gpu_facts_read(struct gpu_facts *facts, const char *counters_path, uint32_t number)
 {
-    const char *slash = strrchr(counters_path, '/'), *name = slash ? slash + 1 : counters_path;
+    const char *name = base_name(counters_path);
     const char *kind = strstr(name, "counter_collection");
     char *path = string_format("%.*s%s", (int)((kind ? kind : name) - counters_path), counters_path,
                                kind ? "agent_info.csv" : "sysinfo.csv");

@@ -37,27 +37,31 @@ static struct source_pass *add_pass(struct source_reader *reader)
     return added;
 }
 
-static void check_slices(struct source_reader *reader, const struct lines *files)
+/* A copy beside the slices would count their rows twice. */
+static char *check_slices(struct source_reader *reader, const struct lines *files)
 {
     static const char prefix[] = "op_summary_slice_";
     unsigned long expected = 0;
-    for (size_t i = 0; files->count > 1 && i < files->count; i++) {
+    for (size_t i = 0; i < files->count; i++) {
         const char *name = base_name(files->items[i]);
-        if (strncasecmp(name, prefix, strlen(prefix)) != 0)
-            continue;
-        unsigned long number = strtoul(name + strlen(prefix), NULL, 10);
+        bool is_slice = strncasecmp(name, prefix, strlen(prefix)) == 0;
+        unsigned long number = is_slice ? strtoul(name + strlen(prefix), NULL, 10) : 0;
+        if (files->count > 1 && (!is_slice || number < expected))
+            return message_at(files->items[i], 0,
+                              "it and the other op_summary files beside it are not slices of one "
+                              "export; move the copies away, or name the files to import");
         if (number > expected)
             lines_add(&reader->warnings, "slice %lu of op_summary is missing", expected);
         expected = number + 1;
     }
+    return NULL;
 }
 
 static char *list_passes(struct source_reader *reader, const char *path)
 {
     struct lines files = {0};
-    enum files_kind kind = source_files(path, &files);
-    if (kind == FILES_SLICES)
-        check_slices(reader, &files);
+    enum files_kind kind = source_files(path, &files, &reader->warnings);
+    char *error = kind == FILES_SLICES && is_directory(path) ? check_slices(reader, &files) : NULL;
     for (size_t i = 0; i < files.count; i++) {
         struct source_pass *pass = kind == FILES_SLICES && i ? reader->passes : add_pass(reader);
         lines_add(&pass->pass.paths, "%s", files.items[i]);
@@ -67,7 +71,7 @@ static char *list_passes(struct source_reader *reader, const char *path)
             pass->label = label_of(path, files.items[i]);
     }
     lines_free(&files);
-    return kind == FILES_NONE ? message_at(path, 0, "no profiler's CSV is directly in it") : NULL;
+    return kind == FILES_NONE ? message_at(path, 0, "no profiler's CSV is directly in it") : error;
 }
 
 bool source_takes(const struct source_reader *reader, const struct dispatch *dispatch)
@@ -88,7 +92,9 @@ static void extend(struct import_source *extent, struct pass *pass)
 {
     const struct dispatch *dispatch = &pass->dispatch;
     uint32_t pid = dispatch->pid == (uint32_t)PASS_NO_NUMBER ? 0 : dispatch->pid;
-    extent->pid = !extent->row_count || extent->pid == pid ? pid : 0;
+    extent->has_several_pids |= pid && extent->pid && extent->pid != pid;
+    if (pid)
+        extent->pid = extent->has_several_pids ? 0 : pid;
     if (!extent->row_count++ || dispatch->begin_ns < extent->begin_ns)
         extent->begin_ns = dispatch->begin_ns;
     if (dispatch->end_ns > extent->end_ns)
@@ -105,11 +111,16 @@ static char *survey(struct source_reader *reader, struct source_pass *surveyed,
                     struct import_source *extent)
 {
     struct pass *pass = &surveyed->pass;
+    uint64_t first_begin_ns = 0;
     while (pass_next(pass)) {
         uint64_t key = kernel_key(&pass->dispatch);
         map_set(&surveyed->calls, key, map_get(&surveyed->calls, key) + 1);
         surveyed->count++;
-        surveyed->timed_count += pass->dispatch.is_timed;
+        if (pass->dispatch.is_timed) {
+            if (!surveyed->timed_count++)
+                first_begin_ns = pass->dispatch.begin_ns;
+            surveyed->has_two_starts |= pass->dispatch.begin_ns != first_begin_ns;
+        }
         if (source_takes(reader, &pass->dispatch))
             extend(extent, pass);
     }
@@ -156,6 +167,10 @@ static char *check_rows(const struct import_source *source)
 {
     const struct source_pass *first = source->reader->passes;
     const char *path = first->pass.paths.items[0];
+    if (first->timed_count > 1 && !first->has_two_starts)
+        return message_at(path, 0,
+                          "all rows start at the same time: the timestamps are rounded, as a "
+                          "spreadsheet saves them; import the profiler's own file");
     if (source->row_count)
         return NULL;
     if (!first->count)
@@ -175,6 +190,8 @@ static void warn_of_pass(struct source_reader *reader, const struct source_pass 
     char *path = text_printable(text_of(pass->pass.paths.items[0]));
     if (!pass->count)
         lines_add(&reader->warnings, "%s: the pass is empty, so its counters are absent", path);
+    if (pass->pass.unended_row)
+        lines_add(&reader->warnings, "%s", pass->pass.unended_row);
     if (pass->pass.rounded_value)
         lines_add(&reader->warnings, "%s", pass->pass.rounded_value);
     if (pass == reader->passes && pass->timed_count < pass->count)
@@ -235,6 +252,7 @@ char *import_source_open(struct import_source *source, const char *path,
     char *error = list_passes(source->reader, path);
     if (!error)
         error = survey_all(source);
+    bool is_empty = !error && !source->reader->passes->count && source->reader->passes->pass.format;
     if (!error)
         error = check_rows(source);
     if (!error) {
@@ -245,6 +263,7 @@ char *import_source_open(struct import_source *source, const char *path,
         error = source_load_groups(source);
     if (error)
         import_source_close(source);
+    source->is_empty = is_empty;
     return error;
 }
 

@@ -38,9 +38,11 @@ struct import_source {
     uint64_t row_count, begin_ns, end_ns; /* of the activities, on that clock; at least one row */
     const char *host_name, *command;      /* null if the files do not say */
     uint32_t pid;                         /* 0 likewise */
+    bool has_several_pids;
     struct source_device *devices;
     size_t device_count;
     struct source_reader *reader;
+    bool is_empty; /* import_source_open failed because there is a header and no row */
 };
 
 /* Where the rows go. Of the host, only define, add_metric, intern, emit and log are called. */
@@ -51,7 +53,8 @@ struct source_target {
 };
 
 /* Adds a path for import_source_open for each process's export that is at or below `path`: `path`
- * itself if it is a file. These paths are not made printable. Returns an error if there is none. */
+ * itself if it is a file. These paths are not made printable. Returns an error if there is none,
+ * or a directory cannot be read. */
 char *source_find(const char *path, struct lines *found);
 
 /* Recognises a file or a directory and reads it through, so that bad input shows before anything is

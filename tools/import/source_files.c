@@ -22,7 +22,7 @@ const char *base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static bool is_directory(const char *path)
+bool is_directory(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
@@ -54,16 +54,31 @@ static size_t length_before_stamp(const char *path)
                                                                     : strlen(path);
 }
 
+static void warn_unless_same_size(const char *earlier, const char *later, struct lines *warnings)
+{
+    struct stat one, other;
+    if (stat(earlier, &one) != 0 || stat(later, &other) != 0 || one.st_size == other.st_size)
+        return;
+    char *message = message_at(earlier, 0, "it is left out for a later export, which differs");
+    lines_add(warnings, "%s", message);
+    free(message);
+}
+
 /* Exporting again leaves the earlier files in place. */
-static void list_latest_summaries(const char *directory, struct lines *files)
+static void list_latest_summaries(const char *directory, struct lines *files,
+                                  struct lines *warnings)
 {
     struct lines all = {0};
     list(directory, "op_summary*.csv", &all);
     for (size_t i = 0; i < all.count; i++) {
+        if (is_named(all.items[i], "op_summary_no_op_name*"))
+            continue;
         size_t length = length_before_stamp(all.items[i]);
         bool is_replaced = i + 1 < all.count && length_before_stamp(all.items[i + 1]) == length &&
                            strncmp(all.items[i], all.items[i + 1], length) == 0;
-        if (!is_replaced && !is_named(all.items[i], "op_summary_no_op_name*"))
+        if (is_replaced)
+            warn_unless_same_size(all.items[i], all.items[i + 1], warnings);
+        else
             lines_add(files, "%s", all.items[i]);
     }
     lines_free(&all);
@@ -92,7 +107,7 @@ static void list_collection_passes(const char *directory, struct lines *files)
     lines_free(&passes);
 }
 
-enum files_kind source_files(const char *path, struct lines *files)
+enum files_kind source_files(const char *path, struct lines *files, struct lines *warnings)
 {
     if (!is_directory(path)) {
         lines_add(files, "%s", path);
@@ -105,16 +120,17 @@ enum files_kind source_files(const char *path, struct lines *files)
         list_collection_passes(path, files);
     if (files->count)
         return FILES_PASSES;
-    list_latest_summaries(path, files);
+    list_latest_summaries(path, files, warnings);
     return files->count ? FILES_SLICES : FILES_NONE;
 }
 
 /* Adds a directory's own exports. False if what is below it is part of them, or a copy. */
 static bool find_in(const char *directory, struct lines *found)
 {
-    struct lines files = {0};
-    bool is_source = source_files(directory, &files) != FILES_NONE;
+    struct lines files = {0}, warnings = {0};
+    bool is_source = source_files(directory, &files, &warnings) != FILES_NONE;
     lines_free(&files);
+    lines_free(&warnings);
     if (is_source) {
         lines_add(found, "%s", directory);
         return false;
@@ -152,17 +168,23 @@ char *source_find(const char *path, struct lines *found)
     }
     struct lines queue = {0};
     size_t before = found->count, next = 0;
+    char *error = NULL;
     lines_add(&queue, "%s", path);
     for (int depth = 0; depth < DEPTH_LIMIT; depth++) {
-        for (size_t end = queue.count; next < end; next++) {
+        for (size_t end = queue.count; next < end && !error; next++) {
+            const char *entry = queue.items[next];
             struct stat status;
             /* A link would lead to an export twice. */
-            if ((!next || (lstat(queue.items[next], &status) == 0 && S_ISDIR(status.st_mode))) &&
-                find_in(queue.items[next], found))
-                list(queue.items[next], "*", &queue);
+            if (next && (lstat(entry, &status) != 0 || !S_ISDIR(status.st_mode)))
+                continue;
+            if (access(entry, R_OK | X_OK) != 0)
+                error = message_at(entry, 0, strerror(errno));
+            else if (find_in(entry, found))
+                list(entry, "*", &queue);
         }
     }
-    char *error = found->count > before ? NULL : explain_nothing(path, &queue);
+    if (!error && found->count == before)
+        error = explain_nothing(path, &queue);
     lines_free(&queue);
     return error;
 }

@@ -12,9 +12,11 @@ enum files_kind {
     FILES_SLICES  /* they continue one another */
 };
 
-/* Adds the paths in order. A path that is no directory is its own only slice. */
-enum files_kind source_files(const char *path, struct lines *files);
+/* Adds the paths in order. A path that is no directory is its own only slice. Warns of files
+ * that are passed over, and may be no copies. */
+enum files_kind source_files(const char *path, struct lines *files, struct lines *warnings);
 
 const char *base_name(const char *path);
+bool is_directory(const char *path);
 
 #endif

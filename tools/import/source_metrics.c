@@ -8,6 +8,7 @@
 #include "reader/memory.h"
 
 #define DURATION "duration_ns"
+#define NO_VALUE "the imported files have no value for it"
 
 struct describing {
     struct source_reader *reader;
@@ -64,12 +65,24 @@ static const char *common_arch(const struct import_source *source)
     return facts->arch;
 }
 
+static const char *choose_arch(const struct import_source *source)
+{
+    const char *given = source->reader->options->arch, *own = common_arch(source);
+    if (given && own && strcmp(given, own) != 0) {
+        char *shown = text_printable(text_of(own));
+        lines_add(&source->reader->warnings,
+                  "the files are from a %s, so the formulas that --arch chose may be wrong", shown);
+        free(shown);
+    }
+    return given ? given : own;
+}
+
 char *source_load_groups(struct import_source *source)
 {
     struct source_reader *reader = source->reader;
     const struct source_options *options = reader->options;
     char *directory = string_format("%s/%s", options->group_root, source->backend), *error = NULL;
-    const char *variants[] = {options->arch ? options->arch : common_arch(source), NULL};
+    const char *variants[] = {choose_arch(source), NULL};
     struct group_shelf shelf = {source->backend, variants, directory};
     struct lines names = {0};
     char name[GROUP_PATH_SIZE];
@@ -221,7 +234,7 @@ static char *use_event(struct describing *work, const struct group_event *event,
     if (!pass)
         pass = first_with(work->reader, event);
     return pass ? use_counter(work, pass, counter_for(pass, event))
-                : use_absent(work, *event->choices, "the imported files have no value for it");
+                : use_absent(work, *event->choices, NO_VALUE);
 }
 
 static void define_formula(struct describing *work, const struct group *group,
@@ -256,13 +269,17 @@ static void use_all_counters(struct describing *work)
     for (size_t i = 0; i < work->reader->pass_count; i++) {
         const struct pass *pass = &work->reader->passes[i].pass;
         for (size_t n = 0; n < pass->counter_keys.count; n++)
-            lines_add(&names, "%s", pass->counters[n].name);
+            /* An empty level may be a column of the user's text. */
+            if (pass->counters[n].has_values || !pass->counters[n].is_level)
+                lines_add(&names, "%s", pass->counters[n].name);
     }
     array_sort(names.items, names.count, sizeof *names.items, by_text);
     for (size_t i = 0; i < names.count; i++) {
         struct source_pass *home = home_of(work->reader, names.items[i]);
         if (home)
             free(use_counter(work, home, pass_find_counter(&home->pass, names.items[i])));
+        else
+            free(use_absent(work, names.items[i], NO_VALUE));
     }
     lines_free(&names);
 }

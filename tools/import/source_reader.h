@@ -10,6 +10,7 @@ struct source_pass {
     struct pass pass;
     char *label;
     bool is_joined; /* Omniperf made it of several runs */
+    bool has_two_starts;
     uint64_t count, timed_count;
     struct map calls; /* by kernel_key */
 

@@ -76,6 +76,28 @@ static char *write_recording(void *self, int descriptor)
     return error ? error : import_finish();
 }
 
+static bool is_copy(const struct import_source *a, const struct import_source *b)
+{
+    return a->row_count == b->row_count && a->begin_ns == b->begin_ns && a->end_ns == b->end_ns &&
+           a->devices->number == b->devices->number && (a->pid == b->pid || !a->pid || !b->pid);
+}
+
+/* Such as a directory and a file in it, or one capture's op_summary and kernel_details. */
+static void refuse_copy(const struct inputs *inputs, size_t index, struct import_outcome *outcome)
+{
+    const struct input *input = inputs->items[index];
+    size_t other = 0;
+    while (other < index && !is_copy(&inputs->items[other]->source, &input->source))
+        other++;
+    if (other == index)
+        return;
+    char *message =
+        string_format("%s has the same kernels as %s, which would count twice; name one of them",
+                      input->path, inputs->items[other]->path);
+    outcome_add_error(outcome, text_printable(text_of(message)));
+    free(message);
+}
+
 void import_standalone(const struct inputs *inputs, const char *directory,
                        struct import_outcome *outcome)
 {
@@ -83,6 +105,7 @@ void import_standalone(const struct inputs *inputs, const char *directory,
     uint64_t last_ns = 0;
     for (size_t i = 0; i < inputs->count; i++) {
         uint8_t id[PMTAP_RECORDING_ID_SIZE];
+        refuse_copy(inputs, i, outcome);
         identify(inputs->items[i], id);
         run += pmtap_checksum(id, sizeof id);
         if (inputs->items[i]->source.clock == SOURCE_BOOT_CLOCK)

@@ -107,6 +107,7 @@ bool table_file_next(struct table_file *file)
     else if (byte == EOF && !file->length)
         return false;
     file->line_number++;
+    file->lacks_line_end = byte == EOF;
     append(file, '\n');
     return !file->problem;
 }

@@ -11,6 +11,7 @@ struct table_file {
     char *line; /* ends with '\n', and has no terminator */
     size_t length, capacity;
     uint64_t line_number;
+    bool lacks_line_end; /* the file ends in this line */
     const char *problem; /* why the file could not be opened, or read to its end */
 };
 
