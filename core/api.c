@@ -148,42 +148,70 @@ void pmtap_step(void)
         owner->step();
 }
 
-void pmtap_pause(void)
+PMTAP_COLD void pmtap_pause(void)
 {
     pmtap_owner()->set_paused(true);
 }
 
-void pmtap_resume(void)
+PMTAP_COLD void pmtap_resume(void)
 {
     pmtap_owner()->set_paused(false);
 }
 
-int pmtap_flush(void)
+PMTAP_COLD int pmtap_flush(void)
 {
     return pmtap_owner()->flush();
 }
 
-void pmtap_set_rank(int rank, int size)
+PMTAP_COLD void pmtap_set_rank(int rank, int size)
 {
     pmtap_owner()->set_rank(rank, size);
 }
 
-int pmtap_init(const char *config_path)
+PMTAP_COLD int pmtap_init(const char *config_path)
 {
     return pmtap_owner()->init(config_path, NULL);
 }
 
-int pmtap_init_ex(const pmtap_setup *setup)
+PMTAP_COLD int pmtap_init_ex(const pmtap_setup *setup)
 {
     return pmtap_owner()->init(NULL, setup);
 }
 
-int pmtap_finalize(void)
+PMTAP_COLD int pmtap_finalize(void)
 {
     return pmtap_owner()->finalize();
 }
 
-int pmtap_read(const char *region, const char *metric, pmtap_totals *totals)
+PMTAP_COLD int pmtap_read(const char *region, const char *metric, pmtap_totals *totals)
 {
     return pmtap_owner()->read(region, metric, totals);
+}
+
+uint64_t pmtap_hook_ticks(void)
+{
+    return pmtap_owner()->hook_ticks();
+}
+
+uint64_t pmtap_hook_enter(pmtap_id region, uint64_t since)
+{
+    return pmtap_owner()->hook_enter(region, since, true);
+}
+
+void pmtap_hook_messages(const pmtap_message *messages, uint32_t count)
+{
+    pmtap_owner()->hook_messages(messages, count);
+}
+
+void pmtap_hook_leave(const pmtap_hook_call *call)
+{
+    pmtap_owner()->hook_leave(call);
+}
+
+uint64_t pmtap_hook_tally(const pmtap_hook_call *call, uint64_t since)
+{
+    const struct pmtap_owner *owner = pmtap_owner();
+    if (!since || !owner->hook_enter(call->region, since, false))
+        return 0;
+    return pmtap_elapsed(since, owner->hook_leave(call));
 }

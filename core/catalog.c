@@ -88,7 +88,7 @@ static void shelve(const struct pmtap_shelf *shelf, pmtap_id id, uint32_t offset
     pmtap_release(&shelf->offsets[id], offset);
 }
 
-static __attribute__((noinline)) pmtap_id insert(const struct pmtap_entry *head, const void *bytes)
+static PMTAP_COLD pmtap_id insert(const struct pmtap_entry *head, const void *bytes)
 {
     /* Whatever a property or a long name needs, some of the reserve stays for the rest. */
     bool is_name = head->kind == PMTAP_PROFILE_STRING;
@@ -123,7 +123,7 @@ static void adopt(const struct pmtap_shelf *shelf, uint32_t *index, uint32_t ind
     catalog.index = index;
 }
 
-static __attribute__((noinline)) void begin_early(void)
+static PMTAP_COLD void begin_early(void)
 {
     static uint32_t offsets[EARLY_IDS], index[2 * EARLY_IDS];
     static _Alignas(ALIGNMENT) uint8_t text[EARLY_TEXT];
@@ -133,8 +133,8 @@ static __attribute__((noinline)) void begin_early(void)
     insert(&other, PMTAP_OTHER_NAME);
 }
 
-pmtap_id pmtap_catalog_add(enum pmtap_profile_record kind, const void *bytes, size_t length,
-                           bool is_unsaid)
+PMTAP_COLD pmtap_id pmtap_catalog_add(enum pmtap_profile_record kind, const void *bytes,
+                                      size_t length, bool is_unsaid)
 {
     if (pmtap_unlikely(!catalog.index))
         begin_early();
@@ -151,7 +151,7 @@ pmtap_id pmtap_catalog_name(const char *text, size_t length)
     return id ? id : PMTAP_OTHER_ID;
 }
 
-pmtap_id pmtap_catalog_find(const char *text)
+PMTAP_COLD pmtap_id pmtap_catalog_find(const char *text)
 {
     struct pmtap_entry head = {0, (uint16_t)strnlen(text, PMTAP_NAME_MAX), PMTAP_PROFILE_STRING, 0};
     uint32_t place = head.hash = hash_of(head.kind, (const uint8_t *)text, head.length);
@@ -175,7 +175,7 @@ pmtap_id pmtap_catalog_end(void)
     return pmtap_load(&catalog.next_id);
 }
 
-void pmtap_catalog_forget(void)
+PMTAP_COLD void pmtap_catalog_forget(void)
 {
     catalog.mirror.text = NULL;
     for (pmtap_id id = 0; id < catalog.next_id; id++) {
@@ -185,7 +185,7 @@ void pmtap_catalog_forget(void)
     }
 }
 
-bool pmtap_catalog_renew(uint32_t *max_names)
+PMTAP_COLD bool pmtap_catalog_renew(uint32_t *max_names)
 {
     if (!catalog.index)
         begin_early();
@@ -214,14 +214,15 @@ bool pmtap_catalog_renew(uint32_t *max_names)
     return true;
 }
 
-void pmtap_catalog_mirror(const struct pmtap_shelf *mirror)
+PMTAP_COLD void pmtap_catalog_mirror(const struct pmtap_shelf *mirror)
 {
     catalog.mirror = *mirror;
     memcpy(mirror->text, catalog.own.text, catalog.text_used);
     memcpy(mirror->offsets, catalog.own.offsets, catalog.next_id * sizeof *mirror->offsets);
 }
 
-void pmtap_add_property(const char *prefix, const char *key, const char *value, size_t length)
+PMTAP_COLD void pmtap_add_property(const char *prefix, const char *key, const char *value,
+                                   size_t length)
 {
     char name[128];
     uint8_t fields[sizeof name + PMTAP_NAME_MAX + 2 * PMTAP_FIELD_MAX];

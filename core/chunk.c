@@ -26,8 +26,8 @@ static uint64_t replay(struct open_regions *open, const uint64_t *next, const ui
     return count;
 }
 
-static uint8_t *put_preamble(uint8_t *out, const struct pmtap_block *block, const uint64_t *data,
-                             const uint64_t *first)
+static PMTAP_COLD uint8_t *put_preamble(uint8_t *out, const struct pmtap_block *block,
+                                        const uint64_t *data, const uint64_t *first)
 {
     struct open_regions open;
     open.depth = 0;

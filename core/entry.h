@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "pmtap.h"
+#include "pmtap_hook.h"
 
 /* entry_region.c */
 void pmtap_entry_site_begin(pmtap_site *site);
@@ -23,6 +23,12 @@ void pmtap_entry_gauge(const char *name, size_t length, double value);
 void pmtap_entry_tag_int(const char *key, size_t length, int64_t value);
 void pmtap_entry_tag_text(const char *key, size_t length, const char *text, size_t text_length);
 void pmtap_entry_mark(const char *text, size_t length);
+
+/* entry_hook.c */
+uint64_t pmtap_entry_hook_ticks(void);
+uint64_t pmtap_entry_hook_enter(pmtap_id region, uint64_t since, int may_show);
+void pmtap_entry_hook_messages(const pmtap_message *messages, uint32_t count);
+uint64_t pmtap_entry_hook_leave(const pmtap_hook_call *ended);
 
 /* schedule.c */
 void pmtap_entry_step(void);

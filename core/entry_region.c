@@ -57,7 +57,7 @@ static void begin(pmtap_path context, pmtap_site *site, const char *text, size_t
     if (beginning.node) {
         beginning.node->readers =
             pmtap_counters_read(call.thread, pmtap_node_begin_columns(beginning.node));
-        pmtap_region_start(call.thread, beginning);
+        pmtap_region_start(call.thread, beginning, pmtap_ticks());
     }
     pmtap_call_leave(&call);
 }

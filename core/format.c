@@ -75,7 +75,8 @@ void pmtap_chunk_seal(struct pmtap_chunk_header *header, const void *payload)
         pmtap_checksum(header, offsetof(struct pmtap_chunk_header, header_checksum));
 }
 
-void pmtap_file_header_init(struct pmtap_file_header *header, const uint8_t *recording)
+__attribute__((cold)) void pmtap_file_header_init(struct pmtap_file_header *header,
+                                                  const uint8_t *recording)
 {
     memset(header, 0, sizeof *header);
     memcpy(header->magic, PMTAP_FILE_MAGIC, sizeof header->magic);

@@ -87,7 +87,9 @@ enum pmtap_node_kind {
     PMTAP_NODE_SAMPLE,
     PMTAP_NODE_ACTIVITY,
     PMTAP_NODE_STRAY_END,
-    PMTAP_NODE_VALUE
+    PMTAP_NODE_VALUE,
+    PMTAP_NODE_BYTES_OUT,
+    PMTAP_NODE_BYTES_IN
 };
 
 /* Where the open call of a region stands on the timeline. */
@@ -117,6 +119,7 @@ enum pmtap_loss {
     PMTAP_LOSS_MISPLACED_COUNTS,
     PMTAP_LOSS_FOLDED_TAGS,
     PMTAP_LOSS_FOLDED_ACTIVITIES,
+    PMTAP_LOSS_UNSHOWN_CALLS,
     PMTAP_LOSS_KINDS
 };
 
@@ -137,7 +140,8 @@ enum pmtap_event {
     PMTAP_EVENT_STALL,
     PMTAP_EVENT_LOSS,
     PMTAP_EVENT_BACKEND,
-    PMTAP_EVENT_CALL
+    PMTAP_EVENT_CALL,
+    PMTAP_EVENT_MESSAGE
 };
 
 /* CRC-32C. */

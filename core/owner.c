@@ -38,7 +38,11 @@ __attribute__((used, visibility("hidden"))) struct pmtap_owner pmtap_own_table =
     .read = pmtap_entry_read,
     .init = pmtap_entry_init,
     .flush = pmtap_entry_flush,
-    .finalize = pmtap_entry_finalize};
+    .finalize = pmtap_entry_finalize,
+    .hook_ticks = pmtap_entry_hook_ticks,
+    .hook_enter = pmtap_entry_hook_enter,
+    .hook_messages = pmtap_entry_hook_messages,
+    .hook_leave = pmtap_entry_hook_leave};
 
 /* It holds the distance to the table, which unlike an address needs no relocation. */
 __asm__(".pushsection .note.pmtap, \"a\", %note\n"

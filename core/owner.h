@@ -3,7 +3,7 @@
 #ifndef PMTAP_OWNER_H
 #define PMTAP_OWNER_H
 
-#include "pmtap.h"
+#include "pmtap_hook.h"
 #include "sync.h"
 
 /* Copies of different versions meet, so this only grows: check `size` before using a later field.
@@ -36,6 +36,10 @@ struct pmtap_owner {
     int (*init)(const char *config_path, const pmtap_setup *setup);
     int (*flush)(void);
     int (*finalize)(void);
+    uint64_t (*hook_ticks)(void);
+    uint64_t (*hook_enter)(pmtap_id region, uint64_t since, int may_show);
+    void (*hook_messages)(const pmtap_message *messages, uint32_t count);
+    uint64_t (*hook_leave)(const pmtap_hook_call *call);
 };
 
 const struct pmtap_owner *pmtap_owner(void);

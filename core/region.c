@@ -40,10 +40,10 @@ static struct pmtap_beginning prepare_node(struct pmtap_thread *thread, struct p
     return (struct pmtap_beginning){node, follows_gap};
 }
 
-void pmtap_region_start(struct pmtap_thread *thread, struct pmtap_beginning beginning)
+void pmtap_region_start(struct pmtap_thread *thread, struct pmtap_beginning beginning,
+                        uint64_t ticks)
 {
     struct pmtap_node *node = beginning.node;
-    uint64_t ticks = pmtap_ticks();
     pmtap_open_call(thread, node, ticks, node->showing == PMTAP_SHOWN);
     if (thread->is_showing && node->showing == PMTAP_HIDDEN)
         pmtap_timeline_count_drop(thread, ticks);
@@ -52,7 +52,7 @@ void pmtap_region_start(struct pmtap_thread *thread, struct pmtap_beginning begi
 }
 
 /* The outermost call without a node opens (other), and those within it only add to its calls. */
-static struct pmtap_beginning fold(struct pmtap_thread *thread, pmtap_id name)
+static PMTAP_COLD struct pmtap_beginning fold(struct pmtap_thread *thread, pmtap_id name)
 {
     struct pmtap_beginning beginning = {NULL, false};
     struct pmtap_node *current = thread->current, *other = NULL;
@@ -117,8 +117,8 @@ static void close_current(struct pmtap_thread *thread, const struct pmtap_ending
 }
 
 /* Ends the folded calls from `level` up; all but that one are unfinished. */
-static void unfold(struct pmtap_thread *thread, uint32_t level,
-                   const struct pmtap_ending_reading *reading, bool is_finished)
+static PMTAP_COLD void unfold(struct pmtap_thread *thread, uint32_t level,
+                              const struct pmtap_ending_reading *reading, bool is_finished)
 {
     uint32_t unfinished = thread->folded - level - 1;
     thread->folded = level;
@@ -142,8 +142,9 @@ static bool close_folded(struct pmtap_thread *thread, pmtap_id name,
     return false;
 }
 
-static void abandon_above(struct pmtap_thread *thread, const struct pmtap_node *node,
-                          const struct pmtap_ending_reading *reading)
+static __attribute__((noinline)) void abandon_above(struct pmtap_thread *thread,
+                                                    const struct pmtap_node *node,
+                                                    const struct pmtap_ending_reading *reading)
 {
     if (thread->folded)
         unfold(thread, 0, reading, false);
@@ -175,7 +176,7 @@ void pmtap_region_close(struct pmtap_thread *thread, pmtap_id name,
     }
 }
 
-void pmtap_regions_abandon(struct pmtap_thread *thread)
+PMTAP_COLD void pmtap_regions_abandon(struct pmtap_thread *thread)
 {
     struct pmtap_ending_reading reading;
     if (!thread->folded && !thread->current->up)

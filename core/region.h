@@ -13,7 +13,8 @@ struct pmtap_beginning {
 /* `context` is a node, or 0. */
 struct pmtap_beginning pmtap_region_prepare(struct pmtap_thread *thread, pmtap_id name,
                                             uint32_t context);
-void pmtap_region_start(struct pmtap_thread *thread, struct pmtap_beginning beginning);
+void pmtap_region_start(struct pmtap_thread *thread, struct pmtap_beginning beginning,
+                        uint64_t ticks);
 
 /* What is read first at an end, so that the rest of pmtap's work stays out of the region. */
 struct pmtap_ending_reading {

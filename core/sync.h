@@ -22,6 +22,7 @@
 #define pmtap_unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define PMTAP_INLINE static inline __attribute__((always_inline))
+#define PMTAP_COLD __attribute__((cold, noinline))
 #define PMTAP_HIDDEN_DATA extern __attribute__((visibility("hidden")))
 #define PMTAP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 

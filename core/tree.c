@@ -152,7 +152,8 @@ struct pmtap_node *pmtap_tree_child(struct pmtap_thread *thread, struct pmtap_no
 struct pmtap_node *pmtap_tree_tally(struct pmtap_thread *thread, enum pmtap_node_kind kind,
                                     pmtap_id name, uint32_t track)
 {
-    struct pmtap_node *up = kind == PMTAP_NODE_COUNT ? thread->current : &thread->root;
+    bool is_of_region = kind == PMTAP_NODE_COUNT || kind >= PMTAP_NODE_BYTES_OUT;
+    struct pmtap_node *up = is_of_region ? thread->current : &thread->root;
     struct pmtap_node *tally = pmtap_tree_child(thread, up, kind, name, track);
     if (!tally && up != &thread->root &&
         (tally = pmtap_tree_child(thread, &thread->root, kind, name, track)))
@@ -207,6 +208,17 @@ void pmtap_tally_add(struct pmtap_node *tally, double value, uint64_t begin, uin
         pmtap_release(&tally->tally.last, bits);
     }
     pmtap_release(&tally->total, pmtap_bits_of(pmtap_double_of(tally->total) + value));
+    pmtap_bump(&tally->edges, 1);
+}
+
+void pmtap_tree_add_bytes(struct pmtap_thread *thread, enum pmtap_node_kind kind, pmtap_id library,
+                          uint64_t bytes)
+{
+    struct pmtap_node *tally = pmtap_tree_tally(thread, kind, library, 0);
+    if (!tally)
+        return;
+    pmtap_bump(&tally->edges, 1);
+    pmtap_release(&tally->total, pmtap_bits_of(pmtap_double_of(tally->total) + (double)bytes));
     pmtap_bump(&tally->edges, 1);
 }
 

@@ -17,8 +17,8 @@ void pmtap_tree_plant(struct pmtap_thread *thread);
 struct pmtap_node *pmtap_tree_child(struct pmtap_thread *thread, struct pmtap_node *up,
                                     enum pmtap_node_kind kind, pmtap_id name, uint32_t detail);
 
-/* A count's tally belongs to the open region if it can, and any other to the thread. Null, with the
- * loss counted, if the table is full. */
+/* A tally of counts or bytes belongs to the open region if it can, and any other to the thread.
+ * Null, with the loss counted, if the table is full. */
 struct pmtap_node *pmtap_tree_tally(struct pmtap_thread *thread, enum pmtap_node_kind kind,
                                     pmtap_id name, uint32_t track);
 
@@ -29,6 +29,10 @@ struct pmtap_node *pmtap_tree_activity(struct pmtap_thread *thread, uint64_t tok
 
 /* `tally` may be null. */
 void pmtap_tally_add(struct pmtap_node *tally, double value, uint64_t begin, uint64_t end);
+
+/* A sum and a count in the open region, without the rest of a tally. */
+void pmtap_tree_add_bytes(struct pmtap_thread *thread, enum pmtap_node_kind kind, pmtap_id library,
+                          uint64_t bytes);
 
 /* Closes the books on the thread that leaves the slot. */
 void pmtap_tree_retire(struct pmtap_thread *thread);

@@ -53,8 +53,10 @@ def test_a_disabled_build_needs_no_library(job, language):
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_the_plugin_header_stands_alone(job, language):
+def test_the_other_headers_stand_alone(job, language):
     compile_source(job, language, "#include <pmtap_plugin.h>\n", "-c")
+    for flags in [], ["-DPMTAP_DISABLE"]:
+        compile_source(job, language, "#include <pmtap_hook.h>\n", "-c", *flags)
 
 
 @pytest.mark.parametrize("flags", [[], ["-DPMTAP_DISABLE"]])
@@ -66,7 +68,8 @@ def test_the_fast_forms_take_only_literals(job, flags):
 
 @plain_build_only  # a sanitizer adds symbols and a library
 def test_the_core_exports_its_header_and_needs_only_the_c_library(job):
-    library, header = BUILD / "lib/libpmtap.so", (ROOT / "include/pmtap.h").read_text()
+    library = BUILD / "lib/libpmtap.so"
+    header = "".join((ROOT / "include" / name).read_text() for name in ("pmtap.h", "pmtap_hook.h"))
     declared = set(re.findall(r"^PMTAP_API [\w ]+ (pmtap_\w+)", header, re.MULTILINE))
     assert set(job.run("nm", "-Dj", "--defined-only", library).stdout.split()) == declared
     needed = re.findall(r"NEEDED.*\[([a-z]+)", job.run("readelf", "-d", library).stdout)

@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <pmtap.h>
+#include <pmtap_hook.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +34,16 @@ static void call_everything(int round)
     pmtap_mark(name);
     pmtap_enter_in(pmtap_context(), pmtap_region("inner"));
     pmtap_span_end(pmtap_span_begin("span"));
+    pmtap_hook_call call = {sizeof call,
+                            pmtap_region("send"),
+                            pmtap_region("net"),
+                            1,
+                            &(pmtap_message){.kind = PMTAP_SEND},
+                            8,
+                            0};
+    pmtap_hook_tally(&call, pmtap_hook_ticks());
+    pmtap_hook_enter(call.region, 0);
+    pmtap_hook_leave(&call);
     pmtap_end("stray");
     pmtap_end(name);
 }

@@ -184,6 +184,8 @@ static void convert_event(void *self, struct timeline_thread *thread,
     case TIMELINE_BACKEND:
         convert_record(conversion, thread, event);
         break;
+    case TIMELINE_MESSAGE:
+        break;
     default:
         convert_interval(conversion, thread, event);
     }

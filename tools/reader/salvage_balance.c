@@ -23,10 +23,10 @@ static struct ledger add_up(const struct pmtap_arena *arena)
     }
     for (uint32_t slot = 0; slot < pmtap_thread_end(arena); slot++) {
         const uint64_t *losses = arena->threads[slot].losses;
-        ledger.unexplained =
-            capped_difference(ledger.unexplained, losses[PMTAP_LOSS_BUFFER_REGIONS] +
-                                                      losses[PMTAP_LOSS_FOLDED_REGIONS] +
-                                                      losses[PMTAP_LOSS_SHORT_REGIONS]);
+        ledger.unexplained = capped_difference(
+            ledger.unexplained,
+            losses[PMTAP_LOSS_BUFFER_REGIONS] + losses[PMTAP_LOSS_FOLDED_REGIONS] +
+                losses[PMTAP_LOSS_SHORT_REGIONS] + losses[PMTAP_LOSS_UNSHOWN_CALLS]);
     }
     return ledger;
 }

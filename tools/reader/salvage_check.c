@@ -33,7 +33,7 @@ static bool can_hang_from(const struct pmtap_node *node, const struct pmtap_node
 static bool is_possible(const struct pmtap_arena *arena, uint32_t index)
 {
     const struct pmtap_node *node = pmtap_node_at(arena, index);
-    if (node->kind > PMTAP_NODE_VALUE || node->slot >= pmtap_thread_end(arena) ||
+    if (node->kind > PMTAP_NODE_BYTES_IN || node->slot >= pmtap_thread_end(arena) ||
         node->up_index >= index)
         return false;
     if (node->up_index && !can_hang_from(node, pmtap_node_at(arena, node->up_index)))

@@ -43,9 +43,10 @@ enum timeline_kind {
     TIMELINE_STEP,     /* number */
     TIMELINE_PHASE,    /* state; number is the step */
     TIMELINE_STALL,
-    TIMELINE_LOSS, /* number of regions dropped */
-    TIMELINE_GAP,  /* part of the thread's timeline is missing from the files */
-    TIMELINE_BACKEND
+    TIMELINE_LOSS,    /* number of regions dropped */
+    TIMELINE_GAP,     /* part of the thread's timeline is missing from the files */
+    TIMELINE_BACKEND, /* record */
+    TIMELINE_MESSAGE  /* message, of the innermost region */
 };
 
 /* A pmtap_record. Its values are read with timeline_next_value. */
@@ -64,6 +65,12 @@ struct timeline_value {
 
 bool timeline_next_value(struct profile_list *values, struct timeline_value *value);
 
+/* A pmtap_message. If an earlier call started it, its event begins there. */
+struct timeline_message {
+    uint64_t kind, flags, channel, peer, tag, sequence, bytes, members, polled_ns;
+    bool was_started;
+};
+
 /* Texts last until the visitor returns. Names are string ids below PMTAP_ID_LIMIT. */
 struct timeline_event {
     enum timeline_kind kind;
@@ -76,6 +83,7 @@ struct timeline_event {
         double level;
         struct text text;
         const struct timeline_record *record;
+        const struct timeline_message *message;
     };
 };
 

@@ -96,6 +96,26 @@ static bool read_event(uint64_t kind, struct cursor *fields, struct timeline_eve
     return true;
 }
 
+static void read_message(struct decoder *decoder, struct stream *stream, struct cursor *fields,
+                         uint64_t ticks)
+{
+    struct timeline_message message;
+    message.kind = cursor_number(fields);
+    message.flags = cursor_number(fields);
+    message.channel = cursor_number(fields);
+    message.peer = cursor_number(fields);
+    message.tag = cursor_number(fields);
+    message.sequence = cursor_number(fields);
+    message.bytes = cursor_number(fields);
+    message.members = cursor_number(fields);
+    uint64_t age = cursor_number(fields);
+    message.was_started = age;
+    message.polled_ns = ticks_duration_ns(&decoder->profile->scale, cursor_number(fields));
+    struct timeline_event event = {.kind = TIMELINE_MESSAGE, .message = &message};
+    if (!fields->failed)
+        stream_event(decoder, stream, &event, capped_difference(ticks, age - !!age), ticks);
+}
+
 static bool begin(struct decoder *decoder, struct stream *stream, uint64_t node, uint64_t ticks,
                   uint32_t flags)
 {
@@ -119,6 +139,8 @@ static bool apply_event(struct decoder *decoder, struct stream *stream, uint64_t
     struct extent extent = {0};
     if (kind == PMTAP_EVENT_CALL) {
         stream_number_call(decoder, stream, cursor_number(&fields));
+    } else if (kind == PMTAP_EVENT_MESSAGE) {
+        read_message(decoder, stream, &fields, ticks);
     } else if (read_event(kind, &fields, &event, &record, &extent) && !fields.failed) {
         uint64_t end = capped_difference(ticks, extent.delay);
         stream_event(decoder, stream, &event, capped_difference(end, extent.duration), end);

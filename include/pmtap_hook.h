@@ -1,0 +1,92 @@
+/* pmtap for hooks: code that stands between a program and a library, such as MPI, NCCL or a
+ * parameter server, and records that library's calls and the messages that they carry.
+ *
+ *     pmtap_hook_enter(region, 0);
+ *     status = real_send(...);
+ *     pmtap_hook_leave(&(pmtap_hook_call){.size = sizeof(pmtap_hook_call), .region = region,
+ *         .library = library, .bytes_out = bytes, .messages = &message, .message_count = 1});
+ *
+ * A call is a region, and nests with the program's own, but reads no counters. Link as a program
+ * does: all copies of pmtap in a process share one recorder. Any thread may call. Nothing here
+ * changes errno, or takes heap, lock or system call from a thread's second call on. */
+#ifndef PMTAP_HOOK_H
+#define PMTAP_HOOK_H
+
+#include "pmtap.h"
+
+#ifdef PMTAP_DISABLE
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#endif
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Kinds of message. A collective's says whom each member waits for. */
+enum {
+    PMTAP_SEND = 1,
+    PMTAP_RECEIVE,
+    PMTAP_ALL_TO_ALL,   /* all wait for all: a barrier, an allreduce */
+    PMTAP_FROM_ROOT,    /* all wait for the root: a broadcast, a scatter */
+    PMTAP_TO_ROOT,      /* the root waits for all: a reduction, a gather */
+    PMTAP_FROM_EARLIER, /* each waits for those before it: a scan */
+    PMTAP_AMONG_SOME    /* any may wait for any, or not: a sparse exchange, collective I/O */
+};
+
+enum {
+    PMTAP_PENDING = 1,  /* this call starts it, and a later one completes it */
+    PMTAP_WILDCARD = 2, /* a receive that would have taken another source or tag */
+    PMTAP_EAGER = 4     /* a send that never waits for its receiver */
+};
+
+/* One end of a message, or one member's part in a collective. One that a single call carries out
+ * is recorded once. Any other is recorded with PMTAP_PENDING where it starts, which a receive
+ * leaves out, and with `started` where it completes. This struct is frozen. */
+typedef struct pmtap_message {
+    uint64_t kind, flags;
+    uint64_t channel; /* any number that all members agree on, such as a hash for a communicator */
+    uint64_t peer;    /* the rank in the job of the other end, or of the root */
+    uint64_t tag;     /* in a collective, this member's place among them, from 0 */
+    /* From 1: among the messages of one sender, receiver, channel and tag, or among a channel's
+     * collectives. It lets the rest match when a record is lost. Receives may be numbered out of
+     * order: their numbers are dealt out again in the order of their starts. 0: not counted. */
+    uint64_t sequence;
+    uint64_t bytes;
+    uint64_t members; /* of a collective */
+    uint64_t started; /* ticks within the earlier call that started it, and no other's; or 0 */
+    uint64_t polled;  /* ticks that this thread has spent in vain polls since its last other call */
+} pmtap_message;
+
+/* Leads with its size, and only grows. */
+typedef struct pmtap_hook_call {
+    uint32_t size;
+    pmtap_id region, library; /* from pmtap_region: "MPI_Send" and "mpi", say */
+    uint32_t message_count;
+    const pmtap_message *messages;
+    uint64_t bytes_out, bytes_in; /* summed by call path, whatever room the timeline has */
+} pmtap_hook_call;
+
+/* The recorder's clock, in ticks; 0 if nothing is being recorded. */
+PMTAP_API uint64_t pmtap_hook_ticks(void) PMTAP_DISABLED(return 0;);
+
+/* Begins a call now, or else at `since`, if the thread has recorded nothing after that. Returns the
+ * ticks of its begin. With 0 nothing was recorded, and the call needs no end. */
+PMTAP_API uint64_t pmtap_hook_enter(pmtap_id region, uint64_t since) PMTAP_DISABLED(return 0;);
+
+/* Adds to the open call, for one that has more messages than its end can bring. */
+PMTAP_API void pmtap_hook_messages(const pmtap_message *messages, uint32_t count) PMTAP_DISABLED();
+
+PMTAP_API void pmtap_hook_leave(const pmtap_hook_call *call) PMTAP_DISABLED();
+
+/* A whole call, from `since` until now, that goes into the totals and stays off the timeline: a
+ * poll that found nothing. It has no messages. Returns its length in ticks. */
+PMTAP_API uint64_t pmtap_hook_tally(const pmtap_hook_call *call, uint64_t since)
+    PMTAP_DISABLED(return 0;);
+
+#ifdef __cplusplus
+}
+#endif
+#ifdef PMTAP_DISABLE
+#pragma GCC diagnostic pop
+#endif
+#endif
