@@ -58,6 +58,16 @@ static void emit_total(const struct stepped_total *total, const struct source *d
     quantity_emit(device, time_ns, &(pmtap_value){total->metric, PMTAP_OK, {.u = value}}, 1);
 }
 
+int quantity_check_interval(const pmtap_host *host, const char *backend)
+{
+    char reason[80];
+    if (host->option_number(host, "interval") >= SHORTEST_SAMPLING_NS)
+        return PMTAP_OK;
+    snprintf(reason, sizeof reason, "%s.interval must be at least 10ms, not", backend);
+    host->reject(host, "interval", reason, host->option(host, "interval"));
+    return PMTAP_E_CONFIG;
+}
+
 void stepped_total_take(struct stepped_total *total, const struct source *device,
                         const struct quantity *quantity, uint64_t value)
 {

@@ -28,6 +28,11 @@ void quantity_emit(const struct source *device, uint64_t time_ns, const pmtap_va
 /* Warns, once, that a reading failed which has worked before. */
 void quantity_warn_of_gap(const struct source *device, const char *what, const char *why);
 
+enum { SHORTEST_SAMPLING_NS = 10000000 };
+
+/* Rejects a setting `interval` below that, and then returns PMTAP_E_CONFIG. */
+int quantity_check_interval(const pmtap_host *host, const char *backend);
+
 /* A running total that moves in steps, such as energy. It starts zeroed. */
 struct stepped_total {
     bool has_begun, has_moved;

@@ -1,5 +1,5 @@
-/* Small files of sysfs. No heap and no cancellation point, and hidden from I/O hooks. No descriptor
- * is kept, because the application could close it and reuse the number. */
+/* Files of sysfs by their paths, through small_file.h. No descriptor is kept, because the
+ * application could close it and reuse the number. */
 #ifndef PMTAP_AMD_SYSFS_H
 #define PMTAP_AMD_SYSFS_H
 

@@ -4,8 +4,6 @@
 #include "station.h"
 #include "visible.h"
 
-enum { SHORTEST_INTERVAL_NS = 10000000 };
-
 static struct {
     const pmtap_host *host;
     uint64_t interval_ns, sampled_ns;
@@ -25,18 +23,9 @@ static int tell(const pmtap_host *host, struct problem problem)
     return status;
 }
 
-static int check_interval(const pmtap_host *host)
-{
-    if (host->option_number(host, "interval") >= SHORTEST_INTERVAL_NS)
-        return PMTAP_OK;
-    host->reject(host, "interval", "amd.interval must be at least 10ms, not",
-                 host->option(host, "interval"));
-    return PMTAP_E_CONFIG;
-}
-
 int telemetry_check(const pmtap_host *host)
 {
-    int status = check_interval(host);
+    int status = quantity_check_interval(host, "amd");
     if (status < 0 || host->flags & PMTAP_CHOSEN_BY_AUTO || !host->option_number(host, "telemetry"))
         return status;
     struct survey survey;
@@ -50,8 +39,9 @@ int telemetry_open(const pmtap_host *host)
         host->log(host, PMTAP_OK, "telemetry is off");
         return PMTAP_E_ABSENT;
     }
-    telemetry.interval_ns = check_interval(host) == PMTAP_OK ? host->option_number(host, "interval")
-                                                             : SHORTEST_INTERVAL_NS;
+    telemetry.interval_ns = quantity_check_interval(host, "amd") == PMTAP_OK
+                                ? host->option_number(host, "interval")
+                                : SHORTEST_SAMPLING_NS;
     const int status = tell(host, devices_open(host));
     if (status < 0)
         return status;
@@ -110,7 +100,7 @@ uint64_t telemetry_poll(uint64_t now_ns)
 /* Levels can be too fresh to read again. A total cannot. */
 void telemetry_flush(void)
 {
-    const bool is_fresh = telemetry.host->now_ns() - telemetry.sampled_ns < SHORTEST_INTERVAL_NS;
+    const bool is_fresh = telemetry.host->now_ns() - telemetry.sampled_ns < SHORTEST_SAMPLING_NS;
     sample_all(is_fresh ? TOTALS_ONLY : EVERYTHING);
 }
 

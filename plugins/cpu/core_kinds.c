@@ -20,9 +20,9 @@ unsigned pmtap_cpu_find_core_kinds(const pmtap_host *host, uint32_t types[MAX_CO
     struct listing devices = {.directory = pmtap_cpu_open_sysfs(host, PMU_DIRECTORY)};
     unsigned count = 0;
     uint64_t type;
-    for (const char *pmu; count < MAX_CORE_KINDS && (pmu = pmtap_cpu_next_entry(&devices));)
+    for (const char *pmu; count < MAX_CORE_KINDS && (pmu = listing_next(&devices));)
         if (serves_some_cores(devices.directory, pmu, &type))
             types[count++] = (uint32_t)type;
-    pmtap_cpu_close_file(devices.directory);
+    small_file_close(devices.directory);
     return count;
 }

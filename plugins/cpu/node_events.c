@@ -112,7 +112,7 @@ static void add_meters_of_pmu(void *context, const struct sysfs_event *event)
     snprintf(path, sizeof path, "%s/cpumask", event->pmu);
     const int devices = pmtap_cpu_open_sysfs(search->host, PMU_DIRECTORY);
     pmtap_cpu_read_text(devices, path, mask, sizeof mask);
-    pmtap_cpu_close_file(devices);
+    small_file_close(devices);
 
     const int cpus = pmtap_cpu_open_sysfs(search->host, CPU_DIRECTORY);
     uint64_t first, last;
@@ -122,7 +122,7 @@ static void add_meters_of_pmu(void *context, const struct sysfs_event *event)
             pmtap_cpu_add_meter(search, meter);
         }
     }
-    pmtap_cpu_close_file(cpus);
+    small_file_close(cpus);
 }
 
 static int add_part(struct meter_search *search, const char *name, unsigned step, char *problem)
@@ -180,7 +180,7 @@ static bool is_zen_2_or_3(const pmtap_host *host)
     char alias[SYSFS_TEXT_BYTES];
     const int cpus = pmtap_cpu_open_sysfs(host, CPU_DIRECTORY);
     pmtap_cpu_read_text(cpus, "modalias", alias, sizeof alias);
-    pmtap_cpu_close_file(cpus);
+    small_file_close(cpus);
     const char *vendor = strstr(alias, amd);
     for (size_t i = 0; vendor && i < sizeof models / sizeof *models; i++)
         if (strncmp(vendor + strlen(amd), models[i], strlen(models[i])) == 0)

@@ -15,7 +15,7 @@ int pmtap_cpu_move_aside(int descriptor)
     const int high = fcntl(descriptor, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
     if (high < 0)
         return descriptor;
-    pmtap_cpu_close_file(descriptor);
+    small_file_close(descriptor);
     return high;
 }
 
@@ -47,7 +47,7 @@ static int open_event(struct meter *meter)
     meter->descriptor = pmtap_cpu_move_aside((int)low);
     meter->id = id_of(meter->descriptor);
     if (!meter->id)
-        pmtap_cpu_close_file(meter->descriptor);
+        small_file_close(meter->descriptor);
     return meter->id ? 0 : ENOSYS;
 }
 
@@ -65,8 +65,8 @@ static int read_zone(const pmtap_host *host, const struct meter *meter, uint64_t
     const int zones = pmtap_cpu_open_sysfs(host, POWERCAP_DIRECTORY);
     const int zone = pmtap_cpu_open_below(zones, meter->zone);
     const int error = pmtap_cpu_read_number(zone, "energy_uj", microjoules);
-    pmtap_cpu_close_file(zone);
-    pmtap_cpu_close_file(zones);
+    small_file_close(zone);
+    small_file_close(zones);
     return !error && *microjoules > meter->range ? ERANGE : error;
 }
 
@@ -116,7 +116,7 @@ int pmtap_cpu_advance_meter(const pmtap_host *host, struct meter *meter)
 void pmtap_cpu_stop_meter(struct meter *meter)
 {
     if (is_open(meter))
-        pmtap_cpu_close_file(meter->descriptor);
+        small_file_close(meter->descriptor);
     meter->id = 0;
 }
 

@@ -39,13 +39,13 @@ static void add_zone(struct meter_search *search, int zones, const char *zone, c
     const int directory = pmtap_cpu_open_below(zones, zone);
     if (pmtap_cpu_read_number(directory, "max_energy_range_uj", &meter.range) == 0)
         pmtap_cpu_add_meter(search, meter);
-    pmtap_cpu_close_file(directory);
+    small_file_close(directory);
 }
 
 void pmtap_cpu_find_zones(struct meter_search *search, const char *kind)
 {
     struct listing zones = {.directory = pmtap_cpu_open_sysfs(search->host, POWERCAP_DIRECTORY)};
-    for (const char *zone; (zone = pmtap_cpu_next_entry(&zones));)
+    for (const char *zone; (zone = listing_next(&zones));)
         add_zone(search, zones.directory, zone, kind);
-    pmtap_cpu_close_file(zones.directory);
+    small_file_close(zones.directory);
 }

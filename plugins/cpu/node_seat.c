@@ -42,7 +42,7 @@ static uint64_t find_launcher(void)
         const char *parent = name ? name + strlen(command) + strlen("S ") : "";
         is_command = name && pmtap_cpu_take_number(&parent, &pid);
     }
-    pmtap_cpu_close_file(proc);
+    small_file_close(proc);
     struct stat pids;
     return stat("/proc/self/ns/pid", &pids) == 0 ? pid ^ (uint64_t)pids.st_ino << 32 : pid;
 }
@@ -98,7 +98,7 @@ bool pmtap_cpu_take_seat(struct seat *seat)
         return true;
     if (bind(descriptor, (const struct sockaddr *)&name, size) != 0) {
         const bool is_taken = errno == EADDRINUSE;
-        pmtap_cpu_close_file(descriptor);
+        small_file_close(descriptor);
         return !is_taken;
     }
     seat->descriptor = pmtap_cpu_move_aside(descriptor);
@@ -109,6 +109,6 @@ bool pmtap_cpu_take_seat(struct seat *seat)
 void pmtap_cpu_leave_seat(struct seat *seat)
 {
     if (seat->inode && inode_of_socket(seat->descriptor) == seat->inode)
-        pmtap_cpu_close_file(seat->descriptor);
+        small_file_close(seat->descriptor);
     seat->inode = 0;
 }

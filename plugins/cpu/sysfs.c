@@ -93,9 +93,9 @@ static bool complain_of_unknown(struct encoder *encoder, const struct term *term
     char known[SYSFS_PROBLEM_BYTES] = "";
     struct listing formats = {.directory = pmtap_cpu_open_below(encoder->directory, "format")};
     size_t used = 0;
-    for (const char *name; used < sizeof known && (name = pmtap_cpu_next_entry(&formats));)
+    for (const char *name; used < sizeof known && (name = listing_next(&formats));)
         used += (size_t)snprintf(known + used, sizeof known - used, "%s, ", name);
-    pmtap_cpu_close_file(formats.directory);
+    small_file_close(formats.directory);
     return complain(encoder->problem, "PMU %s has no %s '%s'; its terms are %sconfig",
                     encoder->event.pmu, term->value ? "term" : "event or term", term->key, known);
 }
@@ -246,7 +246,7 @@ static int visit_pmu(int devices, const char *pmu, const char *name, sysfs_visit
             pmtap_cpu_read_text(encoder.directory, "cpus", cpumask, sizeof cpumask) == ENOENT;
         status = apply_terms(&encoder, strchr(name, '/') + 1) ? PMTAP_OK : PMTAP_E_CONFIG;
     }
-    pmtap_cpu_close_file(encoder.directory);
+    small_file_close(encoder.directory);
     if (status == PMTAP_OK)
         visit(context, &encoder.event);
     return status;
@@ -272,13 +272,13 @@ int pmtap_cpu_each_sysfs_event(const pmtap_host *host, const char *name, sysfs_v
     int status = visit_pmu(devices.directory, pmu, name, visit, context, problem);
     const bool is_family = status == PMTAP_E_ABSENT;
     for (const char *other;
-         is_family && status != PMTAP_E_CONFIG && (other = pmtap_cpu_next_entry(&devices));) {
+         is_family && status != PMTAP_E_CONFIG && (other = listing_next(&devices));) {
         const int result = is_instance(name, other)
                                ? visit_pmu(devices.directory, other, name, visit, context, problem)
                                : PMTAP_E_ABSENT;
         status = result == PMTAP_E_ABSENT ? status : result;
     }
-    pmtap_cpu_close_file(devices.directory);
+    small_file_close(devices.directory);
     if (status == PMTAP_E_ABSENT)
         complain(problem, "this machine has no PMU named '%s'", pmu);
     return status;

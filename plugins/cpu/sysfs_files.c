@@ -5,16 +5,8 @@
 #include <float.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 static _Atomic uint64_t file_bytes;
-
-static int open_at(int directory, const char *name, int flags)
-{
-    const long file = syscall(SYS_openat, directory, name, O_RDONLY | O_CLOEXEC | flags);
-    return file < 0 ? -errno : (int)file;
-}
 
 int pmtap_cpu_open_sysfs(const pmtap_host *host, const char *directory)
 {
@@ -25,35 +17,20 @@ int pmtap_cpu_open_sysfs(const pmtap_host *host, const char *directory)
     if (strlen(root) + 1 + strlen(directory) >= sizeof path)
         return -ENAMETOOLONG;
     stpcpy(stpcpy(stpcpy(path, root), "/"), directory);
-    return open_at(AT_FDCWD, path, O_DIRECTORY);
+    return small_file_open(AT_FDCWD, path, O_DIRECTORY);
 }
 
 int pmtap_cpu_open_below(int directory, const char *name)
 {
-    return directory < 0 ? directory : open_at(directory, name, O_DIRECTORY);
-}
-
-void pmtap_cpu_close_file(int descriptor)
-{
-    if (descriptor >= 0)
-        syscall(SYS_close, descriptor);
+    return directory < 0 ? directory : small_file_open(directory, name, O_DIRECTORY);
 }
 
 int pmtap_cpu_read_text(int directory, const char *name, char *text, size_t size)
 {
-    text[0] = '\0';
-    const int file = directory < 0 ? directory : open_at(directory, name, 0);
-    if (file < 0)
-        return -file;
-    long length = syscall(SYS_read, file, text, size);
-    const int error = length < 0 ? errno : (size_t)length == size ? EFBIG : 0;
+    const long length = directory < 0 ? directory : small_file_read(directory, name, text, size);
+    const int error = length < 0 ? (int)-length : (size_t)length == size ? EFBIG : 0;
     pmtap_cpu_count_file_bytes(length);
-    pmtap_cpu_close_file(file);
-    if (error)
-        length = 0;
-    while (length > 0 && strchr(" \t\n", text[length - 1]))
-        length--;
-    text[length] = '\0';
+    small_file_trim(text, error ? 0 : (size_t)length);
     return error;
 }
 
@@ -81,24 +58,6 @@ uint64_t pmtap_cpu_file_bytes(void)
 void pmtap_cpu_forget_file_bytes(void)
 {
     atomic_store(&file_bytes, 0);
-}
-
-const char *pmtap_cpu_next_entry(struct listing *listing)
-{
-    while (listing->directory >= 0) {
-        if (listing->offset >= listing->size) {
-            listing->offset = 0;
-            listing->size = syscall(SYS_getdents64, listing->directory, listing->entries,
-                                    sizeof listing->entries);
-            if (listing->size <= 0)
-                break;
-        }
-        const struct dirent64 *entry = (const void *)(listing->entries + listing->offset);
-        listing->offset += entry->d_reclen;
-        if (entry->d_name[0] != '.')
-            return entry->d_name;
-    }
-    return NULL;
 }
 
 static unsigned digit_value(char letter)

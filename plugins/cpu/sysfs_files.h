@@ -4,8 +4,8 @@
 #define PMTAP_CPU_SYSFS_FILES_H
 
 #include "pmtap_plugin.h"
+#include "small_file.h"
 
-#include <dirent.h>
 #include <stdbool.h>
 
 #define PMU_DIRECTORY "bus/event_source/devices"
@@ -16,9 +16,6 @@ enum { SYSFS_TEXT_BYTES = 4096 };
 int pmtap_cpu_open_sysfs(const pmtap_host *host, const char *directory);
 int pmtap_cpu_open_below(int directory, const char *name);
 
-/* Ignores a negative descriptor. */
-void pmtap_cpu_close_file(int descriptor);
-
 /* These return 0 or an errno value. The text comes without the white space at its end. */
 int pmtap_cpu_read_text(int directory, const char *name, char *text, size_t size);
 int pmtap_cpu_read_number(int directory, const char *name, uint64_t *number);
@@ -27,15 +24,6 @@ int pmtap_cpu_read_number(int directory, const char *name, uint64_t *number);
 void pmtap_cpu_count_file_bytes(long bytes);
 uint64_t pmtap_cpu_file_bytes(void);
 void pmtap_cpu_forget_file_bytes(void);
-
-struct listing {
-    int directory;
-    long size, offset;
-    _Alignas(struct dirent64) char entries[2048];
-};
-
-/* Start with only `directory` set. Skips hidden names, and gives null at the end. */
-const char *pmtap_cpu_next_entry(struct listing *listing);
 
 /* These read from *text and move it on. A number is decimal, or hexadecimal after 0x. */
 bool pmtap_cpu_take_number(const char **text, uint64_t *number);

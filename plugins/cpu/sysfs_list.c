@@ -27,7 +27,7 @@ static int find_family(const pmtap_host *host, int devices, struct family *famil
     int length = (int)(pmtap_cpu_instance_suffix(family->pmu) - family->pmu);
     snprintf(name, sizeof name, "%.*s", length, family->pmu);
     const int namesake = pmtap_cpu_open_below(devices, name);
-    pmtap_cpu_close_file(namesake);
+    small_file_close(namesake);
     if (namesake >= 0)
         length = (int)strlen(family->pmu);
     snprintf(name, sizeof name, "%.*s/config=0/", length, family->pmu);
@@ -49,7 +49,7 @@ static void list_pmu(const pmtap_host *host, int devices, const char *pmu, pmtap
                  family.count == 1 ? "" : "s");
     snprintf(name, sizeof name, "%s/events", pmu);
     struct listing aliases = {.directory = pmtap_cpu_open_below(devices, name)};
-    for (const char *alias; (alias = pmtap_cpu_next_entry(&aliases));) {
+    for (const char *alias; (alias = listing_next(&aliases));) {
         if (pmtap_cpu_is_alias_note(alias) ||
             pmtap_cpu_read_text(aliases.directory, alias, terms, sizeof terms) != 0)
             continue;
@@ -57,13 +57,13 @@ static void list_pmu(const pmtap_host *host, int devices, const char *pmu, pmtap
         snprintf(help, sizeof help, "%s%s", terms, scope);
         offer(listener, name, help);
     }
-    pmtap_cpu_close_file(aliases.directory);
+    small_file_close(aliases.directory);
 }
 
 void pmtap_cpu_list_sysfs(const pmtap_host *host, pmtap_offer offer, void *listener)
 {
     struct listing devices = {.directory = pmtap_cpu_open_sysfs(host, PMU_DIRECTORY)};
-    for (const char *pmu; (pmu = pmtap_cpu_next_entry(&devices));)
+    for (const char *pmu; (pmu = listing_next(&devices));)
         list_pmu(host, devices.directory, pmu, offer, listener);
-    pmtap_cpu_close_file(devices.directory);
+    small_file_close(devices.directory);
 }

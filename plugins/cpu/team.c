@@ -28,7 +28,7 @@ static bool is_pmtaps_own(int tasks, const char *tid)
     char name[32];
     const int task = pmtap_cpu_open_below(tasks, tid);
     pmtap_cpu_read_text(task, "comm", name, sizeof name);
-    pmtap_cpu_close_file(task);
+    small_file_close(task);
     return is_pmtaps_thread_name(name);
 }
 
@@ -46,10 +46,10 @@ static int call_roll(struct roll *roll)
     const char *name;
     uint64_t tid;
     roll->count = 0;
-    while ((name = pmtap_cpu_next_entry(&tasks)) && roll->count < MAX_FOUNDERS)
+    while ((name = listing_next(&tasks)) && roll->count < MAX_FOUNDERS)
         if (!is_pmtaps_own(tasks.directory, name) && pmtap_cpu_take_number(&name, &tid))
             roll->tids[roll->count++] = (pid_t)tid;
-    pmtap_cpu_close_file(tasks.directory);
+    small_file_close(tasks.directory);
     if (roll->count == MAX_FOUNDERS || tasks.directory == -EMFILE)
         return EMFILE;
     /* /proc may be missing, or that of another PID namespace. */

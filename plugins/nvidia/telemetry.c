@@ -6,8 +6,6 @@
 #include "sensors.h"
 #include "visible.h"
 
-enum { SHORTEST_INTERVAL_NS = 10000000 };
-
 struct station {
     struct sampled device; /* its host is null until sampling begins */
     struct stepped_total energy;
@@ -37,18 +35,9 @@ static void tell(const pmtap_host *host, struct problem problem)
     }
 }
 
-static int check_interval(const pmtap_host *host)
-{
-    if (host->option_number(host, "interval") >= SHORTEST_INTERVAL_NS)
-        return PMTAP_OK;
-    host->reject(host, "interval", "nvidia.interval must be at least 10ms, not",
-                 host->option(host, "interval"));
-    return PMTAP_E_CONFIG;
-}
-
 int telemetry_check(const pmtap_host *host)
 {
-    int status = check_interval(host);
+    int status = quantity_check_interval(host, "nvidia");
     if (status < 0 || host->flags & PMTAP_CHOSEN_BY_AUTO || !host->option_number(host, "telemetry"))
         return status;
     struct survey survey;
@@ -64,8 +53,9 @@ int telemetry_open(const pmtap_host *host)
         host->log(host, PMTAP_OK, "telemetry is off");
         return PMTAP_E_ABSENT;
     }
-    telemetry.interval_ns = check_interval(host) == PMTAP_OK ? host->option_number(host, "interval")
-                                                             : SHORTEST_INTERVAL_NS;
+    telemetry.interval_ns = quantity_check_interval(host, "nvidia") == PMTAP_OK
+                                ? host->option_number(host, "interval")
+                                : SHORTEST_SAMPLING_NS;
     const struct problem problem = nvml_load();
     tell(host, problem);
     if (problem.status < 0)
@@ -138,7 +128,7 @@ uint64_t telemetry_poll(uint64_t now_ns)
 /* Levels can be too fresh to read again. A total cannot. */
 void telemetry_flush(void)
 {
-    if (telemetry.host->now_ns() - telemetry.sampled_ns >= SHORTEST_INTERVAL_NS) {
+    if (telemetry.host->now_ns() - telemetry.sampled_ns >= SHORTEST_SAMPLING_NS) {
         sample_all();
         return;
     }

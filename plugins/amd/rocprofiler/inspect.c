@@ -53,7 +53,7 @@ static int check_plan(const pmtap_host *host, struct agent *agent, struct room *
         return judge_metrics(&room->plan, host) ? PMTAP_OK : PMTAP_E_CONFIG;
     if (problem.status != PMTAP_E_CONFIG)
         return problem_log(&problem, host, NOT_COUNTED);
-    reject(host, room->request.metric_count ? "metrics" : "groups", &problem);
+    reject(host, room->request.metrics.count ? "metrics" : "groups", &problem);
     return PMTAP_E_CONFIG;
 }
 

@@ -189,8 +189,8 @@ bool plan_make(struct plan *plan, struct agent *agent, struct request *request,
             plan->choices[g][e] =
                 add_input(&planning, choose(catalog, &request->groups[g].events[e]));
     }
-    for (unsigned i = 0; i < request->metric_count; i++)
-        plan->inputs[add_input(&planning, request->metrics[i])].is_by_name = true;
+    for (unsigned i = 0; i < request->metrics.count; i++)
+        plan->inputs[add_input(&planning, request->metrics.names[i])].is_by_name = true;
     pack(plan, request, &planning.hardware.blocks);
     return judge(&planning, request, problem);
 }

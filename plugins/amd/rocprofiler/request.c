@@ -1,11 +1,9 @@
 #include "request.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #define DEFAULT_GROUP "speed-of-light"
-#define SEPARATORS ", \t"
 
 enum { SHORTEST_INTERVAL_NS = 1000000, LONGEST_INTERVAL_NS = 1000000000 };
 
@@ -43,26 +41,12 @@ static bool reject(const pmtap_host *host, const char *key, const char *reason, 
     return false;
 }
 
-static bool read_metrics(struct request *request, const pmtap_host *host)
-{
-    char *rest = NULL, *text = request->metric_text;
-    if (snprintf(text, sizeof request->metric_text, "%s", host->option(host, "metrics")) >=
-        (int)sizeof request->metric_text)
-        return reject(host, "metrics", "the list is too long", NULL);
-    for (char *name; (name = strtok_r(text, SEPARATORS, &rest)); text = NULL) {
-        if (request->metric_count == REQUEST_METRIC_LIMIT)
-            return reject(host, "metrics", "there are more than 64 metrics", NULL);
-        request->metrics[request->metric_count++] = name;
-    }
-    return true;
-}
-
 static bool read_groups(struct request *request, const pmtap_host *host)
 {
     const char *list = host->option(host, "groups");
     char name[GROUP_PATH_SIZE];
     bool is_good = true;
-    if (!list[strspn(list, SEPARATORS)] && !request->metric_count)
+    if (!list[strspn(list, NAME_SEPARATORS)] && !request->metrics.count)
         list = DEFAULT_GROUP;
     while (group_next_name(&list, name)) {
         if (request->group_count == REQUEST_GROUP_LIMIT)
@@ -93,10 +77,10 @@ bool request_read(struct request *request, const pmtap_host *host)
     request->mode = request_mode(host->option(host, "counters"));
     request->may_rotate = host->option_number(host, "rotate");
     request->interval_ns = host->option_number(host, "counter_interval");
-    request->group_count = request->metric_count = 0;
+    request->group_count = request->metrics.count = 0;
     if (request->mode == COUNTERS_OFF)
         return check_off(host);
-    bool is_good = read_metrics(request, host);
+    bool is_good = metric_names_read(&request->metrics, host);
     is_good &= read_groups(request, host);
     if (request->interval_ns < SHORTEST_INTERVAL_NS || request->interval_ns > LONGEST_INTERVAL_NS)
         is_good = reject(host, "counter_interval", "expected 1ms to 1s", NULL);

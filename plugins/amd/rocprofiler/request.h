@@ -3,22 +3,22 @@
 #define PMTAP_AMD_REQUEST_H
 
 #include "group.h"
+#include "metric_names.h"
 #include "problem.h"
 
 enum counter_mode { COUNTERS_OFF, COUNTERS_SAMPLING, COUNTERS_KERNEL };
 
-enum { REQUEST_GROUP_LIMIT = 8, REQUEST_METRIC_LIMIT = 64 };
+enum { REQUEST_GROUP_LIMIT = 8 };
 
 /* Large, and it points into itself. */
 struct request {
     enum counter_mode mode;
     bool may_rotate;
     uint64_t interval_ns;
-    unsigned group_count, metric_count;
+    unsigned group_count;
     struct group groups[REQUEST_GROUP_LIMIT];
     bool is_shipped[REQUEST_GROUP_LIMIT];
-    const char *metrics[REQUEST_METRIC_LIMIT];
-    char metric_text[8192];
+    struct metric_names metrics;
 };
 
 /* Rejects each bad setting, and then leaves the mode off and returns false. It needs no device. */

@@ -129,8 +129,8 @@ bool plan_make(struct plan *plan, const struct request *request, const struct ch
             plan->choices[g][e] =
                 (uint8_t)choose(&planner, group->events[e].choices, group->events[e].choice_count);
     }
-    for (unsigned i = 0; i < request->metric_count; i++)
-        plan->metrics[choose(&planner, &request->metrics[i], 1)].is_by_name = true;
+    for (unsigned i = 0; i < request->metrics.count; i++)
+        plan->metrics[choose(&planner, &request->metrics.names[i], 1)].is_by_name = true;
     pack(&planner);
     for (unsigned i = 0; i < plan->set_count && !planner.has_failed; i++) {
         struct metric_set *set = &plan->sets[i];

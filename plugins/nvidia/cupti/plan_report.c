@@ -125,8 +125,8 @@ void plan_give_up(const struct request *request, const struct problem *problem,
             add_absent(host, group->events[e].choices[0], problem->status, problem->cause);
         group_define(group, host, first_choices);
     }
-    for (unsigned i = 0; i < request->metric_count; i++)
-        add_absent(host, request->metrics[i], problem->status, problem->cause);
+    for (unsigned i = 0; i < request->metrics.count; i++)
+        add_absent(host, request->metrics.names[i], problem->status, problem->cause);
 }
 
 void plan_emit(struct metric_set *set, const uint8_t *image, size_t image_size, size_t index,

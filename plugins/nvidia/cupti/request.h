@@ -3,10 +3,11 @@
 #define PMTAP_NVIDIA_REQUEST_H
 
 #include "group.h"
+#include "metric_names.h"
 
 enum counter_mode { COUNTERS_OFF, COUNTERS_SAMPLING, COUNTERS_KERNEL, COUNTERS_REGION };
 
-enum { REQUEST_GROUP_LIMIT = 8, REQUEST_METRIC_LIMIT = 64 };
+enum { REQUEST_GROUP_LIMIT = 8 };
 
 /* Large, and it points into itself. */
 struct request {
@@ -14,10 +15,9 @@ struct request {
     bool may_rotate;
     bool is_stock; /* one shipped group, with nothing that the user could leave out */
     uint64_t interval_ns;
-    unsigned group_count, metric_count;
+    unsigned group_count;
     struct group groups[REQUEST_GROUP_LIMIT];
-    const char *metrics[REQUEST_METRIC_LIMIT];
-    char metric_text[8192];
+    struct metric_names metrics;
 };
 
 /* Rejects each bad setting, and then leaves the mode off and returns false. */
