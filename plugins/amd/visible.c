@@ -25,12 +25,12 @@ static void read_filter(struct filter *filter, const char *const *variables)
     }
 }
 
+/* GPU_DEVICE_ORDINAL, which Slurm also sets, counts only for OpenCL. */
 void visibility_read(struct visibility *visibility)
 {
     read_filter(&visibility->runtime, (const char *[]){"ROCR_VISIBLE_DEVICES", NULL});
     read_filter(&visibility->language,
-                (const char *[]){"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES",
-                                 "GPU_DEVICE_ORDINAL", NULL});
+                (const char *[]){"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", NULL});
 }
 
 /* A UUID may be cut short. If it then fits several GPUs, HIP takes the first and ROCr none. */

@@ -49,8 +49,8 @@ def test_a_card_is_described(job, machine):
         ({HIP: "GPU-ab"}, [0]),
         ({HIP: "1", CUDA: "2"}, [1]),
         ({HIP: "", CUDA: "2"}, []),
-        ({CUDA: "2", "GPU_DEVICE_ORDINAL": "1"}, [2]),
-        ({"GPU_DEVICE_ORDINAL": "1"}, [1]),
+        ({CUDA: "2"}, [2]),
+        ({"ROCR_VISIBLE_DEVICES": "1", "GPU_DEVICE_ORDINAL": "1"}, [1]),
     ],
 )
 def test_the_visibility_variables_choose_in_the_nodes_order(job, machine, variables, expected):
