@@ -4,6 +4,7 @@ Each counter gains a multiple of a kernel's amount: see tests/fakes/rocprofiler/
 import re
 
 import pytest
+import timeline
 from fake_rocm import HOOK, environment, run, run_line, trace
 
 ONE_KERNEL = "begin a; kernel k 1000 1; end a"
@@ -84,6 +85,14 @@ def test_a_shipped_group_takes_the_fewest_passes_and_gives_the_right_figures(job
         assert values(row) == pytest.approx({**expected, **sums})
         statuses = {each["status"] for each in row["formulas"].values()}
         assert statuses == {"measured" if pass_count == 1 else "estimated"}
+
+
+def test_perfetto_draws_an_arrow_from_the_region_to_each_kernel_and_copy(job):
+    script = "begin a; kernel x 10 1; end a; begin b; kernel y 10 2; copy 2 10 64; end b"
+    count(job, script, amd_metrics="SQ_WAVES")
+    flows = timeline.export(job).flows
+    arrows = {(start.name, end.name, end.args.get("SQ_WAVES")) for start, end in flows}
+    assert arrows == {("a", "x", 1), ("b", "y", 2), ("b", "copy host to device", None)}
 
 
 def test_each_kernel_takes_its_own_turns(job):
@@ -207,6 +216,7 @@ def test_counters_that_cannot_work_give_a_reason_and_no_figures(job, mode, env, 
         ({"amd_groups": "flop"}, "did you mean 'flops'"),
         ({"amd_metrics": "SQ_WAVE"}, "gfx942 has no counter 'SQ_WAVE'"),
         ({"amd_metrics": "TOO_WIDE"}, "TOO_WIDE needs several passes on gfx942"),
+        ({"amd_metrics": "SQ_WAVES," * 65}, "more than 64 metrics"),
         ({"amd_groups": "flops", "amd_rotate": "off"}, "need 3 passes on gfx942"),
         ({"amd_counter_interval": "10us"}, "expected 1ms to 1s"),
     ],
@@ -237,8 +247,20 @@ def sample(job, script, **settings):
 def test_sampling_counts_the_device_that_is_used_up_to_the_exit(job):
     script = "device 1; kernel k 10 1; samples 2; kernel k 10 10; samples 2; kernel k 10 100"
     device = sample(job, script, amd_groups="cache")
-    assert device["metrics"]["TCC_HIT_sum"]["value"] == 333
-    assert device["formulas"]["L2 hit rate"] == measured(75)
+    hits = device["metrics"]["TCC_HIT_sum"]
+    assert hits["value"] > 333  # scaled up for the time between two intervals
+    assert hits["status"] == "estimated"
+    assert device["formulas"]["L2 hit rate"]["value"] == pytest.approx(75)
+
+
+def test_sampling_that_a_step_begins_ends_before_the_sdk_is_torn_down(job):
+    """The program exits before the next poll."""
+    script = "begin a; end a; flush; step; kernel k 10 1; flush; step; step"
+    settings = {"amd_counter_interval": "1s", "schedule_wait": 1, "schedule_active": 1}
+    outcome = run(job, script, amd_counters="sampling", amd_groups="cache", **settings)
+    assert (outcome.calls, outcome.warnings) == ({"k": 1}, [])
+    (device,) = outcome.devices.values()
+    assert device["formulas"]["L2 hit rate"]["value"] == pytest.approx(75)
 
 
 def test_sampling_scales_each_pass_to_the_whole_round(job):

@@ -78,7 +78,7 @@ static void describe_input(struct plan *plan, unsigned index, bool is_estimate,
     }
     if (is_estimate && input->kind != INPUT_CONSTANT) {
         metric.status = PMTAP_ESTIMATED;
-        metric.reason = "its pass took turns with others; sums are scaled up";
+        metric.reason = "counted for only part of the time; sums are scaled up";
     }
     pmtap_id constant = input->kind == INPUT_CONSTANT ? host->add_metric(host, &metric) : 0;
     metric.name = name;
@@ -114,7 +114,7 @@ static void describe_formula(const struct plan *plan, const struct request *requ
 void plan_describe(struct plan *plan, const struct request *request, const pmtap_host *host)
 {
     for (unsigned i = 0; i < plan->input_count; i++)
-        describe_input(plan, i, request->mode == COUNTERS_SAMPLING && plan->pass_count > 1, host);
+        describe_input(plan, i, request->mode == COUNTERS_SAMPLING, host);
     for (unsigned g = 0; g < request->group_count; g++) {
         for (unsigned f = 0; f < request->groups[g].formula_count; f++)
             describe_formula(plan, request, g, &request->groups[g].formulas[f], host);

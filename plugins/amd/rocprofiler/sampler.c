@@ -53,12 +53,12 @@ static bool begin_pass(struct meter *meter, const struct plan *plan, const pmtap
     meter->config = plan->passes[meter->pass].config;
     meter->is_running = SDK_CALL(problem, start_context, meter->context);
     meter->pass_began_ns = host->now_ns();
-    if (!meter->pass)
+    if (!meter->round_began_ns)
         meter->round_began_ns = meter->pass_began_ns;
     return meter->is_running;
 }
 
-/* Every pass stands for the whole round. */
+/* Every pass stands for the whole round, with the time that restarting took. */
 static void emit_round(struct meter *meter, const struct plan *plan, uint64_t now_ns,
                        const pmtap_host *host)
 {
@@ -69,6 +69,7 @@ static void emit_round(struct meter *meter, const struct plan *plan, uint64_t no
                   (double)(now_ns - meter->round_began_ns) / (double)meter->counted_ns[i], record,
                   host);
     meter->has_emitted = true;
+    meter->round_began_ns = now_ns;
 }
 
 static bool end_pass(struct meter *meter, const struct plan *plan, const pmtap_host *host,
@@ -105,8 +106,10 @@ void sampler_turn(const pmtap_host *host, bool goes_on)
                             (goes_on && !begin_pass(meter, plan, host, &problem));
         if (plan && meter->has_failed)
             problem_log(&problem, host, meter->has_emitted ? "the counters stopped" : NOT_COUNTED);
-        if (!goes_on)
+        if (!goes_on) {
             meter->pass = 0;
+            meter->round_began_ns = 0;
+        }
     }
 }
 

@@ -69,6 +69,18 @@ static void take_up_services(void)
     }
 }
 
+static void on_exit_begun(void);
+
+/* The SDK tears its device counting down before it tells its tools. Registered once the runtime is
+ * up, our exit handler runs before that. No device counts without it. */
+static void turn_sampler(void)
+{
+    if (!tracing.guards_exit && records_counts().recorded)
+        tracing.guards_exit = atexit(on_exit_begun) == 0;
+    if (tracing.guards_exit)
+        sampler_turn(tracing.host, tracing.state == PMTAP_ACTIVE);
+}
+
 /* Warm-up pays the SDK's start-up costs, and its activities are thrown away. */
 static void follow_state(void)
 {
@@ -88,7 +100,7 @@ static void follow_state(void)
         sdk.stop_context(tracing.services->context);
     tracing.is_running = should_run && !tracing.has_failed;
     if (tracing.is_sampling)
-        sampler_turn(tracing.host, tracing.state == PMTAP_ACTIVE);
+        turn_sampler();
 }
 
 static void on_ready(void)
@@ -190,15 +202,11 @@ void tracing_flush(void)
     pthread_mutex_unlock(&tracing.flushing);
 }
 
-/* The SDK tears its device counting down before it tells its tools. Registered once the runtime is
- * up, our exit handler runs before that. */
 static void sample(void)
 {
     pthread_mutex_lock(&tracing.switching);
-    if (!tracing.guards_exit && records_counts().recorded)
-        tracing.guards_exit = atexit(on_exit_begun) == 0;
-    if (!tracing.has_ended && tracing.state == PMTAP_ACTIVE)
-        sampler_turn(tracing.host, true);
+    if (!tracing.has_ended)
+        turn_sampler();
     pthread_mutex_unlock(&tracing.switching);
 }
 
