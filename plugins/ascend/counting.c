@@ -97,10 +97,10 @@ static void start(void)
     char path[PATH_MAX], effect[128];
     struct problem problem;
     if (capture_make_directory(path, &problem)) {
-        probes_note_profiler(PROFILER_ACLPROF);
+        probes_expect(LOADS_FALSE);
         counting.is_capturing = aclprof_start(path, counting.devices, group, &problem);
         if (!counting.is_capturing) {
-            probes_note_profiler(PROFILER_NONE);
+            probes_expect(LOADS_TRUE);
             rmdir(path);
         }
     }
@@ -124,7 +124,7 @@ static void stop(bool can_wait)
     if (!aclprof_stop(&problem))
         problem_log(&problem, counting.host, "a capture of counters may be incomplete");
     counting.is_capturing = false;
-    probes_note_profiler(PROFILER_NONE);
+    probes_expect(LOADS_TRUE);
 }
 
 /* A capture is of fixed devices, so a change among them begins another. */

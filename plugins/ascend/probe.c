@@ -7,14 +7,15 @@
 enum { SLOW_CALL_NS = 20000000, REST_FACTOR = 9, MOST_DOUBLINGS = 6 };
 
 #define FALSE_WHILE_PROFILED "the driver reads 0 while the device is profiled"
+#define LACKS_PROFILED_TIME "lacks the time of profiling: " FALSE_WHILE_PROFILED
 
-static _Atomic enum profiler profiler_now;
-static atomic_uint profiler_changes;
+static _Atomic enum loads loads_now;
+static atomic_uint loads_changes;
 
-void probes_note_profiler(enum profiler profiler)
+void probes_expect(enum loads loads)
 {
-    profiler_now = profiler;
-    profiler_changes++;
+    loads_now = loads;
+    loads_changes++;
 }
 
 void probe_begin(struct probe *probe, const struct sensor *sensor, const struct source *device,
@@ -55,7 +56,7 @@ static void note(const struct probe *probe, const char *what)
 static void drop_zeros(struct probe *probe)
 {
     if (!probe->has_dropped_zeros)
-        note(probe, "lacks the time of profiling: " FALSE_WHILE_PROFILED);
+        note(probe, LACKS_PROFILED_TIME);
     probe->has_dropped_zeros = true;
     probe->zeros = 0;
 }
@@ -79,6 +80,25 @@ static void take_doubtful(struct probe *probe, uint64_t now_ns)
     probe->zeros = 0;
     probe->has_proved_itself = true;
     emit(probe, now_ns, probe->reading.levels);
+}
+
+/* `loads` and `changes` are from before the call. The first value after a change proves nothing,
+ * for the driver may have measured it earlier. */
+static void take_load(struct probe *probe, uint64_t now_ns, enum loads loads, unsigned changes)
+{
+    if (loads == LOADS_CHANGING || loads != loads_now || changes != loads_changes)
+        return;
+    bool is_false = loads == LOADS_FALSE;
+    bool is_first = changes != probe->changes;
+    probe->changes = changes;
+    if (is_false || (is_first && probe->zeros))
+        drop_zeros(probe);
+    if (is_false)
+        return;
+    if (loads == LOADS_TRUE || probe->has_proved_itself || (is_first && probe->reading.levels[0]))
+        emit(probe, now_ns, probe->reading.levels);
+    else
+        take_doubtful(probe, now_ns);
 }
 
 static void take_failure(struct probe *probe)
@@ -130,9 +150,8 @@ bool probe_sample(struct probe *probe)
 {
     if (!probe->read || is_resting(probe))
         return true;
-    const enum blindness blindness = probe->sensor->blindness;
-    const unsigned changes = profiler_changes;
-    const enum profiler profiler = profiler_now;
+    const unsigned changes = loads_changes;
+    const enum loads loads = loads_now;
     uint64_t now_ns = ask(probe);
     if (probe->error == DCMI_E_TOO_SOON)
         return true;
@@ -142,19 +161,9 @@ bool probe_sample(struct probe *probe)
     }
     probe->failures = 0;
 
-    /* aclprof is known to blind these sensors. Whether msPTI does is not documented. */
-    bool is_doubtful = blindness == BLIND_IF_VIRTUAL;
-    if (blindness == BLIND_WHILE_PROFILED) {
-        if (profiler == PROFILER_ACLPROF || profiler != profiler_now ||
-            changes != profiler_changes) {
-            drop_zeros(probe);
-            return true;
-        }
-        is_doubtful = profiler == PROFILER_MSPTI;
-        if (!is_doubtful && probe->zeros)
-            drop_zeros(probe);
-    }
-    if (is_doubtful && !probe->has_proved_itself)
+    if (probe->sensor->blindness == BLIND_WHILE_PROFILED)
+        take_load(probe, now_ns, loads, changes);
+    else if (probe->sensor->blindness == BLIND_IF_VIRTUAL && !probe->has_proved_itself)
         take_doubtful(probe, now_ns);
     else
         emit(probe, now_ns, probe->reading.levels);
@@ -176,7 +185,7 @@ static const char *why_absent(const struct probe *probe)
 void probe_end(const struct probe *probe)
 {
     if (probe->has_emitted && probe->zeros)
-        note(probe, "lacks the time of profiling: " FALSE_WHILE_PROFILED);
+        note(probe, LACKS_PROFILED_TIME);
     if (!probe->sensor || probe->has_emitted)
         return;
     int status = probe->error < 0 ? dcmi_to_pmtap(probe->error) : PMTAP_E_ABSENT;

@@ -14,14 +14,16 @@ struct probe {
     bool has_emitted, has_proved_itself, has_dropped_zeros;
     int error; /* of the last call */
     unsigned failures, rounds_to_skip;
+    unsigned changes; /* of what to expect, up to the last reading */
     uint64_t rest_until_ns;
     uint64_t zeros, first_zero_ns, last_zero_ns; /* held back, because they may be false */
 };
 
-enum profiler { PROFILER_NONE, PROFILER_MSPTI, PROFILER_ACLPROF };
+/* aclprof is known to make the loads of the cores read 0. Whether msPTI does is not documented. */
+enum loads { LOADS_TRUE, LOADS_CHANGING, LOADS_DOUBTFUL, LOADS_FALSE };
 
 /* From any thread: before a profiler starts, and after it has stopped. */
-void probes_note_profiler(enum profiler profiler);
+void probes_expect(enum loads loads);
 
 void probe_begin(struct probe *probe, const struct sensor *sensor, const struct source *device,
                  const struct npu *npu);

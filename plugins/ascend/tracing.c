@@ -148,7 +148,7 @@ static bool enable(uint32_t kind, const char *effect)
 
 static void switch_on(void)
 {
-    probes_note_profiler(PROFILER_MSPTI);
+    probes_expect(LOADS_CHANGING);
     tracing.is_enabled = true;
     enable(MSPTI_LAUNCH, "kernels are not tied to regions");
     enable(MSPTI_KERNEL, NOT_TRACED);
@@ -172,6 +172,7 @@ void tracing_flush(void)
 /* Disabling a kind is what fetches the device's last records. */
 static void switch_off(void)
 {
+    probes_expect(LOADS_CHANGING);
     for (uint32_t kind = 0; kind <= MSPTI_COMMUNICATION; kind++) {
         if (tracing.kinds >> kind & 1)
             mspti.ActivityDisable(kind);
@@ -181,7 +182,7 @@ static void switch_off(void)
     pthread_mutex_lock(&tracing.flushing);
     tracing.is_enabled = false;
     pthread_mutex_unlock(&tracing.flushing);
-    probes_note_profiler(PROFILER_NONE);
+    probes_expect(LOADS_TRUE);
 }
 
 /* msPTI forgets a kernel that has not ended when tracing does, so each edge waits for the device.
@@ -197,6 +198,8 @@ static void follow(const struct situation *now)
         records_want(now->state == PMTAP_ACTIVE);
     if (!tracing.is_enabled && now->state != PMTAP_IDLE && (now->devices || !now->is_giving_up))
         switch_on();
+    if (tracing.is_enabled) /* msPTI starts on a device only once that is selected */
+        probes_expect(LOADS_DOUBTFUL);
     if (now->is_last)
         mspti.Unsubscribe(tracing.subscriber);
     else

@@ -78,7 +78,7 @@ def test_only_the_active_steps_are_traced(job):
 @pytest.mark.parametrize("ending", ["sync", "finalize", "reset 0; finalize", "fork; sync"])
 def test_a_program_that_does_not_link_pmtap_is_traced_to_its_end(job, ending):
     outcome = trace(job, f"device 0; upload 8; kernel k 4; {ending}", program="unmodified")
-    assert (outcome.calls, len(outcome.copies), outcome.stderr) == ({"k": 4}, 1, "")
+    assert (outcome.calls, len(outcome.copies), outcome.warnings) == ({"k": 4}, 1, [])
 
 
 def test_tracing_goes_on_after_a_reset(job):

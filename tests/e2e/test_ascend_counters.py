@@ -52,7 +52,7 @@ def test_import_finds_the_capture_its_device_and_its_clock(job):
 @pytest.mark.parametrize("ending", ["sync", "finalize", "reset 0", "fork; sync"])
 def test_a_program_that_does_not_link_pmtap_is_captured_while_it_has_a_device(job, ending):
     outcome = count(job, f"device 0; kernel k 2; {ending}", program="unmodified")
-    assert (captures(job.out), outcome.stderr) == ([(PIPE, ["k", "k"])], "")
+    assert (captures(job.out), outcome.warnings) == ([(PIPE, ["k", "k"])], [])
 
 
 def test_a_further_device_begins_another_capture(job):

@@ -1,7 +1,9 @@
 """What the ascend backend samples through a fake DCMI, and what it does when that fails."""
 
+import sys
+
 import pytest
-from fake_ascend import PLUGINS, machine, machine_without, record, run
+from fake_ascend import PLUGINS, Outcome, machine, machine_without, record, run, run_line
 from harness import plain_build_only
 
 MIB, GIB = 1 << 20, 1 << 30
@@ -101,6 +103,17 @@ def test_a_program_that_does_not_link_pmtap_is_sampled_by_default(job):
     assert outcome.means("NPU 0")["power"] == pytest.approx(100)
 
 
+@plain_build_only  # Python cannot load libraries that need a sanitizer's runtime
+def test_the_hook_finds_a_runtime_that_python_has_loaded_locally(job):
+    code = """import ctypes
+runtime, index = ctypes.CDLL("libascendcl.so"), ctypes.c_int()
+print(ctypes.CDLL(None).aclrtSetDevice(1), runtime.aclrtGetDevice(ctypes.byref(index)), index.value)
+"""
+    line = [*run_line(job, "")[:-2], sys.executable, "-c", code]
+    outcome = Outcome(job, job.run(*line, env=machine("a3")))
+    assert outcome.stdout == "0 0 1\n" and "NPU 1" in outcome.samples
+
+
 def test_sentinels_and_failed_calls_leave_no_value(job):
     outcome = sample(job, machine(quirks="sentinels flaky"), rounds=6)
     found = outcome.samples["NPU 0"]
@@ -128,7 +141,8 @@ def test_a_call_that_blocks_rests_while_the_others_go_on(job):
 
 @plain_build_only  # the sanitizers wait for, or report, the thread that is left behind
 def test_a_call_that_never_returns_does_not_keep_the_program(job):
-    outcome = sample(job, machine(quirks="hangs"), rounds=1, io_timeout="200ms")
+    script, env = "begin a; second-power; end a", machine(quirks="hangs")
+    outcome = record(job, script, env, ascend_interval="10ms", io_timeout="200ms")
     assert outcome.regions["a"]["calls"] == 1 and outcome.means("NPU 0")["temperature"] == 40
 
 

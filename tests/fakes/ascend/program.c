@@ -125,6 +125,9 @@ static void obey(struct command *command)
         for (unsigned goal = fake.rounds + (unsigned)strtol(command->word, NULL, 10);
              fake.rounds < goal;)
             usleep(500);
+    } else if (is(command, "second-power")) {
+        while (fake.power_calls < 2)
+            usleep(500);
     } else if (is(command, "calls")) {
         printf("%u %u\n", fake.power_calls, fake.rounds);
     } else if (is(command, "visible")) {
