@@ -3,8 +3,6 @@
 #include "devices.h"
 #include "probe.h"
 
-enum { SHORTEST_INTERVAL_NS = 10000000 };
-
 struct station {
     struct source device, card; /* `device` has no host until sampling begins */
     char card_name[NPU_TEXT_SIZE];
@@ -28,18 +26,9 @@ static void tell(const pmtap_host *host, struct problem problem)
     problem_log(&problem, host, "telemetry is missing");
 }
 
-static int check_interval(const pmtap_host *host)
-{
-    if (host->option_number(host, "interval") >= SHORTEST_INTERVAL_NS)
-        return PMTAP_OK;
-    host->reject(host, "interval", "ascend.interval must be at least 10ms, not",
-                 host->option(host, "interval"));
-    return PMTAP_E_CONFIG;
-}
-
 int telemetry_check(const pmtap_host *host)
 {
-    int status = check_interval(host);
+    int status = quantity_check_interval(host, "ascend");
     if (status < 0 || host->flags & PMTAP_CHOSEN_BY_AUTO || !host->option_number(host, "telemetry"))
         return status;
     struct survey survey;
@@ -55,8 +44,9 @@ int telemetry_open(const pmtap_host *host)
         return PMTAP_E_ABSENT;
     }
     telemetry.host = host;
-    telemetry.interval_ns = check_interval(host) == PMTAP_OK ? host->option_number(host, "interval")
-                                                             : SHORTEST_INTERVAL_NS;
+    telemetry.interval_ns = quantity_check_interval(host, "ascend") == PMTAP_OK
+                                ? host->option_number(host, "interval")
+                                : SHORTEST_SAMPLING_NS;
     const struct problem problem = dcmi_load();
     tell(host, problem);
     return problem.status;
@@ -136,7 +126,7 @@ uint64_t telemetry_poll(uint64_t now_ns)
 /* Energy comes from power, so the samples should reach the end. */
 void telemetry_flush(void)
 {
-    if (telemetry.host->now_ns() - telemetry.sampled_ns >= SHORTEST_INTERVAL_NS)
+    if (telemetry.host->now_ns() - telemetry.sampled_ns >= SHORTEST_SAMPLING_NS)
         sample_all();
 }
 

@@ -5,7 +5,6 @@ import csv
 import fake_ascend
 import pytest
 from fake_ascend import machine, machine_without, record, run_line
-from harness import missing
 
 PIPE, MEMORY = "1", "2"
 WINDOWS = {"schedule_wait": 1, "schedule_warmup": 1, "schedule_active": 1}
@@ -35,14 +34,11 @@ def test_each_window_is_captured_apart_and_groups_take_turns(job):
     assert outcome.stderr == "" and outcome.notes("`pmtap import` adds them")
 
 
-def test_import_finds_the_capture_its_device_and_its_clock(job):
+def test_import_finds_the_capture_its_device_and_its_clock(job, libcsv):
     env = machine("910b,910b", visible="1")
     script = "init; device 0; begin a; kernel k 2; end a; begin b; kernel j; end b; finalize"
     count(job, script, env)
-    result = job.pmtap("import", job.out, status=None)
-    if "libcsv" in result.stderr:
-        missing("libcsv-dev")
-    assert result.returncode == 0, result.stderr
+    result = job.pmtap("import", job.out)
     outcome = fake_ascend.Outcome(job, result)
     assert outcome.calls == {"k [AI_CORE]": 2, "j [AI_CORE]": 1}
     assert {kernel["device"] for kernel in outcome.kernels.values()} == {"NPU 1"}
