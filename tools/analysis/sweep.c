@@ -175,7 +175,7 @@ void sweep_run(struct sweep *sweep)
     sweep->covers = profile_origin(sweep->input->profile) != ORIGIN_JOINED;
     sweep->is_active = true;
     sweep->is_tracing = sweep->covers;
-    replay_run(&(struct replay_client){sweep, sweep_produce, consume, MOMENTS_HELD});
+    reorder_run(&(struct reorder_client){sweep, sweep_produce, consume, MOMENTS_HELD});
     advance_all(sweep, sweep->life.end);
     set_tracing(sweep, false, sweep->life.end);
     map_free(&sweep->devices_by_track);

@@ -5,7 +5,7 @@
 
 #include "analysis/curve.h"
 #include "analysis/matches.h"
-#include "analysis/replay.h"
+#include "analysis/reorder.h"
 #include "analysis/sharing.h"
 #include "reader/timeline.h"
 
@@ -61,7 +61,7 @@ struct sweep {
     bool has_windows, lacks_records;
 
     /* While the timeline is read. */
-    struct replay *replay;
+    struct reorder *reorder;
     struct map devices_by_track;
     uint64_t last_work_ns;
     uint64_t launches, late_launches; /* late: after every known activity had ended */
@@ -78,7 +78,7 @@ void sweep_run(struct sweep *sweep);
 /* A lower bound of the launch calls whose activities an unfinished process has not recorded. */
 uint64_t sweep_lost_launches(const struct sweep *sweep);
 
-/* Reads the timeline once, for the replay. */
-void sweep_produce(void *self, struct replay *replay);
+/* Reads the timeline once, to be put in order. */
+void sweep_produce(void *self, struct reorder *reorder);
 
 #endif

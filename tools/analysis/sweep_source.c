@@ -10,7 +10,7 @@
 static void add(struct sweep *sweep, const struct swept_device *device, struct moment moment)
 {
     moment.device = device ? (uint16_t)(device - sweep->devices) : 0;
-    replay_add(sweep->replay, moment);
+    reorder_add(sweep->reorder, moment);
 }
 
 static void note_region(struct sweep *sweep, const struct timeline_thread *thread, uint32_t depth,
@@ -139,10 +139,10 @@ static void add_covers(struct sweep *sweep)
     }
 }
 
-void sweep_produce(void *self, struct replay *replay)
+void sweep_produce(void *self, struct reorder *reorder)
 {
     struct sweep *sweep = self;
-    sweep->replay = replay;
+    sweep->reorder = reorder;
     sweep->launches = sweep->late_launches = 0;
     bool needs_regions = false;
     for (size_t n = 0; n < sweep->count; n++) {

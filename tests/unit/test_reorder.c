@@ -1,5 +1,5 @@
 /* Events come out in order, each once, however they went in and however little room there is. */
-#include "analysis/replay.h"
+#include "analysis/reorder.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -16,12 +16,12 @@ struct source {
     struct moment latest;
 };
 
-static void produce(void *self, struct replay *replay)
+static void produce(void *self, struct reorder *reorder)
 {
     struct source *source = self;
     source->runs++;
     for (uint32_t i = 0; i < EVENTS; i++)
-        replay_add(replay, (struct moment){source->time_of(i), .position = i});
+        reorder_add(reorder, (struct moment){source->time_of(i), .position = i});
 }
 
 static void consume(void *self, const struct moment *moment)
@@ -37,7 +37,7 @@ static void consume(void *self, const struct moment *moment)
 static unsigned runs_for(uint64_t (*time_of)(uint32_t), size_t limit)
 {
     struct source source = {.time_of = time_of};
-    replay_run(&(struct replay_client){&source, produce, consume, limit});
+    reorder_run(&(struct reorder_client){&source, produce, consume, limit});
     assert_int_equal(source.taken, EVENTS);
     return source.runs;
 }
