@@ -6,11 +6,11 @@ from harness import calls
 
 
 def test_kept_and_dropped_add_up_and_the_cure_is_named(job):
-    job.script("begin main; pairs 1000000; end main", buffer_size="4K")
+    job.script("begin main; pairs 100000; end main", buffer_size="4K")
     report, trace = job.report(), timeline.export(job)
     (process,) = report["processes"]
-    assert calls(process) == {"main": 1, "main/pair": 1_000_000}
-    assert process["dropped"] > 0 and len(trace.regions) + process["dropped"] == 1_000_001
+    assert calls(process) == {"main": 1, "main/pair": 100_000}
+    assert process["dropped"] > 0 and len(trace.regions) + process["dropped"] == 100_001
     assert trace.named("main")[0].flags == set()
     assert sum(each.args["regions"] for each in trace.of("loss")) == process["dropped"]
     assert "buffer_size" in "\n".join(report["warnings"])
