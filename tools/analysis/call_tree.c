@@ -120,6 +120,23 @@ static void place_node(struct call_tree *tree, size_t index)
     node->path = dictionary_enter(dictionary, node->is_joined ? context : parent, name);
 }
 
+/* What is folded into (other) may be the program's own regions as well. */
+static void add_bytes(struct call_tree *tree, const struct profile_tally *tally)
+{
+    uint32_t position = position_of(tree->profile, tally->up);
+    if (!position ||
+        text_is(path_name(tree->dictionary, path_at(tree, position)), PMTAP_OTHER_NAME))
+        return;
+    struct node *node = &tree->nodes[position - 1];
+    uint64_t *bytes = tally->kind == PMTAP_NODE_BYTES_OUT ? &node->bytes_out : &node->bytes_in;
+    if (tally->sum > 0)
+        *bytes = capped_sum(*bytes, tally->sum < 0x1p64 ? (uint64_t)tally->sum : UINT64_MAX);
+    node->is_library_call = true;
+    uint32_t library =
+        names_add(&tree->dictionary->names, profile_string(tree->profile, tally->name));
+    dictionary_give_to_library(tree->dictionary, node->path, library);
+}
+
 static struct thread_part *part_of(struct call_tree *tree, struct map *by_slot, uint32_t slot)
 {
     if (!map_get(by_slot, slot)) {
@@ -148,7 +165,10 @@ void call_tree_init(struct call_tree *tree, struct dictionary *dictionary,
         *APPEND(part->regions, part->region_count) = i;
     }
     for (uint32_t i = 0; i < profile->tally_count; i++) {
-        if (profile->tallies[i].kind != PMTAP_NODE_COUNT || !profile->tallies[i].count)
+        uint32_t kind = profile->tallies[i].kind;
+        if (kind == PMTAP_NODE_BYTES_OUT || kind == PMTAP_NODE_BYTES_IN)
+            add_bytes(tree, &profile->tallies[i]);
+        if (kind != PMTAP_NODE_COUNT || !profile->tallies[i].count)
             continue;
         struct thread_part *part = part_of(tree, &by_slot, profile->tallies[i].slot);
         *APPEND(part->counts, part->count_count) = i;
@@ -278,8 +298,11 @@ static void add_node(const struct call_tree *tree, size_t index, bool is_flat, s
         .unfinished = region->unfinished,
         .threads = larger(region->threads, region->calls > 0),
         .self_ns = capped_difference(time_ns, children ? children->time_ns : 0),
+        .bytes_out = node->bytes_out,
+        .bytes_in = node->bytes_in,
         .is_recursive = is_nested(tree, node, is_flat),
     };
+    own.library_ns = node->is_library_call ? own.self_ns : 0;
     struct presence presence = presence_of(tree->profile, region);
     if (!own.is_recursive) {
         own.time_ns = own.elapsed_ns = own.ceiling_ns = time_ns;

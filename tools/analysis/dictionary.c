@@ -97,6 +97,14 @@ uint32_t dictionary_flatten(struct dictionary *dictionary, uint32_t path)
     return dictionary_path(dictionary, WHOLE_PROCESS, dictionary->paths[path].name);
 }
 
+void dictionary_give_to_library(struct dictionary *dictionary, uint32_t path, uint32_t library)
+{
+    const uint32_t both[] = {path, dictionary_flatten(dictionary, path)};
+    for (size_t i = 0; i < COUNT_OF(both); i++)
+        if (!dictionary->paths[both[i]].library)
+            dictionary->paths[both[i]].library = library;
+}
+
 uint32_t dictionary_enter(struct dictionary *dictionary, uint32_t parent, uint32_t name)
 {
     uint32_t path = dictionary_path(dictionary, parent, name);

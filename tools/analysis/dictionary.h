@@ -9,6 +9,7 @@
 
 struct path {
     uint32_t parent, name, depth;
+    uint32_t library; /* the name of the one whose call this is; 0 for a program's region */
     bool is_selected; /* at or below the root that the user asked for */
     bool was_entered;
     uint32_t namesakes; /* of a one-name path: selected, entered paths that end with that name */
@@ -58,6 +59,9 @@ uint32_t dictionary_path(struct dictionary *dictionary, uint32_t parent, uint32_
 
 /* The same, for a path that a thread has entered. */
 uint32_t dictionary_enter(struct dictionary *dictionary, uint32_t parent, uint32_t name);
+
+/* Says that a path, and so its name, is a call of a library. The first library stands. */
+void dictionary_give_to_library(struct dictionary *dictionary, uint32_t path, uint32_t library);
 
 /* The one-name path under which a flat profile lists `path`. */
 uint32_t dictionary_flatten(struct dictionary *dictionary, uint32_t path);

@@ -18,7 +18,7 @@ struct entry {
 /* Parents first. The whole process is left out if the user chose a root, or if it has no calls, as
  * in the rows of one thread. */
 static size_t list_entries(struct entry *entries, const struct comparison *comparison,
-                           const struct dictionary *dictionary)
+                           const struct dictionary *dictionary, bool hides_calls)
 {
     size_t *order = comparison_order(comparison, dictionary), count = 0;
     struct map by_path = {0};
@@ -27,6 +27,11 @@ static size_t list_entries(struct entry *entries, const struct comparison *compa
         if (row->path == WHOLE_PROCESS && (dictionary->root || !row->calls))
             continue;
         uint32_t above = map_get(&by_path, dictionary->paths[row->path].parent);
+        bool has_children =
+            i + 1 < comparison->count &&
+            dictionary->paths[comparison->sums.rows[order[i + 1]].path].parent == row->path;
+        if (hides_calls && dictionary->paths[row->path].library && !has_children && above)
+            continue;
         entries[count++] = (struct entry){
             .row = order[i],
             .depth = above ? entries[above - 1].depth + 1 : 0,
@@ -86,10 +91,10 @@ static void close_levels(struct outline *outline, struct outline_line *folds, si
 }
 
 struct outline outline_of(const struct comparison *comparison, const struct dictionary *dictionary,
-                          size_t budget, double share)
+                          size_t budget, double share, bool hides_calls)
 {
     struct entry *entries = allocate(comparison->count, sizeof *entries);
-    size_t count = list_entries(entries, comparison, dictionary), open = 0;
+    size_t count = list_entries(entries, comparison, dictionary, hides_calls), open = 0;
     choose(entries, count, budget, share);
 
     struct outline outline = {0};

@@ -16,8 +16,9 @@ struct outline {
 };
 
 /* Keeps all that took more than `share` of the longest time on some member, and the next longest up
- * to `budget` rows; of a long tail of small rows, only a few. The caller frees the lines. */
+ * to `budget` rows; of a long tail of small rows, only a few. With `hides_calls`, a
+ * library's calls get no line, unless regions ran inside them. The caller frees the lines. */
 struct outline outline_of(const struct comparison *comparison, const struct dictionary *dictionary,
-                          size_t budget, double share);
+                          size_t budget, double share, bool hides_calls);
 
 #endif

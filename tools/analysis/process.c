@@ -9,6 +9,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* What a hook adds to a call, with its message, over a region's begin and end. */
+#define PAIRS_PER_LIBRARY_CALL 2.5
+
 uint64_t median_of(uint64_t *values, size_t count)
 {
     sort_numbers(values, count);
@@ -37,13 +40,16 @@ static struct step_times step_times_of(const struct profile *profile)
     };
 }
 
-static uint64_t cost_of_thread_ns(const struct profile *profile, const struct thread_part *thread)
+static uint64_t cost_of_thread_ns(const struct call_tree *calls, const struct thread_part *thread)
 {
+    const struct profile *profile = calls->profile;
     double ticks = 0;
     for (size_t i = 0; i < thread->region_count; i++) {
         const struct profile_region *region = &profile->regions[thread->regions[i]];
         double reads = 2 * (double)calls_with_counters(profile, region);
-        ticks += (double)region->calls * (double)profile->cost.ticks_per_1000_pairs +
+        double weight =
+            calls->nodes[thread->regions[i]].is_library_call ? PAIRS_PER_LIBRARY_CALL : 1;
+        ticks += weight * (double)region->calls * (double)profile->cost.ticks_per_1000_pairs +
                  reads * (double)profile->cost.ticks_per_1000_reads;
     }
     ticks /= 1000;
@@ -59,7 +65,7 @@ static struct own_cost cost_of(const struct process *process)
         .threads_cpu_ns = profile->cost.own_cpu_ns,
     };
     for (size_t i = 0; i < process->calls.thread_count; i++) {
-        uint64_t thread_ns = cost_of_thread_ns(profile, &process->calls.threads[i]);
+        uint64_t thread_ns = cost_of_thread_ns(&process->calls, &process->calls.threads[i]);
         cost.regions_ns = capped_sum(cost.regions_ns, thread_ns);
         cost.busiest_ns = larger(cost.busiest_ns, thread_ns);
     }

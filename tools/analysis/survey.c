@@ -63,6 +63,7 @@ static void add_to_member(struct totals *member, const struct totals *process)
     struct row *whole = totals_row(member, WHOLE_PROCESS);
     longest.count_doubts = whole->count_doubts;
     longest.device = whole->device;
+    longest.library_ns = whole->library_ns;
     longest.amounts = whole->amounts;
     longest.amount_count = whole->amount_count;
     *whole = longest;

@@ -93,6 +93,8 @@ static void merge_calls(struct row *into, const struct row *from, bool is_same_t
     into->elapsed_ns = (is_same_thread ? capped_sum : larger)(into->elapsed_ns, from->elapsed_ns);
     into->read_ns = capped_sum(into->read_ns, from->read_ns);
     into->slots = capped_sum(into->slots, from->slots);
+    into->bytes_out = capped_sum(into->bytes_out, from->bytes_out);
+    into->bytes_in = capped_sum(into->bytes_in, from->bytes_in);
     presence_add(&into->presence, from->presence);
     into->ceiling_ns = capped_sum(into->ceiling_ns, from->ceiling_ns);
     row_lower_ceiling(into, capped_difference(into->presence.end, into->presence.begin));
@@ -138,6 +140,7 @@ void row_merge(struct row *into, const struct row *from, unsigned parts)
         merge_calls(into, from, parts & MERGE_SAME_THREAD);
     if (parts & MERGE_VALUES) {
         into->joined_calls = capped_sum(into->joined_calls, from->joined_calls);
+        into->library_ns = capped_sum(into->library_ns, from->library_ns);
         device_use_add(&into->device, &from->device);
     }
     for (size_t i = 0; i < from->amount_count; i++) {

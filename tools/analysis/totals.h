@@ -67,9 +67,11 @@ struct row {
     uint64_t longest_ns;       /* on one thread */
     uint64_t elapsed_ns;       /* a lower bound of the wall time */
     uint64_t ceiling_ns;       /* an upper bound of it */
-    uint64_t unsure_ns; /* of WHOLE_PROCESS: the part of self_ns that may have been in regions */
-    uint64_t read_ns;   /* the calibrated cost of reading counters, once for each call */
-    uint64_t slots;     /* the thread slots that add to its values, so the most that ran at once */
+    uint64_t unsure_ns;  /* of WHOLE_PROCESS: the part of self_ns that may have been in regions */
+    uint64_t read_ns;    /* the calibrated cost of reading counters, once for each call */
+    uint64_t slots;      /* the thread slots that add to its values, so the most that ran at once */
+    uint64_t library_ns; /* in libraries' calls, with its children, summed over threads */
+    uint64_t bytes_out, bytes_in; /* of a library's call */
     struct presence presence;
     unsigned count_doubts;
     bool is_recursive;

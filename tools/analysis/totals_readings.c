@@ -166,6 +166,8 @@ struct reading row_reading(const struct row *row, const struct dictionary *dicti
         return node_part_reading(amount);
     if (dictionary->metrics[metric].is_count)
         return count_reading(row, amount->value);
+    if (dictionary->paths[row->path].library && !amount->own.read)
+        return reading_absent("a library's call reads no counters; its caller's include it");
     if (dictionary->metrics[metric].is_of_process && (amount->own.read || !amount->was_unscheduled))
         return process_counter_reading(*row, *amount, reason);
     if (amount->own.read)

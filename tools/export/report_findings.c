@@ -18,13 +18,24 @@ struct finding {
 typedef double measure(const struct row *row, const struct spread *spread,
                        const struct finding *earlier);
 
-static struct finding highest(const struct survey *survey, measure *score_of,
+/* Time in a library's calls is mostly an effect of what happens elsewhere. */
+enum { REGIONS = 1, CALLS = 2, OUTSIDE = 4 };
+
+static unsigned kind_of(const struct survey *survey, const struct row *row)
+{
+    if (row->path == WHOLE_PROCESS)
+        return row->library_ns && !survey->dictionary.root ? OUTSIDE : 0;
+    return !row->calls ? 0 : survey->dictionary.paths[row->path].library ? CALLS : REGIONS;
+}
+
+static struct finding highest(const struct survey *survey, unsigned kinds, measure *score_of,
                               const struct finding *earlier)
 {
     struct finding best = {0};
     for (size_t i = 0; i < survey->flat.count; i++) {
         const struct row *row = &survey->flat.sums.rows[i];
-        double score = row_is_region(row) ? score_of(row, &survey->flat.spreads[i], earlier) : 0;
+        double score =
+            kind_of(survey, row) & kinds ? score_of(row, &survey->flat.spreads[i], earlier) : 0;
         if (score > best.score)
             best = (struct finding){row, &survey->flat.spreads[i], .score = score};
     }
@@ -79,22 +90,25 @@ static double calls_made(const struct row *row, const struct spread *spread,
 
 static void append_gap(char **line, const struct finding *gap)
 {
-    string_append(line, "%d spends %s%s longer than rank %d in %s", gap->spread->self.most_at.rank,
+    bool is_outside = gap->row->path == WHOLE_PROCESS;
+    string_append(line, "%d spends %s%s longer than rank %d %s%s", gap->spread->self.most_at.rank,
                   gap->spread->mean_unsure_ns > 0 ? "at least " : "",
                   figure_duration(gap->score).text, gap->spread->self.least_at.rank,
-                  gap->name.text);
+                  is_outside ? "outside regions and calls" : "in ",
+                  is_outside ? "" : gap->name.text);
 }
 
 /* What one rank loses in one region, the others usually spend waiting in another. */
 static void find_rank_imbalance(const struct survey *survey, double notable_ns, struct lines *found)
 {
-    struct finding gap = highest(survey, rank_gap, NULL);
+    struct finding gap = highest(survey, REGIONS | OUTSIDE, rank_gap, NULL);
     if (!gap.row || gap.score < notable_ns)
         return;
     char *line = string_format("%s", "Rank ");
     append_gap(&line, &gap);
-    struct finding opposite = highest(survey, rank_gap, &gap);
-    string_append(&line, " (self)");
+    struct finding opposite = highest(survey, REGIONS | CALLS, rank_gap, &gap);
+    if (gap.row->path != WHOLE_PROCESS)
+        string_append(&line, " (self)");
     if (opposite.row && opposite.score >= gap.score / 2) {
         string_append(&line, "; rank ");
         append_gap(&line, &opposite);
@@ -106,7 +120,7 @@ static void find_rank_imbalance(const struct survey *survey, double notable_ns, 
 static void find_thread_imbalance(const struct survey *survey, double notable_ns,
                                   struct lines *found)
 {
-    struct finding gap = highest(survey, thread_gap, NULL);
+    struct finding gap = highest(survey, REGIONS, thread_gap, NULL);
     if (gap.row && gap.score >= notable_ns)
         lines_add(found, "In %s (self), the longest of %s takes %s more than their mean.",
                   gap.name.text, figure_counted(gap.spread->most_threads, "", "threads").text,
@@ -115,7 +129,7 @@ static void find_thread_imbalance(const struct survey *survey, double notable_ns
 
 static void find_own_cost(const struct survey *survey, double notable_ns, struct lines *found)
 {
-    struct finding busiest = highest(survey, calls_made, NULL);
+    struct finding busiest = highest(survey, REGIONS | CALLS, calls_made, NULL);
     if (busiest.row && survey->cost.is_known && (double)survey->cost.busiest_ns >= notable_ns)
         lines_add(found, "Measuring adds ~%s to these times; %s is called most, %s times.",
                   figure_duration((double)survey->cost.busiest_ns).text, busiest.name.text,
@@ -125,11 +139,11 @@ static void find_own_cost(const struct survey *survey, double notable_ns, struct
 static void find_hot_spot(const struct survey *survey, const struct spread *whole,
                           struct lines *found)
 {
-    struct finding hottest = highest(survey, self_time, NULL);
+    struct finding hottest = highest(survey, REGIONS, self_time, NULL);
     if (!hottest.row)
         return;
     double outside_ns = whole->mean_self_ns - whole->mean_unsure_ns;
-    bool is_sure = highest(survey, unsure_self_time, NULL).score <= hottest.score;
+    bool is_sure = highest(survey, REGIONS, unsure_self_time, NULL).score <= hottest.score;
     if (outside_ns > whole->mean_ns / 2 && !survey->dictionary.root)
         lines_add(found, "%s%.0f%% of the run is outside every region.",
                   whole->mean_unsure_ns > 0 ? "At least " : "", 100 * outside_ns / whole->mean_ns);

@@ -86,6 +86,14 @@ static void write_region(struct json *json, const struct process *process, const
     json_count(json, "max_thread_ns", row->longest_ns);
     json_count(json, "elapsed_ns", row->elapsed_ns);
     json_count(json, "max_elapsed_ns", row->ceiling_ns);
+    uint32_t library = dictionary->paths[row->path].library;
+    if (library) {
+        json_text(json, "library", names_text(&dictionary->names, library));
+        json_count(json, "bytes_out", row->bytes_out);
+        json_count(json, "bytes_in", row->bytes_in);
+    } else if (row->library_ns) {
+        json_count(json, "library_ns", row->library_ns);
+    }
     json_open(json, "metrics", '{');
     for (size_t i = 0; i < process->calls.counter_count; i++) {
         const struct counter *counter = &process->calls.counters[i];

@@ -224,8 +224,8 @@ static bool is_of_device(const struct metric_column *column, const struct dictio
     return dictionary->metrics[column->metric].is_of_device;
 }
 
-/* A thread's counters are read only in regions, a device's only where it had work, and a count
- * belongs only where it was made. */
+/* A thread's counters are read only in the program's regions, a device's only where it had work,
+ * and a count belongs only where it was made. */
 static bool is_blank(const struct metric_column *column, const struct row *row,
                      const struct dictionary *dictionary)
 {
@@ -233,7 +233,8 @@ static bool is_blank(const struct metric_column *column, const struct row *row,
         return !row_find(row, column->metric);
     if (is_of_device(column, dictionary))
         return row->device.is_traced && !row->device.calls[KERNELS] && !row->device.measurements;
-    return row->path == WHOLE_PROCESS && !is_of_node(column, dictionary);
+    return (row->path == WHOLE_PROCESS || dictionary->paths[row->path].library) &&
+           !is_of_node(column, dictionary);
 }
 
 void metric_cells_add(struct table *table, const struct metric_columns *columns,

@@ -1,7 +1,7 @@
 #include "export/report_regions.h"
 
+#include "analysis/library_calls.h"
 #include "analysis/outline.h"
-#include "export/report_figures.h"
 #include "export/report_metrics.h"
 #include "reader/memory.h"
 
@@ -21,6 +21,7 @@ enum column {
     TOTAL,
     SHARE,
     SELF,
+    LIBRARY,
     DEVICE,
     ENERGY,
     PATHS,
@@ -45,6 +46,7 @@ struct region_view view_of_survey(const struct survey *survey, bool is_flat, str
         .dictionary = &survey->dictionary,
         .notes = notes,
         .is_flat = is_flat,
+        .hides_calls = true,
         .members = survey->members,
         .ranks = survey->ranks,
     };
@@ -69,6 +71,16 @@ bool view_has_regions(const struct region_view *view)
     return false;
 }
 
+bool view_has_own_regions(const struct region_view *view)
+{
+    for (size_t i = 0; i < view->comparison->count; i++) {
+        const struct row *row = &view->comparison->sums.rows[i];
+        if (row_is_region(row) && !view->dictionary->paths[row->path].library)
+            return true;
+    }
+    return false;
+}
+
 static bool has_threads(const struct region_view *view)
 {
     for (size_t i = 0; i < view->comparison->count; i++)
@@ -89,12 +101,12 @@ void write_region_legend(const struct page *page, const struct region_view *view
              has_threads(view) ? " Times count overlapping threads once; the rest sums all." : "");
 }
 
-static struct figure time_figure(const struct region_view *view, double ns)
+struct figure time_figure(const struct region_view *view, double ns)
 {
     return figure_fixed(ns / units[view->unit].ns, 3);
 }
 
-static struct figure share_figure(double ns, double run_ns)
+struct figure share_figure(double ns, double run_ns)
 {
     return run_ns > 0 ? figure_fixed(100 * ns / run_ns, 1) : figure_format("%s", "-");
 }
@@ -107,6 +119,21 @@ static struct figure extreme_figure(const struct region_view *view, uint64_t ns,
         return figure_format("%s@%s%u", time.text, view->ranks ? "pid" : "", at.pid);
     int digits = snprintf(NULL, 0, "%u", view->ranks - 1);
     return figure_format("%s@%-*d", time.text, digits, at.rank);
+}
+
+static struct mention library_heading(const struct region_view *view)
+{
+    uint32_t library = library_of_run(view->dictionary);
+    return mention(library == SEVERAL_LIBRARIES ? text_of("libraries")
+                                                : names_text(&view->dictionary->names, library));
+}
+
+static struct figure library_figure(const struct region_view *view, const struct row *row,
+                                    const struct spread *spread)
+{
+    if (!row->library_ns || view->dictionary->paths[row->path].library)
+        return (struct figure){""};
+    return time_figure(view, (double)row->library_ns / spread->members);
 }
 
 static struct figure device_figure(const struct region_view *view, const struct row *row,
@@ -144,6 +171,8 @@ static struct figure figure_in(enum column column, const struct region_view *vie
                             view->members > 1 ? spread->mean_wall_ns : view->run_ns);
     case SELF:
         return time_figure(view, spread->mean_self_ns);
+    case LIBRARY:
+        return library_figure(view, row, spread);
     case DEVICE:
         return device_figure(view, row, spread);
     case ENERGY:
@@ -192,9 +221,12 @@ static struct sheet start_sheet(const struct region_view *view, const char *titl
 {
     const char *least = view->ranks ? "min@rank" : "min@pid";
     const char *most = view->ranks ? "max@rank" : "max@pid";
-    const char *const headings[] = {
-        "calls",   "total", "%run", "self",  "device",  "energy", "paths", members_word(view),
-        "threads", least,   most,   "stdev", "per call"};
+    const struct mention library = library_heading(view);
+    const char *const headings[] = {"calls",   "total",      "%run",
+                                    "self",    library.text, "device",
+                                    "energy",  "paths",      members_word(view),
+                                    "threads", least,        most,
+                                    "stdev",   "per call"};
     struct sheet sheet = {.view = view, .table.title = title};
     for (enum column column = CALLS; column <= PER_CALL; column++) {
         bool is_spread = column >= LEAST && column <= STDEV;
@@ -258,8 +290,13 @@ static void add_fold(struct sheet *sheet, const struct outline_line *line)
 void write_region_table(const struct page *page, const struct region_view *view)
 {
     size_t budget = page->shows_all ? SIZE_MAX : page->is_brief ? BRIEF_ROWS : USUAL_ROWS;
-    struct outline outline =
-        outline_of(view->comparison, view->dictionary, budget, page->is_brief ? 1 : NOTABLE_SHARE);
+    bool hides_calls = view->hides_calls && !page->shows_all;
+    struct outline outline = outline_of(view->comparison, view->dictionary, budget,
+                                        page->is_brief ? 1 : NOTABLE_SHARE, hides_calls);
+    if (hides_calls && library_of_run(view->dictionary) && view_has_own_regions(view))
+        add_note(view->notes,
+                 string_format("%s = time in its calls, which --all lists in each region.",
+                               library_heading(view).text));
     struct sheet sheet = start_sheet(view, view->is_flat ? "by name" : "region", !page->is_brief);
     sheet.table.second_part = sheet.table.column_count;
     struct metric_columns metrics =
@@ -283,7 +320,8 @@ void write_shared_names(const struct page *page, const struct region_view *view)
     size_t *order = comparison_order(view->comparison, view->dictionary);
     for (size_t i = 0; i < view->comparison->count; i++) {
         const struct row *row = &view->comparison->sums.rows[order[i]];
-        if (row_is_region(row) && view->dictionary->paths[row->path].namesakes > 1 &&
+        const struct path *path = &view->dictionary->paths[row->path];
+        if (row_is_region(row) && path->namesakes > 1 && !path->library &&
             (sheet.table.row_count < SHARED_NAMES || page->shows_all))
             add_row(&sheet, order[i], 0);
     }

@@ -3,6 +3,7 @@
 #define PMTAP_EXPORT_REPORT_REGIONS_H
 
 #include "analysis/survey.h"
+#include "export/report_figures.h"
 #include "export/report_page.h"
 
 #define NO_REGIONS_NOTE "This run has no regions. They are optional: see PMTAP_BEGIN and PMTAP_END."
@@ -12,6 +13,7 @@ struct region_view {
     const struct dictionary *dictionary;
     struct names *notes; /* takes the footnotes */
     bool is_flat;
+    bool hides_calls;        /* of libraries, which have a table of their own */
     uint32_t members, ranks; /* that were compared */
     double run_ns;           /* what %run is a share of */
     unsigned unit;           /* of the times */
@@ -22,6 +24,13 @@ struct region_view view_of_survey(const struct survey *survey, bool is_flat, str
 
 /* Whether there is any region to show. */
 bool view_has_regions(const struct region_view *view);
+
+/* Whether there is one that is not a library's call. */
+bool view_has_own_regions(const struct region_view *view);
+
+/* A time in the view's unit, and as a share of another. */
+struct figure time_figure(const struct region_view *view, double ns);
+struct figure share_figure(double ns, double run_ns);
 
 /* Says in what unit the times are, and over what they are taken. */
 void write_region_legend(const struct page *page, const struct region_view *view);

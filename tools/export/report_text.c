@@ -36,6 +36,7 @@ static void write_threads(const struct page *page, const struct survey *whole,
     survey_start(&survey, whole->run, whole->dictionary.root, whole->wanted & WANT_TIMELINE);
     view.dictionary = &survey.dictionary;
     view.members = view.ranks = 1;
+    view.hides_calls = false;
     view.comparison = &(struct comparison){0};
     write_region_legend(page, &view);
     while (!ferror(page->out) && survey_next(&survey)) {
@@ -77,7 +78,7 @@ static void write_regions(const struct page *page, const struct survey *survey,
     }
     write_region_legend(page, &view);
     write_region_table(page, &view);
-    if (!view_has_regions(&view))
+    if (!view_has_own_regions(&view) && !options->root)
         names_add(notes, text_of(NO_REGIONS_NOTE));
     if (!options->is_flat) {
         struct region_view by_name = view_of_survey(survey, true, notes);

@@ -1,0 +1,95 @@
+#include "analysis/library_calls.h"
+
+#include "reader/memory.h"
+
+#include <stdlib.h>
+
+struct gathering {
+    struct library_calls calls;
+    struct map by_name, by_caller;
+    uint64_t *caller_times;
+    size_t caller_count;
+};
+
+static uint64_t add_caller_time(struct gathering *gathering, uint64_t key, uint64_t ns)
+{
+    if (!map_get(&gathering->by_caller, key)) {
+        (void)APPEND(gathering->caller_times, gathering->caller_count);
+        map_set(&gathering->by_caller, key, (uint32_t)gathering->caller_count);
+    }
+    uint64_t *sum = &gathering->caller_times[map_get(&gathering->by_caller, key) - 1];
+    return *sum = capped_sum(*sum, ns);
+}
+
+/* Self times add up, even where one library calls another. */
+static void add_path(struct gathering *gathering, const struct row *row, const struct path *paths)
+{
+    struct library_calls *calls = &gathering->calls;
+    const struct path *path = &paths[row->path];
+    if (!map_get(&gathering->by_name, path->name)) {
+        *APPEND(calls->items, calls->count) =
+            (struct library_call){.library = path->library, .name = path->name};
+        map_set(&gathering->by_name, path->name, (uint32_t)calls->count);
+    }
+    struct library_call *call = &calls->items[map_get(&gathering->by_name, path->name) - 1];
+    uint32_t caller = paths[path->parent].name;
+    uint64_t caller_ns = add_caller_time(gathering, map_pair(path->name, caller), row->self_ns);
+    if (!call->calls || caller_ns > call->caller_ns) {
+        call->caller = caller;
+        call->caller_ns = caller_ns;
+    }
+    call->calls = capped_sum(call->calls, row->calls);
+    call->time_ns = capped_sum(call->time_ns, row->self_ns);
+    call->bytes_out = capped_sum(call->bytes_out, row->bytes_out);
+    call->bytes_in = capped_sum(call->bytes_in, row->bytes_in);
+}
+
+static int by_library_then_time(const void *a, const void *b)
+{
+    const struct library_call *left = a, *right = b;
+    if (left->library != right->library)
+        return ORDER(left->library, right->library);
+    return left->time_ns != right->time_ns ? ORDER(right->time_ns, left->time_ns)
+                                           : ORDER(left->name, right->name);
+}
+
+static const char *doubt_of(const uint64_t losses[PMTAP_LOSS_KINDS])
+{
+    if (losses[PMTAP_LOSS_PATHS] || losses[PMTAP_LOSS_DEPTH] || losses[PMTAP_LOSS_NAMES] ||
+        losses[PMTAP_LOSS_TALLIES])
+        return "calls that found no path of their own are missing";
+    return losses[PMTAP_LOSS_THREAD_CALLS] ? "calls on threads without a slot are missing" : NULL;
+}
+
+struct library_calls library_calls_of(const struct survey *survey)
+{
+    struct gathering gathering = {.calls.doubt = doubt_of(survey->losses)};
+    uint64_t unranked = 0;
+    for (size_t i = 0; i < survey->tree.count; i++) {
+        const struct row *row = &survey->tree.sums.rows[i];
+        if (!row_is_region(row) || !survey->dictionary.paths[row->path].library)
+            continue;
+        add_path(&gathering, row, survey->dictionary.paths);
+        unranked =
+            larger(unranked, survey->tree.spreads[i].members - survey->tree.spreads[i].ranks);
+    }
+    struct library_calls calls = gathering.calls;
+    calls.members = survey->ranks + (uint32_t)unranked;
+    array_sort(calls.items, calls.count, sizeof *calls.items, by_library_then_time);
+    map_free(&gathering.by_name);
+    map_free(&gathering.by_caller);
+    free(gathering.caller_times);
+    return calls;
+}
+
+uint32_t library_of_run(const struct dictionary *dictionary)
+{
+    uint32_t found = 0;
+    for (size_t i = 0; i < dictionary->path_count; i++) {
+        uint32_t library = dictionary->paths[i].library;
+        if (library && found && library != found)
+            return SEVERAL_LIBRARIES;
+        found = library ? library : found;
+    }
+    return found;
+}
