@@ -52,6 +52,7 @@ static void introduce_run(uint64_t rank)
     PMTAP_EACH_PLUGIN (plugin) {
         plugin->host.run_id = run_id();
         plugin->host.rank_count = rank >> 32;
+        plugin->host.output = plan.output;
         plugin->host.flags |= pmtap_rank_wants_timeline(rank) ? 0 : PMTAP_NO_TIMELINE;
     }
 }

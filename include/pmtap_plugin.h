@@ -200,6 +200,10 @@ struct pmtap_host {
      * job step, else ""; and the number of ranks, or 0 if that is unknown. Check `size`. */
     const char *run_id;
     uint64_t rank_count;
+
+    /* From open on, and otherwise null: the absolute path of the output directory, for files that
+     * a vendor's library writes. It may not exist yet. The text stays valid. Check `size`. */
+    const char *output;
 };
 
 /* The backend ------------------------------------------------------------------------------ */

@@ -3,6 +3,7 @@
 #include "check/call.h"
 #include "check/load.h"
 #include "check/records.h"
+#include "settings.h"
 #include "system.h"
 
 #include <string.h>
@@ -19,6 +20,7 @@ static bool admits_records;
 static uint32_t reservations, slot_count;
 static pmtap_id slots[PMTAP_COLUMN_LIMIT - 1];
 static uint64_t step;
+static char output[PMTAP_PATH_SIZE];
 static PMTAP_THREAD_LOCAL uint64_t own_token;
 
 /* Messages ---------------------------------------------------------------------------------- */
@@ -233,6 +235,8 @@ void host_prepare(struct trial given)
     table->emit = emit;
     table->own_bytes_read = own_bytes_read;
     table->step = current_step;
+    if (trial.situation != UNOPENED && pmtap_absolute_path(pmtap_settings.output, output))
+        table->output = output;
     if (trial.situation == OLDER_HOST)
         table->size = offsetof(pmtap_host, step);
     host_forget();
