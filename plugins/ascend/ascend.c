@@ -13,6 +13,7 @@
 static const pmtap_option options[] = {
     {"telemetry", PMTAP_SWITCH, "on", "sample power, load, memory, clocks, temperature and links"},
     {"interval", PMTAP_DURATION, "1s", "time between samples of telemetry"},
+    {"dev", PMTAP_TEXT, "/dev", "where auto looks for the driver's davinci_manager"},
     {"activity", PMTAP_SWITCH, "off", "trace kernels, copies, memsets and collectives"},
     {"buffer_size", PMTAP_BYTES, "16M", "the pool that msPTI writes activities into"},
     {"mspti", PMTAP_TEXT, "", "path of libmspti.so; by default it is searched for"},
@@ -89,8 +90,9 @@ static void diagnose(const pmtap_host *host, pmtap_verdict tell, void *listener)
 static void launch(const pmtap_host *host, pmtap_offer set, void *listener)
 {
     const struct mode *mode = wanted_mode(host);
-    if (mode || (host->option_number(host, "telemetry") &&
-                 (!(host->flags & PMTAP_CHOSEN_BY_AUTO) || dcmi_load().status == PMTAP_OK)))
+    if (mode ||
+        (host->option_number(host, "telemetry") &&
+         (!(host->flags & PMTAP_CHOSEN_BY_AUTO) || telemetry_load(host).status == PMTAP_OK)))
         preload_offer(host, mode == &tracing_mode, set, listener);
 }
 

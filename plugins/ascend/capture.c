@@ -20,10 +20,12 @@ static char parent[PATH_MAX - 512];
 
 bool capture_choose_parent(const pmtap_host *host, struct problem *problem)
 {
-    const char *given = host->option(host, "counter_dir"), *output = secure_getenv("PMTAP_OUTPUT");
+    const char *given = host->option(host, "counter_dir");
     char here[PATH_MAX] = "";
     if (!*given)
-        given = output && *output ? output : "pmtap-out";
+        given = host->size > offsetof(pmtap_host, output) ? host->output : NULL;
+    if (!given)
+        return problem_set(problem, PMTAP_E_FAILED, CHOOSE_ANOTHER, "the host names no output");
     if (*given != '/' && !getcwd(here, sizeof here))
         return problem_set(problem, PMTAP_E_FAILED, CHOOSE_ANOTHER,
                            "the working directory is unknown: %s", error_text(errno));

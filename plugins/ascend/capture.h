@@ -6,7 +6,7 @@
 
 #include <limits.h>
 
-/* Fixes the place for captures, for the program may change its directory. It calls getenv. */
+/* Fixes the place for captures, for the program may change its directory. */
 bool capture_choose_parent(const pmtap_host *host, struct problem *problem);
 
 /* Makes an empty one that no other rank, window or run has. */

@@ -61,8 +61,20 @@ void *library_of_toolkit(const char *name, const char *path, struct problem *pro
         return library;
     if (*path)
         return load(path, "usable library", "correct the path in the settings", problem);
-    return search(name, (const char *const[]){directory, NULL}, "CANN toolkit",
-                  "install CANN and source its set_env.sh, which sets ASCEND_HOME_PATH", problem);
+    return search(name, (const char *const[]){directory, NULL}, "CANN toolkit", INSTALL_CANN,
+                  problem);
+}
+
+bool library_is_in_environment(const char *name)
+{
+    const char *home = secure_getenv("ASCEND_HOME_PATH");
+    char path[PATH_MAX];
+    bool is_at_home = home && *home &&
+                      snprintf(path, sizeof path, "%s/lib64/%s", home, name) < (int)sizeof path &&
+                      access(path, R_OK) == 0;
+    void *library = dlopen(is_at_home ? path : name, MODE);
+    dlerror();
+    return library;
 }
 
 bool library_bind(void *library, const char *name, void *place)

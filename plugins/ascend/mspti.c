@@ -6,8 +6,14 @@
 
 struct mspti_functions mspti;
 
+/* Without that library, merely loading msPTI aborts the process. */
+#define NEEDED "libprofapi.so"
+
 bool mspti_load(const pmtap_host *host, struct problem *problem)
 {
+    if (!library_is_in_environment(NEEDED))
+        return problem_set(problem, PMTAP_E_ABSENT, INSTALL_CANN,
+                           "no CANN toolkit was found (msPTI cannot load " NEEDED ")");
     void *library = library_of_toolkit(MSPTI_LIBRARY, host->option(host, "mspti"), problem);
     if (!library)
         return false;

@@ -5,6 +5,7 @@
 #include "history.h"
 #include "mspti.h"
 #include "origins.h"
+#include "pending.h"
 #include "streams.h"
 #include "whereabouts.h"
 
@@ -85,6 +86,7 @@ static struct activity read_transfer(const struct mspti_transfer *transfer)
         .stream = transfer->stream,
         .begin = transfer->begin,
         .end = transfer->end,
+        .correlation = transfer->correlation,
         .bytes = transfer->bytes,
         .is_transfer = true,
         .has_bytes = true};
@@ -132,15 +134,24 @@ static uint64_t middle_of(const pmtap_record *record)
     return record->begin_ns + (record->end_ns - record->begin_ns) / 2;
 }
 
+static bool is_wanted(const pmtap_record *record)
+{
+    uint64_t wanted;
+    return !history_at(&records.wanted, middle_of(record), &wanted) || wanted;
+}
+
 /* The middle of the call forgives the most error in msPTI's clock. */
 static void take_launch(const void *record, const struct window *window)
 {
     const struct mspti_launch *launch = record;
     pmtap_record times;
     uint64_t token;
-    if (*(const uint32_t *)record == MSPTI_LAUNCH && launch->correlation &&
-        clock_place(window, launch->begin, launch->end, &times) &&
-        whereabouts_of_thread(launch->thread, middle_of(&times), &token))
+    if (*(const uint32_t *)record != MSPTI_LAUNCH || !launch->correlation ||
+        !clock_place(window, launch->begin, launch->end, &times))
+        return;
+    if (is_wanted(&times))
+        pending_launch(launch->correlation);
+    if (whereabouts_of_thread(launch->thread, middle_of(&times), &token))
         origins_keep((uint32_t)launch->correlation, token);
 }
 
@@ -165,9 +176,11 @@ static void take_activity(const void *raw, const struct window *window)
                            .category = activity.category,
                            .values = &bytes,
                            .value_count = activity.has_bytes};
-    uint64_t is_wanted = true;
     bool is_timed = clock_place(window, activity.begin, activity.end, &record);
-    if (is_timed && history_at(&records.wanted, middle_of(&record), &is_wanted) && !is_wanted)
+    bool is_hidden = is_timed && !is_wanted(&record);
+    if (activity.correlation || (!is_hidden && !activity.is_transfer))
+        pending_work(activity.correlation);
+    if (is_hidden)
         return;
     if (activity.is_transfer ? !is_timed || !whereabouts_of_transfer(record.begin_ns, &record.token)
                              : !origins_find((uint32_t)activity.correlation, &record.token))

@@ -3,6 +3,10 @@
 #include "devices.h"
 #include "probe.h"
 
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
 struct station {
     struct source device, card; /* `device` has no host until sampling begins */
     char card_name[NPU_TEXT_SIZE];
@@ -26,6 +30,18 @@ static void tell(const pmtap_host *host, struct problem problem)
     problem_log(&problem, host, "telemetry is missing");
 }
 
+/* Most machines have no NPU, and the search for a library takes dozens of system calls. */
+struct problem telemetry_load(const pmtap_host *host)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/davinci_manager", host->option(host, "dev"));
+    if (!(host->flags & PMTAP_CHOSEN_BY_AUTO) || access(path, F_OK) == 0)
+        return dcmi_load();
+    struct problem problem;
+    problem_set(&problem, PMTAP_E_ABSENT, NULL, "no Ascend driver was found (no %.300s)", path);
+    return problem;
+}
+
 int telemetry_check(const pmtap_host *host)
 {
     int status = quantity_check_interval(host, "ascend");
@@ -47,7 +63,7 @@ int telemetry_open(const pmtap_host *host)
     telemetry.interval_ns = quantity_check_interval(host, "ascend") == PMTAP_OK
                                 ? host->option_number(host, "interval")
                                 : SHORTEST_SAMPLING_NS;
-    const struct problem problem = dcmi_load();
+    const struct problem problem = telemetry_load(host);
     tell(host, problem);
     return problem.status;
 }

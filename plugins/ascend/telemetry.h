@@ -5,6 +5,9 @@
 
 #include "visible.h"
 
+/* Loads DCMI, unless auto chose the backend and the driver is plainly not there. */
+struct problem telemetry_load(const pmtap_host *host);
+
 int telemetry_check(const pmtap_host *host);
 void telemetry_list_devices(pmtap_offer offer, void *listener);
 void telemetry_diagnose(pmtap_verdict tell, void *listener);

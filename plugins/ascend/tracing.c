@@ -3,6 +3,7 @@
 #include "buffers.h"
 #include "mspti.h"
 #include "origins.h"
+#include "pending.h"
 #include "probe.h"
 #include "records.h"
 #include "runtime.h"
@@ -104,6 +105,7 @@ static bool reserve_memory(const pmtap_host *host, struct problem *problem)
     check_size(host, &count);
     size_t bytes = count * BUFFER_BYTES;
     return (buffers_open(host, count) && origins_open(host, bytes / BYTES_A_LAUNCH) &&
+            pending_open(host, 2 * bytes / BYTES_A_LAUNCH) &&
             whereabouts_open(host, bytes / BYTES_AN_EDGE) && records_open(host)) ||
            problem_set(problem, PMTAP_E_FULL, "lower ascend.buffer_size",
                        "there is too little memory");
@@ -221,7 +223,11 @@ uint64_t tracing_poll(uint64_t now_ns)
 static void account(const pmtap_host *host)
 {
     const struct record_counts counts = records_counts();
+    const uint64_t missing = pending_count();
     char line[256];
+    if (missing)
+        host->emit(host, &(pmtap_record){
+                             .size = sizeof(pmtap_record), .kind = PMTAP_LOSS, .count = missing});
     if (buffers_lost_bytes()) {
         snprintf(line, sizeof line,
                  "msPTI ran out of buffers, and %" PRIu64 " bytes of its records, at about 100 for "
@@ -235,6 +241,12 @@ static void account(const pmtap_host *host)
                   "run` does; the device may have been selected before pmtap started; another "
                   "profiler, such as torch_npu's, may be running; or the chip is a 310P or 910, "
                   "which msPTI does not support");
+    } else if (missing) {
+        snprintf(line, sizeof line,
+                 "%" PRIu64 " launches have no kernel, as when it is still running at the end of "
+                 "tracing; have the program wait for its devices before it exits",
+                 missing);
+        host->log(host, PMTAP_E_BUSY, line);
     }
     if (counts.orphans) {
         snprintf(line, sizeof line,

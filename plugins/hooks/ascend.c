@@ -15,6 +15,7 @@ enum { ACL_OK = 0, ACL_E_UNINITIALIZED = 100001 };
 EXPORTED int aclrtSetDevice(int32_t index);
 EXPORTED int aclrtCreateContext(void **context, int32_t index);
 EXPORTED int aclrtResetDevice(int32_t index);
+EXPORTED int aclrtResetDeviceForce(int32_t index);
 EXPORTED int aclFinalize(void);
 
 static hook_listener *_Atomic listener;
@@ -102,6 +103,13 @@ int aclrtResetDevice(int32_t index)
     if (is_index(index) && holds[index] > 0 && --holds[index] == 0)
         tell();
     return NEXT(aclrtResetDevice, index);
+}
+
+int aclrtResetDeviceForce(int32_t index)
+{
+    if (is_index(index) && atomic_exchange(&holds[index], 0) > 0)
+        tell();
+    return NEXT(aclrtResetDeviceForce, index);
 }
 
 int aclFinalize(void)

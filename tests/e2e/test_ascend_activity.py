@@ -2,6 +2,7 @@
 
 import fake_ascend
 import pytest
+import timeline
 from fake_ascend import FAKES, PLUGINS, machine, machine_without, record, run_line
 from harness import plain_build_only
 
@@ -34,6 +35,24 @@ def test_work_is_timed_and_tied_to_the_region_that_launched_it(job):
     assert [work[path]["copies"] for path in ("step/forward", "step/reduce", "wait")] == [1, 0, 1]
     assert (work["step"]["fills"], work["step/forward"]["fills"]) == (1, 0)
     assert outcome.devices["NPU 0"]["split"]["busy_ns"] == 8 * KERNEL_NS + 1000
+
+
+def test_perfetto_draws_an_arrow_from_the_region_to_each_kernel_and_copy(job):
+    trace(job, "init; device 0; begin a; kernel x; end a; begin b; kernel y; upload 8; end b; sync")
+    arrows = {(start.name, end.name) for start, end in timeline.export(job).flows}
+    assert arrows == {("a", "x"), ("b", "y"), ("b", "copy host to device")}
+
+
+def test_kernels_that_are_still_running_at_exit_are_counted_as_lost(job):
+    script = "init; device 0; kernel warm 4; step; kernel k 2; kernel hasty; sync; kernel late 3"
+    outcome = trace(job, script, schedule_warmup=1, schedule_active=1)
+    assert (outcome.calls, outcome.losses["vendor_records"]) == ({"k": 2, "hasty": 1}, 3)
+    assert outcome.warns("3 launches have no kernel")
+
+
+def test_mspti_is_not_loaded_where_that_would_abort_the_job(job):
+    outcome = trace(job, "begin a; device 0; end a", machine_without(job, "libprofapi.so"))
+    assert outcome.warns("msPTI cannot load libprofapi.so") and "power" in outcome.samples["NPU 0"]
 
 
 def test_an_asynchronous_copy_gives_no_bandwidth_for_its_times_are_the_calls(job):
@@ -95,7 +114,7 @@ def test_a_flush_keeps_kernels_through_a_kill(job):
 def test_buffers_that_come_back_together_are_read_in_order(job):
     script = "init; device 0; begin a; kernel k 34500; end a; finalize"
     outcome = trace(job, script, machine(quirks="hoards"))
-    assert outcome.kernels_by_region() == {"a": 34500}
+    assert (outcome.kernels_by_region(), outcome.warnings) == ({"a": 34500}, [])
 
 
 def test_an_empty_pool_loses_records_and_says_how_many_bytes(job):
@@ -118,12 +137,14 @@ def test_a_record_without_times_or_of_an_unknown_kind_is_counted_as_such(job):
 def test_a_device_that_does_not_finish_is_not_waited_for(job):
     outcome = trace(job, "init; device 0; kernel k; finalize", machine(quirks="stuck"))
     assert outcome.warns("the device did not finish") and outcome.warns(NO_KERNEL)
+    assert outcome.losses["vendor_records"] == 1
 
 
 def test_an_old_mspti_gives_collectives_without_regions(job):
     script = "init; device 0; begin a; kernel k; collective HcclAllReduce 8; end a; finalize"
     outcome = trace(job, script, machine(quirks="old"))
     assert outcome.calls == {"k": 1, "HcclAllReduce": 1} and outcome.kernels_by_region() == {"a": 1}
+    assert outcome.warnings == []
 
 
 def test_without_the_preload_a_new_mspti_gives_kernels_alone(job):

@@ -45,10 +45,19 @@ def test_import_finds_the_capture_its_device_and_its_clock(job, libcsv):
     assert outcome.kernels_by_region() == {"a": 2, "b": 1}
 
 
-@pytest.mark.parametrize("ending", ["sync", "finalize", "reset 0", "fork; sync"])
+@pytest.mark.parametrize(
+    "ending", ["sync", "finalize", "reset 0", "device 0; force-reset 0", "fork; sync"]
+)
 def test_a_program_that_does_not_link_pmtap_is_captured_while_it_has_a_device(job, ending):
     outcome = count(job, f"device 0; kernel k 2; {ending}", program="unmodified")
     assert (captures(job.out), outcome.warnings) == ([(PIPE, ["k", "k"])], [])
+
+
+def test_captures_go_to_the_output_that_a_config_file_names(job):
+    (job.dir / "pmtap.ini").write_text(f"output = {job.out.name}\n")
+    env = machine(PMTAP_CONFIG="pmtap.ini", PMTAP_OUTPUT=None)
+    record(job, "device 0; init; chdir /; kernel k; sync", env, ascend_counters="kernel")
+    assert captures(job.out) == [(PIPE, ["k"])]
 
 
 def test_a_further_device_begins_another_capture(job):

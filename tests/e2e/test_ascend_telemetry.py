@@ -99,7 +99,9 @@ def test_a_device_that_becomes_visible_later_is_sampled_once_it_is_used(job):
 
 
 def test_a_program_that_does_not_link_pmtap_is_sampled_by_default(job):
-    outcome = run(job, "device 0; finalize", program="unmodified", backends="auto")
+    (job.dir / "davinci_manager").touch()
+    env = machine(PMTAP_ASCEND_DEV=job.dir)
+    outcome = run(job, "device 0; finalize", env, program="unmodified", backends="auto")
     assert outcome.means("NPU 0")["power"] == pytest.approx(100)
 
 
@@ -206,9 +208,14 @@ def test_with_nothing_to_sample_the_job_runs_and_the_cause_is_named(job, variabl
     assert cause in doctor(job, env)
 
 
-def test_auto_is_silent_and_preloads_nothing_without_a_driver(job):
-    env = machine_without(job, "libdcmi.so")
-    assert "ascend" not in record(job, "begin a; end a", env, backends="auto").stderr
+@pytest.mark.parametrize("lack", ["library", "device file"])
+def test_auto_is_silent_and_preloads_nothing_without_a_driver(job, lack):
+    env = machine_without(job, "libdcmi.so") if lack == "library" else machine()
+    env["PMTAP_ASCEND_DEV"] = job.dir
+    if lack == "library":
+        (job.dir / "davinci_manager").touch()
+    outcome = record(job, "begin a; end a", env, backends="auto")
+    assert "ascend" not in outcome.stderr and "NPU 0" not in outcome.samples
     result = job.pmtap("run", "-q", "-o", job.out, "sh", "-c", "echo $LD_PRELOAD", env=env)
     assert "ascend" not in result.stdout
 
@@ -230,9 +237,9 @@ def test_list_and_doctor_describe_the_machine(job):
     assert "msPTI does not support the Ascend 310P3" in doctor(job, machine("310p"))
 
 
-@pytest.mark.parametrize("activity", ["off", "on"])
-def test_the_backend_conforms_with_a_device(job, activity):
-    settings = ["-s", f"ascend.activity={activity}", "-s", "ascend.interval=10ms"]
+@pytest.mark.parametrize("mode", ["activity=off", "activity=on", "counters=kernel"])
+def test_the_backend_conforms_with_a_device(job, mode):
+    settings = ["-s", f"ascend.{mode}", "-s", "ascend.interval=10ms"]
     output = job.pmtap("check-plugin", *settings, PLUGINS / "ascend.so", env=machine("a3")).stdout
     assert "It conforms" in output
     assert "not checked: all" not in output and "not checked: samples" not in output

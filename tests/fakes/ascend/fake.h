@@ -49,6 +49,7 @@ int aclInit(const char *config);
 int aclFinalize(void);
 int aclrtSetDevice(int32_t index);
 int aclrtResetDevice(int32_t index);
+int aclrtResetDeviceForce(int32_t index);
 int aclrtGetDevice(int32_t *index);
 int aclrtGetLogicDevIdByUserDevId(int32_t index, int32_t *logic_id);
 int aclrtSynchronizeDeviceWithTimeout(int32_t milliseconds);

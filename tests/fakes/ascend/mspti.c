@@ -31,10 +31,11 @@ static atomic_bool is_on[KIND_COUNT], is_subscribed, is_destroyed, has_disabled,
 static bool is_preloaded;
 static pid_t owner;
 
-__attribute__((constructor)) static void look_for_preload(void)
+__attribute__((constructor)) static void look_around(void)
 {
     const char *list = getenv("LD_PRELOAD");
     is_preloaded = list && strstr(list, "libmspti.so");
+    fake_require(dlopen("libprofapi.so", RTLD_LAZY), "msPTI is loaded only beside libprofapi.so");
 }
 
 static void require_life(void)

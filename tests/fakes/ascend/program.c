@@ -82,6 +82,8 @@ static bool use_device(const struct command *command)
         aclrtSetDevice((int32_t)number);
     } else if (is(command, "reset")) {
         aclrtResetDevice((int32_t)number);
+    } else if (is(command, "force-reset")) {
+        aclrtResetDeviceForce((int32_t)number);
     } else if (is(command, "finalize")) {
         aclFinalize();
     } else if (is(command, "sync")) {

@@ -84,12 +84,22 @@ int aclrtSetDevice(int32_t index)
     return 0;
 }
 
-int aclrtResetDevice(int32_t index)
+static int release(int32_t index)
 {
     fake_require(!fake.is_counting, "aclprof stops before a device is reset");
     fake.devices &= ~(UINT64_C(1) << index);
     current = current == index ? -1 : current;
     return 0;
+}
+
+int aclrtResetDevice(int32_t index)
+{
+    return release(index);
+}
+
+int aclrtResetDeviceForce(int32_t index)
+{
+    return release(index);
 }
 
 int aclrtGetDevice(int32_t *index)

@@ -1,0 +1,2 @@
+/* libprofapi.so, which msPTI only has to find. */
+const int fake_profapi = 1;
