@@ -12,6 +12,7 @@
 
 struct analysis {
     struct process *process;
+    struct notes *notes;
     struct sweep sweep;
     const char *no_timeline; /* why it was not read, or null */
     const char *lost_work;   /* why it cannot tell what the devices did, or null */
@@ -116,8 +117,11 @@ static void find_portions(struct analysis *analysis, struct text host, struct sh
         struct portion portion = {0};
         device->charged = device->energy.reading;
         if (device->charged.standing != ABSENT) {
-            portion = sharing_portion(sharing, host, &process->devices, device,
-                                      &process->calls.dictionary->names);
+            if (!notes_are_given(analysis->notes))
+                portion = sharing_portion(sharing, host, &process->devices, device,
+                                          &process->calls.dictionary->names);
+            NOTE(analysis->notes, portion.joules);
+            NOTE(analysis->notes, portion.is_shared);
             device->charged.value = portion.joules;
             device->charged =
                 portion.joules > 0
@@ -147,14 +151,17 @@ static void read_timeline(struct analysis *analysis, const struct recording *rec
     for (size_t i = 0; i < sweep->count; i++)
         if (sweep->devices[i].portion.joules > 0 && profile->region_count)
             sweep->devices[i].joules = allocate(profile->region_count + 1, sizeof(long double));
-    struct timeline_input input = recording_open_timeline(recording, profile);
-    sweep->input = &input;
     sweep->started_ns = capped_sum(sweep->life.begin,
                                    ticks_duration_ns(&profile->scale, profile->cost.startup_ticks));
     sweep->main_slot = main_slot_of(&process->calls);
-    sweep_run(sweep);
-    recording_close_timeline(&input);
-    sweep->input = NULL;
+    if (!notes_are_given(analysis->notes)) {
+        struct timeline_input input = recording_open_timeline(recording, profile);
+        sweep->input = &input;
+        sweep_run(sweep);
+        recording_close_timeline(&input);
+        sweep->input = NULL;
+    }
+    sweep_note(sweep, profile, analysis->notes);
 }
 
 static struct reading traced_within(struct analysis *analysis, struct stretch stretch)
@@ -280,9 +287,9 @@ const char *why_no_timeline(const struct profile *profile, bool is_wanted)
 
 void analyse_device_time(struct process *process, const struct recording *recording,
                          const struct matches *matches, struct sharing *sharing,
-                         bool reads_timeline)
+                         bool reads_timeline, struct notes *notes)
 {
-    struct analysis analysis = {.process = process, .sweep.matches = matches};
+    struct analysis analysis = {.process = process, .notes = notes, .sweep.matches = matches};
     uint64_t start_ns = process->profile->process.start.ns;
     analysis.sweep.life = (struct stretch){start_ns, capped_sum(start_ns, process->wall_ns)};
     find_doubts(&analysis, recording->ended);

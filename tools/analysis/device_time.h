@@ -8,7 +8,7 @@
  * regions launched. What needs the timeline is absent without it. */
 void analyse_device_time(struct process *process, const struct recording *recording,
                          const struct matches *matches, struct sharing *sharing,
-                         bool reads_timeline);
+                         bool reads_timeline, struct notes *notes);
 
 /* The process's first thread if it has regions, or else the one that launched most. */
 uint32_t main_slot_of(const struct call_tree *calls);

@@ -159,8 +159,23 @@ static struct needs needs_of(const struct profile *profile)
                           has_work && has_unused_metric};
 }
 
+/* Returns whether some activities could not be looked at. */
+static bool read_timeline(struct matching *matching, const struct recording *recording,
+                          struct needs needs)
+{
+    struct timeline_input input = recording_open_timeline(recording, matching->profile);
+    struct timeline_outcome outcome =
+        timeline_decode(&input, &(struct timeline_visitor){matching, .event = learn});
+    if (matching->has_late_values || (needs.regions && matching->matches.regions.count))
+        timeline_decode(&input, &(struct timeline_visitor){matching, .event = match});
+    recording_close_timeline(&input);
+    names_free(&matching->keys);
+    map_free(&matching->activities);
+    return matching->is_full || timeline_lacks_records(matching->profile, outcome);
+}
+
 struct matches matches_of_process(const struct recording *recording, const struct profile *profile,
-                                  bool reads_timeline)
+                                  bool reads_timeline, struct notes *notes)
 {
     struct needs needs = needs_of(profile);
     if (!reads_timeline || (!needs.regions && !needs.values))
@@ -168,16 +183,11 @@ struct matches matches_of_process(const struct recording *recording, const struc
             .doubt =
                 needs.regions ? "only the timeline can tie these activities to regions" : NULL};
     struct matching matching = {.profile = profile};
-    struct timeline_input input = recording_open_timeline(recording, profile);
-    struct timeline_outcome outcome =
-        timeline_decode(&input, &(struct timeline_visitor){&matching, .event = learn});
-    if (matching.has_late_values || (needs.regions && matching.matches.regions.count))
-        timeline_decode(&input, &(struct timeline_visitor){&matching, .event = match});
-    recording_close_timeline(&input);
-    if (needs.regions && (matching.is_full || timeline_lacks_records(profile, outcome)))
+    bool is_partial = !notes_are_given(notes) && read_timeline(&matching, recording, needs);
+    NOTE(notes, is_partial);
+    NOTE_ITEMS(notes, matching.matches.tallies, matching.matches.count);
+    if (needs.regions && is_partial)
         matching.matches.doubt = "only some activities could be tied to their regions";
-    names_free(&matching.keys);
-    map_free(&matching.activities);
     return matching.matches;
 }
 

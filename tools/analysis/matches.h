@@ -3,7 +3,7 @@
 #ifndef PMTAP_ANALYSIS_MATCHES_H
 #define PMTAP_ANALYSIS_MATCHES_H
 
-#include "reader/recording.h"
+#include "analysis/notes.h"
 
 struct matches {
     /* Activities and their values, as a profile would have them.
@@ -20,7 +20,7 @@ struct matches {
 
 /* Reads the timeline only if the totals leave something to match. */
 struct matches matches_of_process(const struct recording *recording, const struct profile *profile,
-                                  bool reads_timeline);
+                                  bool reads_timeline, struct notes *notes);
 void matches_free(struct matches *matches);
 
 /* The node of the region that launched an activity, or 0. */

@@ -8,8 +8,11 @@
 
 struct spender {
     const struct counter *counter;
-    struct node_metric *metric;
+    struct node_metric *metric; /* not used with given notes */
     struct growth *by_position;
+    struct growth whole; /* over the process's life */
+    bool is_traced;      /* some timeline has samples of that time */
+    struct text absence; /* why the node has no total; or empty */
 };
 
 struct spending {
@@ -89,13 +92,13 @@ static double *self_times(const struct process *process, uint32_t main_slot)
     return ns;
 }
 
-static const char *why_regions_lack(const struct spending *spending, struct node_metric *metric)
+static const char *why_regions_lack(const struct spending *spending, const struct spender *spender)
 {
-    if (metric->total.reading.standing == ABSENT)
-        return metric->total.reading.reason.bytes;
+    if (spender->absence.length)
+        return spender->absence.bytes;
     if (spending->no_timeline)
         return spending->no_timeline;
-    if (growth_over(metric, spending->life, true).ns > 0)
+    if (spender->is_traced)
         return "none of its calls on the timeline lies between two of the node's samples";
     return "no timeline has the node's samples of that time";
 }
@@ -117,9 +120,9 @@ static struct node_part give_parts(struct call_tree *calls, const struct spendin
 {
     const struct profile *profile = spending->profile;
     const uint32_t metric = spender->counter->metric;
-    const char *lack = why_regions_lack(spending, spender->metric);
+    const char *lack = why_regions_lack(spending, spender);
     const char *if_unsampled = "the node was not sampled while this process ran";
-    struct growth whole = growth_over(spender->metric, spending->life, false), outside = whole;
+    struct growth whole = spender->whole, outside = whole;
     double wall_ns = self_ns[0];
     for (uint32_t position = 1; position <= profile->region_count; position++) {
         struct growth growth = spender->by_position[position];
@@ -137,44 +140,63 @@ static struct node_part give_parts(struct call_tree *calls, const struct spendin
     struct node_part part = {.metric = metric, .whole = node_part_reading(&all)};
     part.outside = part.whole;
     part.outside.value = fmaxl(rest.value, 0);
-    if (profile->region_count &&
-        !(growth_over(spender->metric, spending->life, true).ns > 0 && !spending->no_timeline))
+    if (profile->region_count && (!spender->is_traced || spending->no_timeline))
         part.outside = reading_absent(lack);
     return part;
 }
 
 static void find_spenders(struct spending *spending, const struct call_tree *calls,
-                          const struct recording *recording, struct nodes *nodes)
+                          const struct recording *recording, struct nodes *nodes,
+                          struct notes *notes)
 {
     for (size_t i = 0; i < calls->counter_count; i++) {
         const struct profile_metric *definition = calls->counters[i].definition;
         if (!is_node_metric(definition))
             continue;
         struct node_metric *metric = host_metric(
-            nodes_visit(nodes, recording->host),
+            nodes_visit(nodes, recording->host, notes),
             dictionary_source(calls->dictionary, definition->backend, definition->name));
-        if (metric)
-            *APPEND(spending->spenders, spending->count) =
-                (struct spender){&calls->counters[i], metric,
-                                 allocate(calls->profile->region_count + 1, sizeof(struct growth))};
+        bool is_found = metric;
+        NOTE(notes, is_found);
+        if (is_found)
+            *APPEND(spending->spenders, spending->count) = (struct spender){
+                &calls->counters[i], metric,
+                .by_position = allocate(calls->profile->region_count + 1, sizeof(struct growth))};
     }
 }
 
+static void consult_node(struct spender *spender, const struct spending *spending,
+                         struct names *names, struct notes *notes)
+{
+    if (!notes_are_given(notes)) {
+        struct reading total = spender->metric->total.reading;
+        spender->whole = growth_over(spender->metric, spending->life, false);
+        spender->is_traced = growth_over(spender->metric, spending->life, true).ns > 0;
+        spender->absence = total.standing == ABSENT ? total.reason : text_of("");
+    }
+    note(notes, spender->by_position,
+         (spending->profile->region_count + 1) * sizeof *spender->by_position);
+    NOTE(notes, spender->whole);
+    NOTE(notes, spender->is_traced);
+    note_reason(notes, names, &spender->absence);
+}
+
 void analyse_node_parts(struct process *process, const struct recording *recording,
-                        struct nodes *nodes)
+                        struct nodes *nodes, struct notes *notes)
 {
     const struct profile *profile = process->profile;
     struct spending spending = {.profile = profile};
-    find_spenders(&spending, &process->calls, recording, nodes);
+    find_spenders(&spending, &process->calls, recording, nodes, notes);
     if (!spending.count)
         return;
     spending.life = life_on_node(profile);
     spending.main_slot = main_slot_of(&process->calls);
     spending.no_timeline = why_no_timeline(profile, nodes->reads_timeline);
-    if (!spending.no_timeline && profile->region_count)
+    if (!spending.no_timeline && profile->region_count && !notes_are_given(notes))
         follow_regions(&spending, recording);
     double *self_ns = self_times(process, spending.main_slot);
     for (size_t i = 0; i < spending.count; i++) {
+        consult_node(&spending.spenders[i], &spending, &process->calls.dictionary->names, notes);
         *APPEND(process->node_parts, process->node_part_count) =
             give_parts(&process->calls, &spending, &spending.spenders[i], self_ns);
         free(spending.spenders[i].by_position);

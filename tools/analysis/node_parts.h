@@ -7,6 +7,6 @@
 
 /* Fills in the process's `node_parts`, and the amounts of its call tree's `launched`. */
 void analyse_node_parts(struct process *process, const struct recording *recording,
-                        struct nodes *nodes);
+                        struct nodes *nodes, struct notes *notes);
 
 #endif

@@ -150,15 +150,27 @@ static void drop_curves(struct nodes *nodes)
     }
 }
 
-struct host *nodes_visit(struct nodes *nodes, struct text name)
+static void free_metrics(struct host *host)
 {
-    if (!nodes->count)
-        list_hosts(nodes);
-    struct host *host = host_named(nodes, name);
+    for (size_t i = 0; i < host->metric_count; i++) {
+        for (size_t n = 0; n < host->metrics[i].meter_count; n++)
+            free(host->metrics[i].meters[n].samplers);
+        free(host->metrics[i].meters);
+        free(host->metrics[i].lives);
+    }
+    free(host->metrics);
+    host->metrics = NULL;
+    host->metric_count = 0;
+}
+
+static void make_current(struct nodes *nodes, struct host *host)
+{
     size_t number = (size_t)(host - nodes->hosts) + 1;
     if (number == nodes->current)
-        return host;
+        return;
     drop_curves(nodes);
+    if (!host->is_loaded)
+        free_metrics(host); /* another member's totals */
     for (size_t i = 0; !host->is_loaded && i < host->recording_count; i++)
         add_recording(nodes, host, host->recordings[i]);
     host->is_loaded = true;
@@ -167,6 +179,59 @@ struct host *nodes_visit(struct nodes *nodes, struct text name)
     for (size_t i = 0; i < host->metric_count; i++)
         node_metric_settle(&host->metrics[i], &nodes->dictionary->names);
     nodes->current = number;
+}
+
+static void note_total(struct node_total *total, struct names *names, struct notes *notes)
+{
+    NOTE(notes, *total);
+    note_reason(notes, names, &total->reading.reason);
+}
+
+static void note_metric(struct node_metric *metric, struct names *names, struct notes *notes)
+{
+    note_name(notes, names, &metric->source);
+    note_name(notes, names, &metric->name);
+    note_name(notes, names, &metric->unit);
+    note_total(&metric->total, names, notes);
+    NOTE(notes, metric->meter_count);
+    if (notes->are_given)
+        metric->meters = allocate(metric->meter_count, sizeof *metric->meters);
+    for (size_t i = 0; i < metric->meter_count; i++) {
+        note_name(notes, names, &metric->meters[i].track);
+        note_total(&metric->meters[i].total, names, notes);
+    }
+}
+
+static void note_host(struct host *host, struct names *names, struct notes *notes)
+{
+    NOTE(notes, host->metric_count);
+    if (notes->are_given)
+        host->metrics = allocate(host->metric_count, sizeof *host->metrics);
+    for (size_t i = 0; i < host->metric_count; i++)
+        note_metric(&host->metrics[i], names, notes);
+}
+
+/* Several members may have read parts of one host. */
+static void take_host(struct host *host, struct names *names, struct notes *notes)
+{
+    struct host repeated = {0};
+    note_host(host->is_loaded || host->metrics ? &repeated : host, names, notes);
+    free_metrics(&repeated);
+}
+
+struct host *nodes_visit(struct nodes *nodes, struct text name, struct notes *notes)
+{
+    if (!nodes->count)
+        list_hosts(nodes);
+    struct host *host = host_named(nodes, name);
+    bool is_new_to_reader = !host->is_loaded;
+    NOTE(notes, is_new_to_reader);
+    if (!notes_are_given(notes))
+        make_current(nodes, host);
+    if (is_new_to_reader && notes_are_given(notes))
+        take_host(host, &nodes->dictionary->names, notes);
+    else if (is_new_to_reader && notes)
+        note_host(host, &nodes->dictionary->names, notes);
     return host;
 }
 
@@ -174,15 +239,8 @@ void nodes_free(struct nodes *nodes)
 {
     drop_curves(nodes);
     for (size_t i = 0; i < nodes->count; i++) {
-        struct host *host = &nodes->hosts[i];
-        for (size_t n = 0; n < host->metric_count; n++) {
-            for (size_t at = 0; at < host->metrics[n].meter_count; at++)
-                free(host->metrics[n].meters[at].samplers);
-            free(host->metrics[n].meters);
-            free(host->metrics[n].lives);
-        }
-        free(host->metrics);
-        free(host->recordings);
+        free_metrics(&nodes->hosts[i]);
+        free(nodes->hosts[i].recordings);
     }
     free(nodes->hosts);
     names_free(&nodes->host_names);

@@ -4,8 +4,8 @@
 #define PMTAP_ANALYSIS_NODES_H
 
 #include "analysis/curve.h"
+#include "analysis/notes.h"
 #include "analysis/totals.h"
-#include "reader/catalog.h"
 
 /* One process's samples of a meter. */
 struct node_sampler {
@@ -69,8 +69,8 @@ struct nodes {
 /* Whether its backend asks for this treatment. */
 bool is_node_metric(const struct profile_metric *metric);
 
-/* Makes a host the current one. */
-struct host *nodes_visit(struct nodes *nodes, struct text name);
+/* Makes a host the current one. From given notes it only gets its totals. */
+struct host *nodes_visit(struct nodes *nodes, struct text name, struct notes *notes);
 void nodes_free(struct nodes *nodes);
 
 /* Null if there is none. */

@@ -130,7 +130,8 @@ static struct totals sum_threads(const struct process *process, bool is_flat)
 
 void process_analyse(struct process *process, const struct recording *recording,
                      const struct profile *profile, struct dictionary *dictionary,
-                     struct sharing *sharing, struct nodes *nodes, unsigned wanted)
+                     struct sharing *sharing, struct nodes *nodes, unsigned wanted,
+                     struct notes *notes)
 {
     uint64_t ticks = capped_difference(profile->process.end_ticks, profile->process.start.ticks);
     *process = (struct process){
@@ -143,11 +144,11 @@ void process_analyse(struct process *process, const struct recording *recording,
     process->formulas = formulas_of_process(profile, dictionary, &process->formula_count);
     process->devices = devices_of_process(profile, &process->series, dictionary);
     struct matches matches = matches_of_process(
-        recording, profile, wanted & WANT_TIMELINE && profile->process.has_timeline);
+        recording, profile, wanted & WANT_TIMELINE && profile->process.has_timeline, notes);
     process->work = work_of_process(&process->calls, &matches);
-    analyse_device_time(process, recording, &matches, sharing, wanted & WANT_TIMELINE);
+    analyse_device_time(process, recording, &matches, sharing, wanted & WANT_TIMELINE, notes);
     matches_free(&matches);
-    analyse_node_parts(process, recording, nodes);
+    analyse_node_parts(process, recording, nodes, notes);
     process->cost = cost_of(process);
     for (size_t i = 0; i < process->calls.thread_count; i++) {
         const struct thread_part *part = &process->calls.threads[i];

@@ -59,12 +59,14 @@ struct process {
 enum { WANT_TREE = 1, WANT_FLAT = 2, WANT_TIMELINE = 4 };
 
 struct nodes;
+struct notes;
 struct sharing;
 
-/* The profile must outlive the result. */
+/* The profile must outlive the result. `notes` may be null. */
 void process_analyse(struct process *process, const struct recording *recording,
                      const struct profile *profile, struct dictionary *dictionary,
-                     struct sharing *sharing, struct nodes *nodes, unsigned wanted);
+                     struct sharing *sharing, struct nodes *nodes, unsigned wanted,
+                     struct notes *notes);
 void process_free(struct process *process);
 
 /* NaN if unknown. */

@@ -1,5 +1,6 @@
 #include "analysis/sharing.h"
 
+#include "analysis/team.h"
 #include "reader/memory.h"
 
 #include <math.h>
@@ -94,18 +95,17 @@ static void add_claims(struct sharing *sharing, const struct recording *recordin
     profile_free(&profile);
 }
 
-/* Of the processes that were left out, only those on a selected one's host matter. */
+/* Only the hosts of the selected processes that this member reads matter. */
 static void load(struct sharing *sharing)
 {
     const struct run *run = sharing->run;
     struct names hosts = {0};
-    for (size_t i = 0; i < run->count + run->left_out; i++) {
-        const struct recording *recording = run->recordings[i];
-        if (i < run->count)
-            names_add(&hosts, recording->host);
-        if (names_find(&hosts, recording->host))
-            add_claims(sharing, recording);
-    }
+    for (size_t i = 0; i < run->count; i++)
+        if (team_reads(run, i))
+            names_add(&hosts, run->recordings[i]->host);
+    for (size_t i = 0; i < run->count + run->left_out; i++)
+        if (names_find(&hosts, run->recordings[i]->host))
+            add_claims(sharing, run->recordings[i]);
     names_free(&hosts);
     for (size_t i = 0; i < sharing->pool_count; i++)
         settle(&sharing->pools[i]);

@@ -1,5 +1,6 @@
 #include "analysis/survey.h"
 
+#include "analysis/readers.h"
 #include "analysis/warnings.h"
 #include "reader/memory.h"
 
@@ -192,11 +193,8 @@ bool survey_next(struct survey *survey)
     process_free(&survey->process);
     profile_free(&survey->profile);
     while (survey->next < survey->run->count) {
-        survey->recording = survey->run->recordings[survey->next++];
-        if (!recording_load(survey->recording, &survey->profile, &survey->warnings))
+        if (!read_next_process(survey))
             continue;
-        process_analyse(&survey->process, survey->recording, &survey->profile, &survey->dictionary,
-                        &survey->sharing, &survey->nodes, survey->wanted);
         add_process(survey);
         return true;
     }
@@ -224,6 +222,7 @@ void survey_free(struct survey *survey)
     series_free(&survey->series);
     fleet_free(&survey->fleet);
     placement_free(&survey->placement);
+    parcel_free(&survey->notes.parcel);
     sharing_free(&survey->sharing);
     nodes_free(&survey->nodes);
     for (size_t i = 0; i < survey->stack_count; i++)

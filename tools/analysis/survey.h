@@ -6,6 +6,7 @@
 #include "analysis/fleet.h"
 #include "analysis/imports.h"
 #include "analysis/nodes.h"
+#include "analysis/notes.h"
 #include "analysis/placement.h"
 #include "analysis/sharing.h"
 #include "analysis/uncounted.h"
@@ -54,6 +55,7 @@ struct survey {
 
     /* On the way to the fields above. */
     size_t next;
+    struct notes notes; /* from the member that has read the next recordings */
     struct sharing sharing;
     struct profile profile;
     struct member member;

@@ -180,3 +180,29 @@ void sweep_run(struct sweep *sweep)
     set_tracing(sweep, false, sweep->life.end);
     map_free(&sweep->devices_by_track);
 }
+
+static void note_device(struct swept_device *swept, size_t positions, struct notes *notes)
+{
+    NOTE(notes, swept->activities);
+    NOTE(notes, swept->seen_joules);
+    if (swept->joules)
+        note(notes, swept->joules, positions * sizeof *swept->joules);
+    struct device *device = swept->device;
+    NOTE(notes, device->split);
+    NOTE(notes, device->at_work);
+    NOTE(notes, device->steps.count);
+    NOTE(notes, device->steps.sum);
+    NOTE(notes, device->steps.slowest);
+    NOTE_ITEMS(notes, device->steps.listed, device->steps.listed_count);
+}
+
+void sweep_note(struct sweep *sweep, const struct profile *profile, struct notes *notes)
+{
+    NOTE_ITEMS(notes, sweep->traced.points, sweep->traced.count);
+    NOTE(notes, sweep->has_windows);
+    NOTE(notes, sweep->lacks_records);
+    NOTE(notes, sweep->launches);
+    NOTE(notes, sweep->late_launches);
+    for (size_t i = 0; i < sweep->count; i++)
+        note_device(&sweep->devices[i], profile->region_count + 1, notes);
+}

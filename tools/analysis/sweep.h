@@ -75,6 +75,9 @@ struct sweep {
 
 void sweep_run(struct sweep *sweep);
 
+/* All that is used of a sweep after it has run. */
+void sweep_note(struct sweep *sweep, const struct profile *profile, struct notes *notes);
+
 /* A lower bound of the launch calls whose activities an unfinished process has not recorded. */
 uint64_t sweep_lost_launches(const struct sweep *sweep);
 

@@ -22,11 +22,9 @@ uint32_t team_size(void)
     return team.size;
 }
 
-/* In turns, so that all members work while the leader takes their results in order. */
 uint32_t team_reader(const struct run *run, size_t index)
 {
-    int32_t rank = run->recordings[index]->rank;
-    return (uint32_t)((rank == NO_RANK ? index : (size_t)rank) % team.size);
+    return run->recordings[index]->reader;
 }
 
 void parcel_put(struct parcel *parcel, const void *bytes, size_t length)
@@ -116,13 +114,9 @@ struct parcel *team_share(struct parcel *mine)
     return parcels;
 }
 
-void team_announce(struct parcel *parcel)
+void team_announce(const struct parcel *parcel)
 {
-    if (!team_leads()) {
-        parcel_free(parcel);
-        *parcel = team_receive(LEADER);
-    }
-    for (uint32_t i = LEADER + 1; team_leads() && i < team.size; i++)
+    for (uint32_t i = LEADER + 1; i < team.size; i++)
         team.send(i, parcel);
 }
 

@@ -1,5 +1,5 @@
-/* The processes among which a report's work is divided. All hold the same catalog, and make the
- * calls that are marked "together" in the same order. The plain command is a team of one. */
+/* The processes among which a report's work is divided. Within a task (see orders.h), all make
+ * the calls that are marked "together" in the same order. The plain command is a team of one. */
 #ifndef PMTAP_ANALYSIS_TEAM_H
 #define PMTAP_ANALYSIS_TEAM_H
 
@@ -55,15 +55,15 @@ void team_exchange(struct parcel *parcels);
 struct parcel *team_gather(struct parcel *mine);
 struct parcel *team_share(struct parcel *mine);
 
-/* Together. Replaces everyone's parcel by the leader's. */
-void team_announce(struct parcel *parcel);
-
 /* Together. Whether it holds for some member. */
 bool team_any(bool holds);
 
 /* Between two members, in order. Sending takes over the parcel, and may wait for its receiver. */
 void team_send(uint32_t to, struct parcel *parcel);
 struct parcel team_receive(uint32_t from);
+
+/* Sends a copy of the leader's parcel to each other member. */
+void team_announce(const struct parcel *parcel);
 
 /* How a team of several moves its parcels. None of these returns after a failure. */
 struct team_transport {

@@ -30,6 +30,25 @@ struct catalog {
     char *error; /* one printable sentence, after a failure */
 };
 
+/* A regular file that the search has come across. */
+struct sighting {
+    char *path;
+    uint64_t inode;
+    bool is_named; /* by the user */
+
+    /* Once it is identified. */
+    int error; /* from opening it */
+    bool is_empty;
+    struct file_state state;
+    struct recording alone; /* if it has an id */
+};
+
+void sighting_identify(struct sighting *sighting);
+void sighting_free(struct sighting *sighting);
+
+/* Replaces the loop over sighting_identify in every later catalog_open. */
+void catalog_delegate(void (*identify)(struct sighting *sightings, size_t count));
+
 /* Fails if a path is missing or holds no recording. Free the catalog either way. */
 bool catalog_open(struct catalog *catalog, char *const *paths, size_t path_count);
 void catalog_free(struct catalog *catalog);

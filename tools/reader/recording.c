@@ -44,22 +44,32 @@ bool recording_has_profile(const struct recording *recording)
     return recording->file_count && newest_file(recording)->state.has_profile;
 }
 
+static const struct {
+    const char *key;
+    size_t offset;
+} properties[RECORDING_PROPERTIES] = {
+    {"host", offsetof(struct recording, host)},
+    {"command", offsetof(struct recording, command)},
+    {"run_id", offsetof(struct recording, run_id)},
+    {"tree", offsetof(struct recording, tree)},
+    {"process", offsetof(struct recording, identity)},
+    {"ancestors", offsetof(struct recording, ancestors)},
+    {"arena", offsetof(struct recording, arena)},
+};
+
+struct text *recording_property(struct recording *recording, size_t number)
+{
+    return (struct text *)((char *)recording + properties[number].offset);
+}
+
 /* With a null profile, only frees the old values. */
 static void set_properties(struct recording *recording, const struct profile *profile)
 {
-    const struct {
-        const char *key;
-        struct text *value;
-    } properties[] = {
-        {"host", &recording->host},        {"command", &recording->command},
-        {"run_id", &recording->run_id},    {"tree", &recording->tree},
-        {"process", &recording->identity}, {"ancestors", &recording->ancestors},
-        {"arena", &recording->arena},
-    };
-    for (size_t i = 0; i < COUNT_OF(properties); i++) {
-        text_free(*properties[i].value);
+    for (size_t i = 0; i < RECORDING_PROPERTIES; i++) {
+        struct text *value = recording_property(recording, i);
+        text_free(*value);
         if (profile)
-            *properties[i].value = text_copy(profile_property(profile, properties[i].key));
+            *value = text_copy(profile_property(profile, properties[i].key));
     }
 }
 
@@ -96,14 +106,31 @@ static int in_timeline_order(const void *a, const void *b)
     return order ? order : strcmp(left->path, right->path);
 }
 
-void recording_add_file(struct recording *recording, const char *path, struct file_state state,
-                        const struct profile *profile)
+struct recording recording_of_file(const char *path, struct file_state state,
+                                   const struct profile *profile)
 {
-    struct recording_file *file = APPEND(recording->files, recording->file_count);
+    struct recording recording = {0};
+    struct recording_file *file = APPEND(recording.files, recording.file_count);
     file->path = string_format("%s", path);
     set_state(file, state, profile);
-    if (state.has_profile && newest_file(recording) == file)
-        describe(recording, file, profile);
+    if (state.has_profile)
+        describe(&recording, file, profile);
+    return recording;
+}
+
+void recording_absorb(struct recording *recording, struct recording *alone)
+{
+    struct recording_file *file = APPEND(recording->files, recording->file_count);
+    *file = alone->files[--alone->file_count];
+    if (file->state.has_profile && newest_file(recording) == file) {
+        recording->process = alone->process;
+        recording->ended = alone->ended;
+        for (size_t i = 0; i < RECORDING_PROPERTIES; i++) {
+            struct text older = *recording_property(recording, i);
+            *recording_property(recording, i) = *recording_property(alone, i);
+            *recording_property(alone, i) = older;
+        }
+    }
     array_sort(recording->files, recording->file_count, sizeof *file, in_timeline_order);
 }
 

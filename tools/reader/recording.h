@@ -29,7 +29,13 @@ struct recording {
      * rank from it. */
     int32_t rank;
     bool is_helper;
+
+    uint32_t reader; /* the member of a team that opens its files */
 };
+
+/* The texts above, by number. */
+enum { RECORDING_PROPERTIES = 7 };
+struct text *recording_property(struct recording *recording, size_t number);
 
 /* "clean", "recovered", "truncated" or "running". */
 const char *ended_name(enum ended ended);
@@ -47,9 +53,12 @@ struct timeline_input recording_open_timeline(const struct recording *recording,
                                               const struct profile *profile);
 void recording_close_timeline(struct timeline_input *input);
 
-/* Adds a file, with its profile if it has one. */
-void recording_add_file(struct recording *recording, const char *path, struct file_state state,
-                        const struct profile *profile);
+/* A recording of one file, with its profile if it has one. */
+struct recording recording_of_file(const char *path, struct file_state state,
+                                   const struct profile *profile);
+
+/* Takes the file of such a recording. Free that afterwards. */
+void recording_absorb(struct recording *recording, struct recording *alone);
 bool recording_has_profile(const struct recording *recording);
 void recording_free(struct recording *recording);
 
