@@ -39,6 +39,20 @@ def test_real_sums(job, name, calls, ns, cube_cycles, vector_cycles):
     assert sum(values(kernel).get("aiv_total_cycles", 0) for kernel in got) == vector_cycles
 
 
+def test_the_text_gives_the_pipelines_shares_and_leaves_their_counters_to_all(job):
+    got = kernels(imported(job, captured("ascend/kernel_details_pipe.csv")))
+    with open(captured("ascend/kernel_details_pipe.csv"), newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["Type"] == "Conv2D"]
+    busy = sum(float(row["aic_mac_ratio"]) * float(row["aicore_time(us)"]) for row in rows)
+    share = 100 * busy / sum(float(row["aicore_time(us)"]) for row in rows)
+    formulas = got["Conv2D [AI_CORE]"]["formulas"]
+    assert formulas["cube"]["value"] == pytest.approx(share, rel=0.01)
+    assert formulas["vector"]["status"] == "absent"
+    text = job.pmtap("report", job.out).stdout
+    assert "cube load" in text and "aic_mac_ratio" not in text
+    assert "aic_mac_ratio" in job.pmtap("report", "--all", job.out).stdout
+
+
 def test_sums_levels_and_absences(job):
     nothing = dict.fromkeys(["Stream ID", "aic_total_cycles", "aic_mac_time(us)"], "N/A")
     rows = [

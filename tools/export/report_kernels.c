@@ -9,7 +9,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { USUAL_ROWS = 15, BRIEF_ROWS = 5, USUAL_COUNTERS = 32, ROOM_FOR_FIGURES = 44 };
+enum { USUAL_ROWS = 15, BRIEF_ROWS = 5, ROOM_FOR_FIGURES = 44 };
+enum { USUAL_COUNTERS = 32, COUNTERS_BESIDE_FORMULAS = 12 };
 
 enum column { CALLS, TOTAL, KERNEL_SHARE, SHARE, BYTES, BANDWIDTH, PER_CALL, MOST, COLUMNS };
 
@@ -147,6 +148,26 @@ struct counter_column {
     uint32_t metric, unit;
 };
 
+static bool is_listed(const struct list *list, uint32_t metric)
+{
+    const struct dictionary *dictionary = &list->survey->dictionary;
+    return dictionary->metrics[metric].is_in_kernels &&
+           !is_left_to_formulas(dictionary, metric, list->page->shows_all, list->notes);
+}
+
+/* Dozens of counters would bury the formulas. */
+static size_t counters_to_show(const struct list *list, bool has_formulas)
+{
+    size_t all = 0;
+    for (uint32_t i = 0; i < list->survey->dictionary.metric_count; i++)
+        all += is_listed(list, i);
+    if (list->page->shows_all || all <= (has_formulas ? COUNTERS_BESIDE_FORMULAS : USUAL_COUNTERS))
+        return all;
+    size_t shown = has_formulas ? 0 : USUAL_COUNTERS;
+    add_note(list->notes, string_format("--all shows %zu more counters of kernels.", all - shown));
+    return shown;
+}
+
 static struct counter_column *add_counter_columns(struct table *table, const struct list *list)
 {
     const struct dictionary *dictionary = &list->survey->dictionary;
@@ -160,21 +181,17 @@ static struct counter_column *add_counter_columns(struct table *table, const str
         table_add_column(table, mention(names_text(&dictionary->names, formula->name)).text, false);
         note_formula(list->notes, dictionary, formula);
     }
-    size_t counters = 0;
-    for (uint32_t i = 0; i < dictionary->metric_count; i++) {
-        if (!dictionary->metrics[i].is_in_kernels ||
-            is_left_to_formulas(dictionary, i, list->page->shows_all, list->notes) ||
-            (++counters > USUAL_COUNTERS && !list->page->shows_all))
+    size_t room = counters_to_show(list, table->column_count);
+    for (uint32_t i = 0; room && i < dictionary->metric_count; i++) {
+        if (!is_listed(list, i))
             continue;
+        room--;
         columns[table->column_count] =
             (struct counter_column){NULL, i, dictionary->metrics[i].unit};
         char *heading = text_printable(metric_name(dictionary, i));
         table_add_column(table, heading, false);
         free(heading);
     }
-    if (counters > USUAL_COUNTERS && !list->page->shows_all)
-        add_note(list->notes, string_format("--all shows %zu more counters of kernels.",
-                                            counters - USUAL_COUNTERS));
     return columns;
 }
 
