@@ -61,9 +61,9 @@ static bool remove_suffix(struct text *text, struct text suffix)
 }
 
 /* Matches from the end, because a name may itself hold slashes. */
-static bool is_root(const struct dictionary *dictionary, uint32_t path)
+bool path_is_spelt(const struct dictionary *dictionary, uint32_t path, const char *word)
 {
-    struct text rest = text_of(dictionary->root);
+    struct text rest = text_of(word);
     for (; path != WHOLE_PROCESS; path = dictionary->paths[path].parent) {
         struct text name = path_name(dictionary, path), shown = text_escape(name, TEXT_PRINTABLE);
         bool matches = remove_suffix(&rest, shown) || remove_suffix(&rest, name);
@@ -86,7 +86,7 @@ uint32_t dictionary_path(struct dictionary *dictionary, uint32_t parent, uint32_
     struct path *path = APPEND(dictionary->paths, dictionary->path_count);
     const struct path *above = &dictionary->paths[parent];
     *path = (struct path){.parent = parent, .name = name, .depth = above->depth + 1};
-    path->is_selected = above->is_selected || is_root(dictionary, number);
+    path->is_selected = above->is_selected || path_is_spelt(dictionary, number, dictionary->root);
     return number;
 }
 

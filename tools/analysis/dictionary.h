@@ -82,6 +82,9 @@ const struct formula *formula_named(const struct dictionary *dictionary, struct 
 struct text path_name(const struct dictionary *dictionary, uint32_t path);
 struct text metric_name(const struct dictionary *dictionary, uint32_t metric);
 
+/* Whether the user's `word` is the path's last names, joined by slashes. */
+bool path_is_spelt(const struct dictionary *dictionary, uint32_t path, const char *word);
+
 /* The paths from the top down to `path`, as many as its depth. The caller frees them. */
 uint32_t *path_lineage(const struct dictionary *dictionary, uint32_t path);
 
