@@ -17,8 +17,9 @@ from harness import PMTAP, Job, missing  # noqa: E402
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
-# These test the parts of the command that have one thread, and parsing.
-SINGLE_THREADED = ("report", "export", "config", "docs", "doctor", "list", "headers", "plugin_path")
+# These test parsing, and the parts of the command and the core that have one thread.
+SINGLE_THREADED = """amd_devices amd_oracle check_plugin config cpu_groups docs doctor export headers
+    import list model nvidia_devices plugin_path recover regions replay report run""".split()
 
 
 def pytest_itemcollected(item):

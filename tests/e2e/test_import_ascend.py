@@ -5,7 +5,7 @@ import csv
 import pytest
 from vendor_csv import captured, imported, kernels, refusal, save, task, values
 
-pytestmark = [pytest.mark.single_threaded, pytest.mark.usefixtures("libcsv")]
+pytestmark = pytest.mark.usefixtures("libcsv")
 
 
 def test_the_vendors_own_totals(job):

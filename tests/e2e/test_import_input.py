@@ -16,7 +16,7 @@ from vendor_csv import (
     values,
 )
 
-pytestmark = [pytest.mark.single_threaded, pytest.mark.usefixtures("libcsv")]
+pytestmark = pytest.mark.usefixtures("libcsv")
 
 NAME = 'f<a, "b">;µ'
 SAMPLES = {

@@ -13,7 +13,7 @@ from vendor_csv import (
     values,
 )
 
-pytestmark = [pytest.mark.single_threaded, pytest.mark.usefixtures("libcsv")]
+pytestmark = pytest.mark.usefixtures("libcsv")
 
 FLOP_COUNTERS = {
     f"SQ_INSTS_VALU_{operation}_{precision}": count * weight

@@ -304,7 +304,6 @@ def test_an_unusable_arena_is_named_and_kept(job, offset, data, expected):
     assert arenas(job) == [arena] and not list(job.dir.rglob("*-recovered.pmtap"))
 
 
-@pytest.mark.single_threaded
 def test_a_damaged_arena_is_refused_or_gives_a_readable_recording(job):
     arena = kill(job, max_paths=8, max_names=8, max_threads=2, buffer_size="8K")
     whole, chance, outcomes = arena.read_bytes(), random.Random(1), set()
