@@ -10,7 +10,6 @@
 struct order {
     enum team_task task;
     unsigned flags;
-    bool has_new_run;
 };
 
 /* An order that came in place of the request for an offer, which is an empty parcel. */
@@ -41,17 +40,18 @@ static void free_given_run(struct run *run)
 
 void team_summon(enum team_task task, const struct run *run, unsigned flags)
 {
-    static const struct run *known_run;
     if (team_size() == 1 || !team_leads())
         return;
-    struct order order = {task, flags, .has_new_run = run && run != known_run};
+    const struct order order = {task, flags};
     struct notes notes = {0};
-    NOTE(&notes, order);
-    if (order.has_new_run) {
+    for (uint32_t member = LEADER + 1; member < team_size(); member++) {
+        parcel_put(&notes.parcel, &order, sizeof order);
+        team_send(member, &notes.parcel);
+    }
+    if (run) {
         divide_run(run);
         struct run copy = *run;
         note_run(&notes, &copy);
-        known_run = run;
     }
     team_announce(&notes.parcel);
     parcel_free(&notes.parcel);
@@ -78,10 +78,10 @@ static struct order next_order(struct run *run)
     early_order = (struct parcel){0};
     struct order order;
     NOTE(&notes, order);
-    if (order.has_new_run) {
-        free_given_run(run);
+    parcel_free(&notes.parcel);
+    team_announce(&notes.parcel);
+    if (notes.parcel.length)
         note_run(&notes, run);
-    }
     parcel_free(&notes.parcel);
     return order;
 }
@@ -94,6 +94,6 @@ void team_serve(void)
             identify_together(NULL, 0);
         else
             read_for_leader(&run, order.flags);
+        free_given_run(&run);
     }
-    free_given_run(&run);
 }

@@ -176,8 +176,21 @@ static int rarest_first(const void *a, const void *b)
                                        : ORDER(left->path, right->path);
 }
 
+/* A full disk cuts the file of every rank. */
+static void shorten_file_warnings(struct lines *warnings)
+{
+    enum { NAMED_FILES = 10 };
+    if (warnings->count <= NAMED_FILES + 1)
+        return;
+    size_t more = warnings->count - NAMED_FILES;
+    while (warnings->count > NAMED_FILES)
+        free(warnings->items[--warnings->count]);
+    lines_add(warnings, "%zu more warnings about single files; --rank shows those of a rank", more);
+}
+
 static void conclude(struct survey *survey)
 {
+    shorten_file_warnings(&survey->warnings);
     close_member(survey);
     if (survey->step_median_count)
         survey->steps.median_ns = median_of(survey->step_medians, survey->step_median_count);

@@ -114,10 +114,10 @@ struct parcel *team_share(struct parcel *mine)
     return parcels;
 }
 
-void team_announce(const struct parcel *parcel)
+void team_announce(struct parcel *parcel)
 {
-    for (uint32_t i = LEADER + 1; i < team.size; i++)
-        team.send(i, parcel);
+    if (team.size > 1)
+        team.announce(parcel);
 }
 
 bool team_any(bool holds)

@@ -55,6 +55,9 @@ void team_exchange(struct parcel *parcels);
 struct parcel *team_gather(struct parcel *mine);
 struct parcel *team_share(struct parcel *mine);
 
+/* Together. Fills the empty parcel of each other member with a copy of the leader's. */
+void team_announce(struct parcel *parcel);
+
 /* Together. Whether it holds for some member. */
 bool team_any(bool holds);
 
@@ -62,13 +65,11 @@ bool team_any(bool holds);
 void team_send(uint32_t to, struct parcel *parcel);
 struct parcel team_receive(uint32_t from);
 
-/* Sends a copy of the leader's parcel to each other member. */
-void team_announce(const struct parcel *parcel);
-
 /* How a team of several moves its parcels. None of these returns after a failure. */
 struct team_transport {
     uint32_t place, size;
     void (*exchange)(struct parcel *parcels);
+    void (*announce)(struct parcel *parcel);
     void (*send)(uint32_t to, const struct parcel *parcel);
     struct parcel (*receive)(uint32_t from);
 };
