@@ -185,3 +185,10 @@ def test_misuse(job, kernels, arguments, complaint):
 
 def test_help_has_an_example(job):
     assert "Example: pmtap import -o" in job.pmtap("import", "--help").stdout
+
+
+def test_only_import_needs_libcsv(job, kernels):
+    (job.dir / "libcsv.so.3").write_text("a file that ends the loader's search")
+    env = {"LD_LIBRARY_PATH": job.dir}
+    job.pmtap("--version", env=env)
+    assert "install libcsv" in job.pmtap("import", "-o", job.out, kernels, env=env, status=1).stderr

@@ -12,8 +12,29 @@ const char *cells_at(const struct cells *cells, size_t index)
 
 #ifdef PMTAP_HAVE_LIBCSV
 #include <csv.h>
+#include <dlfcn.h>
 
 #define BLANKS " \t\n"
+#define LIBRARY "libcsv.so.3"
+#define EACH_FUNCTION(X) X(init) X(set_delim) X(set_realloc_func) X(set_space_func) X(parse) X(free)
+
+/* Loaded on demand, so that the other commands run on nodes that lack it. */
+static struct {
+#define DECLARE(name) __typeof__(csv_##name) *(name);
+    EACH_FUNCTION(DECLARE)
+} libcsv;
+
+static bool load(void)
+{
+    static bool is_loaded;
+    void *library = is_loaded ? NULL : dlopen(LIBRARY, RTLD_NOW);
+    if (library) {
+        is_loaded = true;
+#define BIND(name) is_loaded &= (*(void **)&libcsv.name = dlsym(library, "csv_" #name)) != NULL;
+        EACH_FUNCTION(BIND)
+    }
+    return is_loaded;
+}
 
 /* Drops the blanks around a cell. A no-break space becomes a plain one. */
 static void take_cell(void *text, size_t length, void *context)
@@ -61,17 +82,19 @@ static void *grow(void *bytes, size_t size)
     return reallocate(bytes, size, 1);
 }
 
-bool cells_start(struct cells *cells, char delimiter)
+const char *cells_start(struct cells *cells, char delimiter)
 {
+    if (!load())
+        return LIBRARY ", which reads CSV, cannot be loaded; install libcsv";
     cells_free(cells);
     cells->is_whole = true;
     cells->parser = allocate(1, sizeof *cells->parser);
-    csv_init(cells->parser, CSV_REPALL_NL);
-    csv_set_delim(cells->parser, (unsigned char)delimiter);
-    csv_set_realloc_func(cells->parser, grow);
+    libcsv.init(cells->parser, CSV_REPALL_NL);
+    libcsv.set_delim(cells->parser, (unsigned char)delimiter);
+    libcsv.set_realloc_func(cells->parser, grow);
     if (delimiter == '\t')
-        csv_set_space_func(cells->parser, is_space);
-    return true;
+        libcsv.set_space_func(cells->parser, is_space);
+    return NULL;
 }
 
 void cells_feed(struct cells *cells, const char *line, size_t length)
@@ -79,13 +102,13 @@ void cells_feed(struct cells *cells, const char *line, size_t length)
     if (cells->is_whole)
         cells->count = cells->length = 0;
     cells->is_whole = false;
-    csv_parse(cells->parser, line, length, take_cell, end_row, cells);
+    libcsv.parse(cells->parser, line, length, take_cell, end_row, cells);
 }
 
 void cells_free(struct cells *cells)
 {
     if (cells->parser)
-        csv_free(cells->parser);
+        libcsv.free(cells->parser);
     free(cells->parser);
     free(cells->bytes);
     free(cells->starts);
@@ -94,10 +117,11 @@ void cells_free(struct cells *cells)
 
 #else
 
-bool cells_start(struct cells *cells, char delimiter)
+const char *cells_start(struct cells *cells, char delimiter)
 {
     (void)cells, (void)delimiter;
-    return false;
+    return "this pmtap was built without libcsv, which reads CSV; install libcsv-dev and build it "
+           "again";
 }
 
 void cells_feed(struct cells *cells, const char *line, size_t length)

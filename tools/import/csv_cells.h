@@ -12,8 +12,8 @@ struct cells {
     bool is_whole; /* false while a quoted cell goes on in the next line */
 };
 
-/* Starts afresh, on zeroed or used cells. False if pmtap was built without libcsv. */
-bool cells_start(struct cells *cells, char delimiter);
+/* Starts afresh, on zeroed or used cells. Returns null, or why there is no libcsv. */
+const char *cells_start(struct cells *cells, char delimiter);
 
 /* Adds a line, with its end. After a whole row it begins the next. */
 void cells_feed(struct cells *cells, const char *line, size_t length);

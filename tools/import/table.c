@@ -102,9 +102,9 @@ static bool find_header(struct table *table)
     while (table->file.line_number < TITLE_LINE_LIMIT && next_line(table)) {
         for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
             table->delimiter = *delimiter;
-            if (!cells_start(&table->header, *delimiter))
-                return table_fail(table, "this pmtap was built without libcsv, which reads CSV; "
-                                         "install libcsv-dev and build it again");
+            const char *lack = cells_start(&table->header, *delimiter);
+            if (lack)
+                return table_fail(table, "%s", lack);
             cells_feed(&table->header, table->file.line, table->file.length);
             if (has_landmarks(table))
                 return true;
