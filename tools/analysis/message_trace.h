@@ -43,6 +43,7 @@ struct trace {
 struct message_end {
     uint64_t channel, tag, sequence, bytes; /* as in a pmtap_message */
     uint64_t start_ns;                      /* the begin of `start_call` */
+    uint64_t ready_ns;                      /* the begin of `call`, less its polling */
     uint64_t end_ns;                        /* the end of `call` */
     uint32_t process;                       /* its position in the run */
     uint32_t start_call;                    /* NO_CALL: not on the timeline, but start_ns holds */
@@ -52,7 +53,14 @@ struct message_end {
 };
 
 /* Why a process may lack an end. */
-enum { TRACE_ABSENT = 1, TRACE_HAS_LOSSES = 2, TRACE_HAS_WINDOWS = 4, TRACE_IS_CUT = 8 };
+enum {
+    TRACE_ABSENT = 1,
+    TRACE_HAS_LOSSES = 2,
+    TRACE_HAS_WINDOWS = 4,
+    TRACE_IS_CUT = 8,
+    TRACE_HAS_UNNUMBERED = 16,
+    TRACE_HAS_MALFORMED = 32,
+};
 
 struct trace_reading {
     struct trace trace;

@@ -10,7 +10,6 @@
 
 enum unmatched_cause {
     UNMATCHED_MISSING_RANK, /* the partner has no recording, or none with calls */
-    UNMATCHED_LEFT_OUT,     /* the user selected other ranks */
     UNMATCHED_NO_TIMELINE,
     UNMATCHED_LOST,       /* the partner dropped records, or its file is damaged */
     UNMATCHED_WINDOW,     /* a schedule or a pause left part of the partner's time out */
@@ -36,12 +35,10 @@ struct message_counts {
 
 uint64_t unmatched_total(const struct message_counts *counts);
 
-struct team;
 struct message_store;
 
 struct messages {
     const struct run *run;
-    struct team *team;
     bool has_calls; /* false: no process used a hook */
     struct message_counts counts;
     struct clocks clocks;
@@ -49,8 +46,8 @@ struct messages {
     struct message_store *store;
 };
 
-/* Every member of the team calls this; a null team is this process alone. */
-void messages_match(struct messages *messages, const struct run *run, struct team *team);
+/* Together. It reads the whole run, even the processes that a selection has left out. */
+void messages_match(struct messages *messages, const struct run *run);
 void messages_free(struct messages *messages);
 
 /* The trace of one of this member's processes, in its own time or on the axis. Free it. */

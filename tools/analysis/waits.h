@@ -37,8 +37,8 @@ struct waits {
     uint64_t ns, inherited_ns; /* the sum of the waits, as of the blames; and a part of it */
 };
 
-/* Every member of the messages' team calls this, and the first gets the result, with paths in
- * `dictionary`. */
+/* Together. Only the leader gets the result, with paths in `dictionary`, which others may leave
+ * null. */
 void waits_find(struct waits *waits, const struct messages *messages,
                 struct dictionary *dictionary);
 void waits_free(struct waits *waits);
