@@ -326,7 +326,7 @@ static void write_identity(struct json *json, const struct survey *survey)
     json_close(json, ']');
     json_open(json, "files", '[');
     for (size_t i = 0; i < recording->file_count; i++)
-        json_word(json, NULL, recording->files[i].path);
+        json_word(json, NULL, recording_file_name(recording, i));
     json_close(json, ']');
 }
 

@@ -39,6 +39,15 @@ static struct recording_file *newest_file(const struct recording *recording)
     return newest;
 }
 
+const char *recording_file_name(const struct recording *recording, size_t index)
+{
+    static const char descriptors[] = "/proc/self/fd/";
+    const struct recording_file *file = &recording->files[index];
+    bool is_in_memory = file->process.ending == PMTAP_ENDING_RECOVERED &&
+                        strncmp(file->path, descriptors, strlen(descriptors)) == 0;
+    return is_in_memory ? recording->arena.bytes : file->path;
+}
+
 bool recording_has_profile(const struct recording *recording)
 {
     return recording->file_count && newest_file(recording)->state.has_profile;

@@ -59,6 +59,9 @@ struct recording recording_of_file(const char *path, struct file_state state,
 
 /* Takes the file of such a recording. Free that afterwards. */
 void recording_absorb(struct recording *recording, struct recording *alone);
+
+/* The path of a file, or the arena if that was recovered only into this process's memory. */
+const char *recording_file_name(const struct recording *recording, size_t index);
 bool recording_has_profile(const struct recording *recording);
 void recording_free(struct recording *recording);
 
