@@ -21,6 +21,7 @@ options.Add("BUILD", "directory for all that is built", "build")
 options.Add("CC", "C compiler", os.environ.get("CC", "cc"))
 options.Add("SANITIZE", "sanitizers, such as address,undefined or thread", "")
 options.Add("CUDA", "prefix with NVIDIA's headers, or none; by default they are searched for", "")
+options.Add("MPICC", "one mpicc, several with commas, or none", os.environ.get("MPICC", ""))
 options.Add(BoolVariable("WERROR", "treat warnings as errors", False))
 options.Add(BoolVariable("VERBOSE", "show whole command lines", False))
 

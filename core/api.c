@@ -215,3 +215,8 @@ uint64_t pmtap_hook_tally(const pmtap_hook_call *call, uint64_t since)
         return 0;
     return pmtap_elapsed(since, owner->hook_leave(call));
 }
+
+PMTAP_COLD void pmtap_hook_warn(const char *text)
+{
+    pmtap_owner()->hook_warn(text);
+}

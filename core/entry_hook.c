@@ -3,6 +3,7 @@
 #include "counted_path.h"
 #include "encode.h"
 #include "entry.h"
+#include "message.h"
 #include "region.h"
 #include "timeline.h"
 
@@ -117,6 +118,15 @@ PMTAP_COLD void pmtap_entry_hook_messages(const pmtap_message *messages, uint32_
     if (!pmtap_call_enter(&call, PMTAP_CALL_RECORDS))
         return;
     put_messages_in_full(call.thread, messages, count, pmtap_ticks());
+    pmtap_call_leave(&call);
+}
+
+PMTAP_COLD void pmtap_entry_hook_warn(const char *text)
+{
+    struct pmtap_call call;
+    if (!text || !pmtap_call_enter(&call, 0))
+        return;
+    pmtap_log(PMTAP_E_FAILED, "", text);
     pmtap_call_leave(&call);
 }
 

@@ -40,6 +40,7 @@ struct pmtap_owner {
     uint64_t (*hook_enter)(pmtap_id region, uint64_t since, int may_show);
     void (*hook_messages)(const pmtap_message *messages, uint32_t count);
     uint64_t (*hook_leave)(const pmtap_hook_call *call);
+    void (*hook_warn)(const char *text);
 };
 
 const struct pmtap_owner *pmtap_owner(void);

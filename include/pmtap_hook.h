@@ -54,7 +54,8 @@ typedef struct pmtap_message {
     uint64_t bytes;
     uint64_t members; /* of a collective */
     uint64_t started; /* ticks within the earlier call that started it, and no other's; or 0 */
-    uint64_t polled;  /* ticks that this thread has spent in vain polls since its last other call */
+    uint64_t
+        polled; /* ticks spent in vain polls and in probes since the thread's last other call */
 } pmtap_message;
 
 /* Leads with its size, and only grows. */
@@ -82,6 +83,10 @@ PMTAP_API void pmtap_hook_leave(const pmtap_hook_call *call) PMTAP_DISABLED();
  * poll that found nothing. It has no messages. Returns its length in ticks. */
 PMTAP_API uint64_t pmtap_hook_tally(const pmtap_hook_call *call, uint64_t since)
     PMTAP_DISABLED(return 0;);
+
+/* One line on stderr and in the report, once for each text. Unlike the rest, it may lock and write.
+ */
+PMTAP_API void pmtap_hook_warn(const char *text) PMTAP_DISABLED();
 
 #ifdef __cplusplus
 }

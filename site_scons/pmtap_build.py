@@ -56,6 +56,11 @@ def can_build(env: Any, header: str, flags: Sequence[str] = ()) -> bool:
     return result.returncode == 0
 
 
+def enable(part: str) -> None:
+    """Notes for the summary that `part` is built."""
+    _summary[part] = "enabled"
+
+
 def skip(part: str, reason: str) -> None:
     """Notes for the summary that `part` is not built."""
     _summary[part] = f"skipped: {reason}"

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "cli/commands.h"
 #include "cli/run_check.h"
+#include "cli/run_hooks.h"
 #include "cli/run_keeper.h"
 #include "cli/run_program.h"
 #include "cli/run_settings.h"
@@ -18,23 +19,29 @@ static const char usage[] =
     "  -c, --config FILE    read settings from FILE\n"
     "  -o, --output DIR     put recordings in DIR (pmtap-out)\n"
     "  -s, --set KEY=VALUE  one setting, such as -s cpu.events=cycles; beats files and variables\n"
+    "      --hook NAME,...  record a library's calls in a program as it is: mpi\n"
     "  -q, --quiet          print no summary\n";
 
 struct request {
     const char *config;
-    struct lines flags;
+    struct lines flags, hooks;
     bool is_quiet, wants_help;
 };
 
 static int parse(struct request *request, int argc, char **argv)
 {
     static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'}, {"output", required_argument, NULL, 'o'},
-        {"set", required_argument, NULL, 's'},    {"quiet", no_argument, NULL, 'q'},
-        {"help", no_argument, NULL, 'h'},         {0},
+        {"config", required_argument, NULL, 'c'},
+        {"output", required_argument, NULL, 'o'},
+        {"set", required_argument, NULL, 's'},
+        {"quiet", no_argument, NULL, 'q'},
+        {"hook", required_argument, NULL, 'k'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
     for (int option; (option = cli_next_option(argc, argv, "+:c:o:s:qh", options)) != -1;) {
-        if (option == '?')
+        if (option == '?' ||
+            (option == 'k' && run_hooks_choose(optarg, &request->hooks) != STATUS_OK))
             return STATUS_MISUSE;
         if (option == 'c' && (request->config || !*optarg))
             return cli_misuse("run", "-c takes one file");
@@ -73,10 +80,12 @@ static int run(struct request *request, char **argv)
     struct program program;
     program_prepare(&program);
     if (run_settings_prepare(request->config, &request->flags, &keeper.hooks) != STATUS_OK ||
+        run_hooks_export(&request->hooks, argv[0]) != STATUS_OK ||
         run_check_output(pmtap_settings.output, &keeper.is_output_new) != STATUS_OK)
         return STATUS_FAILED;
     keeper.tree = export_tree();
     keeper.program = argv[0];
+    keeper.chosen_hooks = &request->hooks;
     keeper.is_quiet = request->is_quiet || is_later_rank();
 
     int status = program_start(&program, argv);
@@ -101,5 +110,6 @@ int command_run(int argc, char **argv)
     else if (status == STATUS_OK)
         status = run(&request, argv + optind);
     lines_free(&request.flags);
+    lines_free(&request.hooks);
     return status;
 }

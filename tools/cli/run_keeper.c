@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "cli/recover_search.h"
 #include "cli/run_diagnosis.h"
+#include "cli/run_hooks.h"
 #include "export/report_summary.h"
 #include "settings.h"
 
@@ -125,6 +126,7 @@ static void conclude(struct keeper *keeper)
                  keeper->alive == 1 ? "" : "es");
     } else if (!has_recordings && !keeper->problems) {
         explain_no_recording(keeper->program, keeper->wait_status, &keeper->hooks);
+        run_hooks_advise(keeper->chosen_hooks);
         if (keeper->is_output_new)
             rmdir(pmtap_settings.output);
     }

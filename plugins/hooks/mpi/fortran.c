@@ -1,0 +1,57 @@
+#include "fortran.h"
+
+#include "loaded.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+
+_Static_assert(sizeof(MPI_Fint) == sizeof(int), "Fortran's counts and indices are read as int");
+
+struct binding fortran_bindings[BINDING_COUNT];
+
+static void find_constants(void)
+{
+    struct binding *mpif = &fortran_bindings[BINDING_MPIF], *f08 = &fortran_bindings[BINDING_F08];
+#ifdef OPEN_MPI
+    mpif->in_place = loaded_fortran_symbol(loaded_variable, "mpi_fortran_in_place");
+#else
+    /* MPICH learns the addresses of its constants no sooner than it has to. */
+    void (*learn)(void);
+    *(void **)&learn = loaded_fortran_symbol(loaded_symbol, "mpirinitf");
+    if (learn)
+        learn();
+    void *const *in_place = loaded_variable("MPIR_F_MPI_IN_PLACE");
+    mpif->in_place = in_place ? *in_place : NULL;
+#endif
+    mpif->language = (struct language){true, 1, MPI_F_STATUS_IGNORE, MPI_F_STATUSES_IGNORE};
+    *f08 = *mpif;
+#ifndef OPEN_MPI
+    f08->language = (struct language){true, 1, MPI_F08_STATUS_IGNORE, MPI_F08_STATUSES_IGNORE};
+#endif
+}
+
+static void *find_function(const char *name, bool is_f08)
+{
+    char symbol[LOADED_NAME_SIZE];
+    snprintf(symbol, sizeof symbol, "pmpi_%s%s", name, is_f08 ? "_f08" : "");
+    void *function = loaded_fortran_symbol(loaded_symbol, symbol);
+    snprintf(symbol, sizeof symbol, "pmpir_%s_f08_", name); /* as MPICH has it */
+    return function || !is_f08 ? function : loaded_symbol(symbol);
+}
+
+void *fortran_real(struct fortran_function *function, struct binding *binding)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    void *real = function->real[binding - fortran_bindings];
+    if (real)
+        return real;
+    int saved_errno = errno;
+    pthread_once(&once, find_constants);
+    real = find_function(function->name, binding == &fortran_bindings[BINDING_F08]);
+    if (!real)
+        loaded_complain("%s fails: no shared library has the Fortran function pmpi_%s",
+                        function->recorded.name, function->name);
+    errno = saved_errno;
+    return function->real[binding - fortran_bindings] = real;
+}

@@ -1,0 +1,116 @@
+/* A send is numbered when it starts. A receive is numbered when it completes, since only then is it
+ * known which message it took, if any. */
+#include "messages.h"
+
+#include "shortfall.h"
+
+static uint64_t wildcard_flag(int source, int tag)
+{
+    return source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG ? PMTAP_WILDCARD : 0;
+}
+
+void message_send(struct call *call, MPI_Comm comm, int destination, int tag, uint64_t bytes,
+                  uint64_t flags)
+{
+    if (destination == MPI_PROC_NULL)
+        return;
+    call->record.bytes_out += bytes;
+    struct channel *channel = channel_use(KEY(comm));
+    if (!channel)
+        return;
+    pmtap_message message = {.kind = PMTAP_SEND, .flags = flags, .bytes = bytes};
+    channel_number(channel, destination, tag, &message);
+    struct request *request = request_record(call, channel, &message);
+    if (request) {
+        request->peer = destination;
+        request->tag = tag;
+    }
+}
+
+void message_receive(struct call *call, MPI_Comm comm, int source, int tag, uint64_t capacity)
+{
+    if (source == MPI_PROC_NULL)
+        return;
+    struct channel *channel = channel_use(KEY(comm));
+    pmtap_message message = {.kind = PMTAP_RECEIVE, .flags = wildcard_flag(source, tag)};
+    message.bytes = capacity;
+    if (!call->error) { /* Fortran has no status otherwise */
+        MPI_Status converted;
+        const MPI_Status *status = call_status_at(call, 0, &converted);
+        message.bytes = bytes_in_status(status);
+        source = status->MPI_SOURCE;
+        tag = status->MPI_TAG;
+    }
+    call->record.bytes_in += message.bytes;
+    if (!channel)
+        return;
+    if (wildcard_flag(source, tag)) {
+        shortfall_count(UNKNOWN_OUTCOME);
+        channel_lose_count(channel, PMTAP_RECEIVE, source, tag);
+        return;
+    }
+    channel_number(channel, source, tag, &message);
+    call_add(call, &message);
+}
+
+static struct request *await(struct call *call, uint64_t kind, MPI_Comm comm, int peer, int tag)
+{
+    if (peer == MPI_PROC_NULL)
+        return NULL;
+    struct channel *channel = channel_use(KEY(comm));
+    struct request *request = request_add(call, channel);
+    if (!request) {
+        if (channel)
+            channel_lose_count(channel, kind, peer, tag);
+        return NULL;
+    }
+    request->message =
+        (pmtap_message){.kind = kind, .flags = wildcard_flag(peer, tag), .started = call->began};
+    request->peer = peer;
+    request->tag = tag;
+    request->brings_bytes = kind == PMTAP_RECEIVE;
+    return request;
+}
+
+void message_post(struct call *call, MPI_Comm comm, int source, int tag)
+{
+    await(call, PMTAP_RECEIVE, comm, source, tag);
+}
+
+void message_prepare(struct call *call, uint64_t kind, MPI_Comm comm, int peer, int tag,
+                     uint64_t bytes, uint64_t flags)
+{
+    struct request *request = await(call, kind, comm, peer, tag);
+    if (!request)
+        return;
+    request->message.bytes = bytes;
+    request->message.flags |= flags;
+    request->is_persistent = true;
+    request->is_active = false;
+}
+
+static void start(struct call *call, struct request *request)
+{
+    request->is_active = true;
+    request->is_cancelled = false;
+    request->message.started = call->began;
+    if (request->message.kind != PMTAP_SEND)
+        return;
+    call->record.bytes_out += request->message.bytes;
+    if (!request->channel)
+        return;
+    channel_number(request->channel, request->peer, request->tag, &request->message);
+    pmtap_message pending = request->message;
+    pending.flags |= PMTAP_PENDING;
+    pending.started = 0;
+    call_add(call, &pending);
+}
+
+void message_start(struct call *call, const void *requests, int count)
+{
+    for (int i = 0; i < count; i++) {
+        struct request *request = request_find(call_request_at(call, requests, i), false);
+        if (request && request->is_persistent)
+            start(call, request);
+    }
+}

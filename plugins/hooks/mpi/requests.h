@@ -1,0 +1,37 @@
+/* What the program's requests stand for. */
+#ifndef PMTAP_MPI_REQUESTS_H
+#define PMTAP_MPI_REQUESTS_H
+
+#include "channels.h"
+
+struct request {
+    uintptr_t handle;
+    struct request *next, **link;
+    struct request *next_claimed;
+    struct channel *channel; /* null if there is no message to record */
+    pmtap_message message;   /* for its completion */
+    int peer, tag;           /* as the program gave them */
+    int index;               /* in the array of the call that has claimed it */
+    bool is_claimed, is_active, is_persistent, is_cancelled;
+    bool brings_bytes; /* as many as its status says */
+};
+
+/* After MPI's start. */
+void requests_start(void);
+
+/* Whether the request that `call` starts was complete at once. Only some such are recognised. */
+bool request_is_done(const struct call *call);
+
+/* For the request that `call` starts. Null if the table is full. */
+struct request *request_add(const struct call *call, struct channel *channel);
+
+/* The newest with that handle. Handles may be shared, and MPI may reuse one as soon as another
+ * thread's call has completed it; so that call claims the entry first. */
+struct request *request_find(MPI_Request handle, bool may_be_claimed);
+
+void request_remove(struct request *request);
+
+/* Records a send or a collective, and awaits its completion if `call` only starts it. */
+struct request *request_record(struct call *call, struct channel *channel, pmtap_message *message);
+
+#endif
