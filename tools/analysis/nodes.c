@@ -9,6 +9,10 @@
 /* Time and memory grow with these times regions. */
 enum { METRIC_LIMIT = 256, METER_LIMIT = 256 };
 
+/* 24 MB. Curves grow with the length of a run, but a job whose ranks go round its hosts needs each
+ * host's again and again. */
+enum { HELD_POINTS = 1 << 20 };
+
 bool is_node_metric(const struct profile_metric *metric)
 {
     return metric && metric->status >= 0 && metric->scope == PMTAP_OF_NODE &&
@@ -136,11 +140,9 @@ static void list_hosts(struct nodes *nodes)
     }
 }
 
-/* Curves grow with the length of a run, so only one host has them at a time. */
-static void drop_curves(struct nodes *nodes)
+static void drop_curves(struct host *host)
 {
-    const struct host *host = nodes->current ? &nodes->hosts[nodes->current - 1] : NULL;
-    for (size_t i = 0; host && i < host->metric_count; i++) {
+    for (size_t i = 0; i < host->metric_count; i++) {
         for (size_t n = 0; n < host->metrics[i].meter_count; n++) {
             struct node_meter *meter = &host->metrics[i].meters[n];
             free(meter->each.points);
@@ -148,10 +150,21 @@ static void drop_curves(struct nodes *nodes)
             meter->each = meter->traced = (struct curve){0};
         }
     }
+    host->has_curves = false;
+}
+
+static void make_room_for_curves(struct nodes *nodes)
+{
+    if (nodes->points < HELD_POINTS)
+        return;
+    for (size_t i = 0; i < nodes->count; i++)
+        drop_curves(&nodes->hosts[i]);
+    nodes->points = 0;
 }
 
 static void free_metrics(struct host *host)
 {
+    drop_curves(host);
     for (size_t i = 0; i < host->metric_count; i++) {
         for (size_t n = 0; n < host->metrics[i].meter_count; n++)
             free(host->metrics[i].meters[n].samplers);
@@ -163,12 +176,9 @@ static void free_metrics(struct host *host)
     host->metric_count = 0;
 }
 
-static void make_current(struct nodes *nodes, struct host *host)
+static void settle_host(struct nodes *nodes, struct host *host)
 {
-    size_t number = (size_t)(host - nodes->hosts) + 1;
-    if (number == nodes->current)
-        return;
-    drop_curves(nodes);
+    make_room_for_curves(nodes);
     if (!host->is_loaded)
         free_metrics(host); /* another member's totals */
     for (size_t i = 0; !host->is_loaded && i < host->recording_count; i++)
@@ -176,9 +186,13 @@ static void make_current(struct nodes *nodes, struct host *host)
     host->is_loaded = true;
     if (nodes->reads_timeline)
         host_read_samples(host, nodes->run);
-    for (size_t i = 0; i < host->metric_count; i++)
-        node_metric_settle(&host->metrics[i], &nodes->dictionary->names);
-    nodes->current = number;
+    for (size_t i = 0; i < host->metric_count; i++) {
+        struct node_metric *metric = &host->metrics[i];
+        node_metric_settle(metric, &nodes->dictionary->names);
+        for (size_t n = 0; n < metric->meter_count; n++)
+            nodes->points += metric->meters[n].each.count + metric->meters[n].traced.count;
+    }
+    host->has_curves = true;
 }
 
 static void note_total(struct node_total *total, struct names *names, struct notes *notes)
@@ -226,8 +240,8 @@ struct host *nodes_visit(struct nodes *nodes, struct text name, struct notes *no
     struct host *host = host_named(nodes, name);
     bool is_new_to_reader = !host->is_loaded;
     NOTE(notes, is_new_to_reader);
-    if (!notes_are_given(notes))
-        make_current(nodes, host);
+    if (!notes_are_given(notes) && !host->has_curves)
+        settle_host(nodes, host);
     if (is_new_to_reader && notes_are_given(notes))
         take_host(host, &nodes->dictionary->names, notes);
     else if (is_new_to_reader && notes)
@@ -237,7 +251,6 @@ struct host *nodes_visit(struct nodes *nodes, struct text name, struct notes *no
 
 void nodes_free(struct nodes *nodes)
 {
-    drop_curves(nodes);
     for (size_t i = 0; i < nodes->count; i++) {
         free_metrics(&nodes->hosts[i]);
         free(nodes->hosts[i].recordings);

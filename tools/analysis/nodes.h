@@ -30,7 +30,7 @@ struct node_meter {
     size_t sampler_count;
     struct node_total total;
 
-    /* While its node is the current one: the part of any one process that is alive. `traced` has
+    /* While its node has curves: the part of any one process that is alive. `traced` has
      * only what lies between samples on a timeline. */
     struct curve each, traced;
 };
@@ -49,7 +49,7 @@ struct host {
     struct text name;
     size_t *recordings;
     size_t recording_count;
-    bool is_loaded;
+    bool is_loaded, has_curves;
     struct node_metric *metrics;
     size_t metric_count;
 };
@@ -63,13 +63,13 @@ struct nodes {
     struct names host_names;
     struct host *hosts; /* one for each name */
     size_t count;
-    size_t current; /* a host + 1, or 0 */
+    size_t points; /* in the curves of all hosts */
 };
 
 /* Whether its backend asks for this treatment. */
 bool is_node_metric(const struct profile_metric *metric);
 
-/* Makes a host the current one. From given notes it only gets its totals. */
+/* Gives a host its curves, until another is visited. From given notes it only gets its totals. */
 struct host *nodes_visit(struct nodes *nodes, struct text name, struct notes *notes);
 void nodes_free(struct nodes *nodes);
 
