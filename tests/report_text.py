@@ -5,7 +5,7 @@ import io
 import re
 
 CELL = r"\S+( \S+)*"
-HEADING = r"  (calls|count|CPUs|energy|mean|%busy)\b|^(Kernel counters|region)\b"
+HEADING = r"  (calls|count|CPUs|energy|mean|%busy)\b|^(Kernel counters|region|Waited for|Clocks)\b"
 
 
 def text_of(job, *arguments, width=140):

@@ -20,7 +20,7 @@ FLAGS = ("unfinished", "clipped begin", "clipped end")
 class Slice:
     """A slice, or an instant (then `end` equals `begin`)."""
 
-    kind: str  # region, span, step, phase, stall, loss, launch, activity, note, mark or tag
+    kind: str  # region, span, step, phase, stall, loss, launch, activity, message, note, mark, tag
     name: str
     process: str  # such as "rank 0: solver on n1"; None for the trace's own notes
     pid: int

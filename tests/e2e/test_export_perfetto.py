@@ -6,6 +6,7 @@ import random
 
 import timeline
 from harness import ROOT, missing, require
+from message_recording import Clock, World, receive, send
 from timeline_recording import ACTIVITY, KERNEL, Process, training
 
 NOT_INSTALLED = 3
@@ -16,7 +17,7 @@ SLICES = """select category, ifnull(s.name, ''), ts, dur, depth, ifnull(p.name, 
     left join process_track pt on pt.id = s.track_id
     left join process p on p.upid = ifnull(t.upid, pt.upid)"""
 ARGUMENTS = """select ts, substr(key, 7), ifnull(int_value, string_value)
-    from slice join args using (arg_set_id) where category in ('region', 'activity')
+    from slice join args using (arg_set_id) where category in ('region', 'activity', 'message')
     and key glob 'debug.*'"""
 COUNTERS = """select p.name, t.name, ts, value from counter c
     join process_counter_track t on t.id = c.track_id join process p using (upid)"""
@@ -50,7 +51,7 @@ def assert_perfetto_agrees(job, trace):
     )
     assert arguments == as_text(
         (s.begin, key, value)
-        for s in trace.regions + trace.of("activity")
+        for s in trace.regions + trace.of("activity") + trace.of("message")
         for key, value in [*s.args.items(), *((f"({flag})", 1) for flag in s.flags)]
     )
     assert sorted((*row[:2], int(row[2]), float(row[3])) for row in counters) == sorted(
@@ -88,6 +89,17 @@ def test_a_clipped_and_thinned_trace(job):
     write_training(job.out)
     trace = timeline.export(job, "--from", "27us", "--to", "70us", "--max-slices", "50")
     assert "left out" in trace.stderr and trace.flows
+    assert_perfetto_agrees(job, trace)
+
+
+def test_messages_to_a_receiver_that_waits_and_ones_that_take_no_time(job):
+    world = World(2, hosts=["a", "b"], clocks={"b": Clock(offset=-(10**6))})
+    for at in range(0, 2000, 100):
+        world[1].call(at + 40, at + 41, "put", send(0, tag=at))
+        world[0].call(at, at + 40 + at % 200 // 10, "get", receive(1, tag=at))
+    world.write(job.out)
+    trace = timeline.export(job)
+    assert len(trace.flows) == 20 and all(a.begin < b.begin for a, b in trace.flows)
     assert_perfetto_agrees(job, trace)
 
 

@@ -44,6 +44,18 @@ static void add_path(struct gathering *gathering, const struct row *row, const s
     call->bytes_in = capped_sum(call->bytes_in, row->bytes_in);
 }
 
+static void add_waits(struct gathering *gathering, const struct waits *waits,
+                      const struct path *paths)
+{
+    for (size_t i = 0; gathering->calls.count && i < waits->wait_count; i++) {
+        uint32_t position = map_get(&gathering->by_name, paths[waits->waits[i].path].name);
+        if (!position)
+            continue;
+        struct library_call *call = &gathering->calls.items[position - 1];
+        call->waiting_ns = capped_sum(call->waiting_ns, waits->waits[i].ns);
+    }
+}
+
 static int by_library_then_time(const void *a, const void *b)
 {
     const struct library_call *left = a, *right = b;
@@ -73,6 +85,7 @@ struct library_calls library_calls_of(const struct survey *survey)
         unranked =
             larger(unranked, survey->tree.spreads[i].members - survey->tree.spreads[i].ranks);
     }
+    add_waits(&gathering, &survey->communication.waits, survey->dictionary.paths);
     struct library_calls calls = gathering.calls;
     calls.members = survey->ranks + (uint32_t)unranked;
     array_sort(calls.items, calls.count, sizeof *calls.items, by_library_then_time);

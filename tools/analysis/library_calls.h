@@ -1,4 +1,4 @@
-/* A run's calls of hooked libraries, such as MPI, by name. They come from the totals alone. */
+/* A run's calls of hooked libraries, such as MPI, by name. All but waiting is in the totals. */
 #ifndef PMTAP_ANALYSIS_LIBRARY_CALLS_H
 #define PMTAP_ANALYSIS_LIBRARY_CALLS_H
 
@@ -8,7 +8,8 @@
 struct library_call {
     uint32_t library, name;
     uint64_t calls, time_ns, bytes_out, bytes_in;
-    uint32_t caller; /* the name of the region in which it took longest; 0: outside regions */
+    uint64_t waiting_ns; /* as the survey's communication has it */
+    uint32_t caller;     /* the name of the region in which it took longest; 0: outside regions */
     uint64_t caller_ns;
 };
 

@@ -55,8 +55,8 @@ struct process {
 };
 
 /* With WANT_TIMELINE, that of a process with device activity, energy or a node's metrics is read.
- */
-enum { WANT_TREE = 1, WANT_FLAT = 2, WANT_TIMELINE = 4 };
+ * WANT_WAITING is for a survey. */
+enum { WANT_TREE = 1, WANT_FLAT = 2, WANT_TIMELINE = 4, WANT_WAITING = 8 };
 
 struct nodes;
 struct notes;

@@ -199,6 +199,8 @@ static void conclude(struct survey *survey)
     placement_settle(&survey->placement,
                      !survey->run->left_out && survey->run->ranks >= survey->run->size);
     survey_add_warnings(survey);
+    if (survey->wanted & WANT_WAITING)
+        communication_find(survey);
 }
 
 bool survey_next(struct survey *survey)
@@ -248,6 +250,7 @@ void survey_free(struct survey *survey)
     census_free(&survey->unfinished);
     census_free(&survey->messages);
     imports_free(&survey->imports);
+    communication_free(&survey->communication);
 }
 
 bool catalog_has_root(const struct catalog *catalog, const char *root)

@@ -2,6 +2,7 @@
 #ifndef PMTAP_ANALYSIS_SURVEY_H
 #define PMTAP_ANALYSIS_SURVEY_H
 
+#include "analysis/communication.h"
 #include "analysis/comparison.h"
 #include "analysis/fleet.h"
 #include "analysis/imports.h"
@@ -52,6 +53,7 @@ struct survey {
     struct nodes nodes;
     struct uncounted uncounted;
     struct import_summary imports;
+    struct communication communication; /* with WANT_WAITING */
 
     /* On the way to the fields above. */
     size_t next;

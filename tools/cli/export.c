@@ -128,7 +128,7 @@ static void add_run_warnings(struct catalog *catalog)
 }
 
 static int write_trace(const struct export_request *request, struct catalog *catalog,
-                       const struct placement *places)
+                       const struct placement *places, struct traffic *traffic)
 {
     /* Before the long part, so that a bad path fails at once. */
     struct output output;
@@ -136,7 +136,7 @@ static int write_trace(const struct export_request *request, struct catalog *cat
         return STATUS_FAILED;
     add_run_warnings(catalog);
     struct trace_plan plan;
-    bool is_planned = perfetto_plan(&plan, catalog, places, &request->options);
+    bool is_planned = perfetto_plan(&plan, catalog, places, traffic, &request->options);
     int error = is_planned ? perfetto_write(&plan, output.file) : 0, status;
     cli_warn(&catalog->warnings);
     if (is_planned && !error) {
@@ -162,14 +162,18 @@ int command_export(int argc, char **argv)
     /* Processes are placed before ranks are chosen, so that --ranks does not shift the times. */
     struct catalog catalog;
     struct placement *places = NULL;
+    struct traffic traffic = {0};
     if (catalog_open_recovered(&catalog, argv + optind, (size_t)(argc - optind)) &&
-        catalog_select(&catalog, &(struct selection){.run = request.run}))
+        catalog_select(&catalog, &(struct selection){.run = request.run})) {
         places = place_processes(&catalog);
+        traffic_open(&traffic, &catalog, places);
+    }
     if (places &&
         catalog_select(&catalog, &(struct selection){.run = "all", .ranks = request.ranks}))
-        status = write_trace(&request, &catalog, places);
+        status = write_trace(&request, &catalog, places, &traffic);
     else
         status = cli_fail("%s", catalog.error);
+    traffic_free(&traffic);
     free(places);
     catalog_free(&catalog);
     return status;

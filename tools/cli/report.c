@@ -9,8 +9,8 @@
 
 static const char usage[] =
     "Usage: pmtap report [OPTION]... PATH...\n"
-    "Shows time and counters by call path, and the work and energy of devices, from the\n"
-    "recordings at or below each PATH.\n\n"
+    "Shows time and counters by call path, who waits for whom, and the work and energy of\n"
+    "devices, from the recordings at or below each PATH.\n\n"
     "  --format FORMAT    text (the default), json or csv\n"
     "  -o, --output FILE  write to FILE, and not to standard output\n"
     "  --run ID|all       this run, or each run, and not only the newest\n"
@@ -19,8 +19,9 @@ static const char usage[] =
     "  --flat             by name over all paths, with recursion counted once\n"
     "  --by thread        each thread on its own\n"
     "  --stacks           the regions that are open, with like ranks grouped\n"
-    "  --no-timeline      read only totals: no joules by region, and no split of steps\n"
-    "  --table TABLE      for CSV: regions (the default), kernels, devices, steps or nodes\n"
+    "  --no-timeline      read only totals: no waiting, joules by region or split of steps\n"
+    "  --table TABLE      for CSV: regions (the default), kernels, devices, steps, nodes,\n"
+    "                     calls, waits, blame or clocks\n"
     "  --all              fold no small rows, and shorten no names\n";
 
 static const struct format {
@@ -51,14 +52,17 @@ static int choose_format(struct request *request, const char *name)
 
 static int choose_table(struct request *request, const char *name)
 {
-    static const char *const tables[] = {"regions", "kernels", "devices", "steps", "nodes"};
+    static const char *const tables[] = {"regions", "kernels", "devices", "steps", "nodes",
+                                         "calls",   "waits",   "blame",   "clocks"};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         if (strcmp(name, tables[i]) == 0) {
             request->options.table = (enum report_table)i;
             return STATUS_OK;
         }
     }
-    return cli_misuse("report", "--table takes regions, kernels, devices, steps or nodes, not '%s'",
+    return cli_misuse("report",
+                      "--table takes regions, kernels, devices, steps, nodes, calls, waits, blame "
+                      "or clocks, not '%s'",
                       name);
 }
 

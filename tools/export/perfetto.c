@@ -117,6 +117,8 @@ static void plan_process(struct trace_plan *plan, struct planned_process process
     if (has_steps == options->selects_steps && process.window.begin < process.window.end) {
         struct planned_process *planned = APPEND(plan->processes, plan->process_count);
         *planned = process;
+        plan->traffic->processes[process.recording - plan->catalog->recordings].window =
+            process.window;
         struct writer unused = {0};
         struct conversion conversion = conversion_of(plan, &unused, planned, &opened);
         convert_process(&conversion);
@@ -146,9 +148,9 @@ static char *why_nothing(const struct trace_plan *plan, const struct perfetto_op
 }
 
 bool perfetto_plan(struct trace_plan *plan, struct catalog *catalog, const struct placement *places,
-                   const struct perfetto_options *options)
+                   struct traffic *traffic, const struct perfetto_options *options)
 {
-    *plan = (struct trace_plan){.catalog = catalog};
+    *plan = (struct trace_plan){.catalog = catalog, .traffic = traffic};
     budget_start(&plan->budget, options->has_max_slices ? options->max_slices : DEFAULT_SLICES,
                  !options->has_max_slices);
     struct findings findings = {0};
@@ -160,7 +162,9 @@ bool perfetto_plan(struct trace_plan *plan, struct catalog *catalog, const struc
             plan_process(plan, process, options, &findings);
         }
     }
+    traffic_offer(traffic, &plan->budget);
     budget_settle(&plan->budget);
+    traffic_offer(traffic, &plan->budget);
     shared_counters_free(&plan->shared);
 
     struct lines *warnings = &catalog->warnings;
@@ -226,9 +230,11 @@ static size_t link_limit(const struct trace_plan *plan)
     return plan->budget.limit && share < PROCESS_LINKS ? share : PROCESS_LINKS;
 }
 
-static void list_omissions(const struct budget *budget, uint64_t crowded, size_t unlinked,
-                           struct lines *lines)
+static void list_omissions(const struct trace_plan *plan, uint64_t crowded, size_t unlinked)
 {
+    const struct budget *budget = &plan->budget;
+    struct takings arrows = plan->traffic->arrows;
+    struct lines *lines = &plan->catalog->warnings;
     if (budget->slices.taken < budget->slices.offered)
         lines_add(lines,
                   "left out the %" PRIu64 " shortest of %" PRIu64
@@ -240,6 +246,11 @@ static void list_omissions(const struct budget *budget, uint64_t crowded, size_t
                   "left out %" PRIu64 " of %" PRIu64
                   " marks and counter values, evenly among the most frequent; " HOW_TO_GET_THEM,
                   budget->points.offered - budget->points.taken, budget->points.offered);
+    if (arrows.taken < arrows.offered)
+        lines_add(lines,
+                  "left out %" PRIu64 " of %" PRIu64
+                  " messages, evenly; to get them, narrow with --ranks, --steps, --from and --to",
+                  arrows.offered - arrows.taken, arrows.offered);
     if (crowded)
         lines_add(lines,
                   "left out %" PRIu64
@@ -287,7 +298,9 @@ int perfetto_write(struct trace_plan *plan, FILE *file)
         conversion.track =
             describe_process(&writer, process, conversion.pid, plan->catalog->run_count > 1);
         conversion.link_limit = process->has_links ? link_limit(plan) : 0;
+        conversion.arrows = arrows_of(plan->traffic, process->recording);
         convert_process(&conversion);
+        arrows_free(&conversion.arrows);
         close_recording(&opened);
         crowded += conversion.rows.left_out;
         unlinked += conversion.links.is_incomplete;
@@ -296,7 +309,7 @@ int perfetto_write(struct trace_plan *plan, FILE *file)
     }
     map_free(&pids);
     if (!writer.has_failed)
-        list_omissions(&plan->budget, crowded, unlinked, &plan->catalog->warnings);
+        list_omissions(plan, crowded, unlinked);
     write_warnings(&writer, &plan->catalog->warnings, first_time);
     return writer_finish(&writer);
 }

@@ -3,6 +3,7 @@
 #define PMTAP_EXPORT_PERFETTO_H
 
 #include "export/perfetto_budget.h"
+#include "export/perfetto_messages.h"
 #include "export/perfetto_shared.h"
 #include "reader/timeline_axis.h"
 
@@ -18,6 +19,7 @@ struct perfetto_options {
 
 struct trace_plan {
     struct catalog *catalog;
+    struct traffic *traffic;
     struct budget budget;
     struct shared_counters shared; /* of shared_run, in the pass that is under way */
     const struct run *shared_run;
@@ -29,7 +31,7 @@ struct trace_plan {
 /* Reads the catalog's runs once, to decide what fits. Fails if the options select nothing. Free
  * the plan either way. Both functions add to the catalog's warnings. */
 bool perfetto_plan(struct trace_plan *plan, struct catalog *catalog, const struct placement *places,
-                   const struct perfetto_options *options);
+                   struct traffic *traffic, const struct perfetto_options *options);
 
 /* Returns 0, or errno of the write that failed. */
 int perfetto_write(struct trace_plan *plan, FILE *file);

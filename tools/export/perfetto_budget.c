@@ -143,10 +143,20 @@ bool budget_takes_slice(struct budget *budget, uint64_t duration, struct baggage
     return is_taken;
 }
 
-bool budget_takes_point(struct budget *budget, uint64_t series, struct baggage baggage)
+static struct share *share_of(const struct budget *budget, uint64_t series)
 {
     uint64_t mixed = (series ^ series >> 31) * 0x9e3779b97f4a7c15u;
-    struct share *share = &budget->series[mixed >> (64 - SERIES_BITS)];
+    return &budget->series[mixed >> (64 - SERIES_BITS)];
+}
+
+uint64_t budget_points_allowed(const struct budget *budget, uint64_t series)
+{
+    return share_of(budget, series)->quota;
+}
+
+bool budget_takes_point(struct budget *budget, uint64_t series, struct baggage baggage)
+{
+    struct share *share = share_of(budget, series);
     if (!budget->is_settled) {
         count_in(budget, share, baggage);
         return false;

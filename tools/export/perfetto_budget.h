@@ -49,4 +49,7 @@ bool budget_takes_slice(struct budget *budget, uint64_t duration, struct baggage
 /* `series` is any number that tells a series from the others. */
 bool budget_takes_point(struct budget *budget, uint64_t series, struct baggage baggage);
 
+/* About how many points of a series will be taken, once the budget is settled. */
+uint64_t budget_points_allowed(const struct budget *budget, uint64_t series);
+
 #endif

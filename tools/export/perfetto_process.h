@@ -4,6 +4,7 @@
 #define PMTAP_EXPORT_PERFETTO_PROCESS_H
 
 #include "export/perfetto_budget.h"
+#include "export/perfetto_messages.h"
 #include "export/perfetto_rows.h"
 #include "export/perfetto_shared.h"
 #include "reader/timeline_axis.h"
@@ -38,10 +39,11 @@ struct conversion {
     const struct timeline_input *input;
     struct placement place;
     struct interval window;
-    uint32_t number;   /* of the process in the trace, from 1 */
-    uint32_t pid;      /* unique in the trace */
-    uint64_t track;    /* the process's; 0 while counting */
-    size_t link_limit; /* 0: do not look for links */
+    uint32_t number;      /* of the process in the trace, from 1 */
+    uint32_t pid;         /* unique in the trace */
+    uint64_t track;       /* the process's; 0 while counting */
+    size_t link_limit;    /* 0: do not look for links */
+    struct arrows arrows; /* none while counting */
 
     /* Results, with links.is_incomplete and rows.left_out. */
     struct timeline_outcome outcome;

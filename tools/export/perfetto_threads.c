@@ -35,7 +35,7 @@ void thread_begins(void *self, struct timeline_thread *thread)
 
 void thread_ends(void *self, struct timeline_thread *thread)
 {
-    (void)self;
+    write_arrows(self, thread);
     struct thread_state *state = thread->data;
     free(state->tags);
     free(state);
@@ -142,15 +142,13 @@ static bool takes_instant(struct conversion *conversion, uint64_t time, uint64_t
            budget_takes_point(conversion->budget, series, (struct baggage){0, bytes});
 }
 
-static void write_instant(struct conversion *conversion, const struct timeline_thread *thread,
-                          enum category category, uint64_t time, struct text name)
+void place_instant(struct conversion *conversion, const struct timeline_thread *thread,
+                   struct event instant)
 {
     const struct thread_state *state = thread->data;
-    struct event instant = {
-        .type = EVENT_INSTANT, .category = category, .time = time, .name = name};
     if (state->was_at_depth_limit || thread->depth == PMTAP_DEPTH_LIMIT) {
         struct row_key row = thread_row(conversion, thread);
-        rows_put(&conversion->rows, row_of(conversion, &row), &instant, time);
+        rows_put(&conversion->rows, row_of(conversion, &row), &instant, instant.time);
         return;
     }
     /* Where all regions are kept, an instant at the very time of a begin can go inside it. */
@@ -158,6 +156,14 @@ static void write_instant(struct conversion *conversion, const struct timeline_t
         write_begins(conversion, thread);
     instant.track = track_of(conversion, thread);
     write_event(conversion->writer, &instant);
+}
+
+static void write_instant(struct conversion *conversion, const struct timeline_thread *thread,
+                          enum category category, uint64_t time, struct text name)
+{
+    place_instant(
+        conversion, thread,
+        (struct event){.type = EVENT_INSTANT, .category = category, .time = time, .name = name});
 }
 
 void convert_mark(struct conversion *conversion, struct timeline_thread *thread,

@@ -21,6 +21,10 @@ uint64_t track_of(struct conversion *conversion, const struct timeline_thread *t
 /* Those of the open regions that are not written yet. It may use the conversion's details. */
 void write_begins(struct conversion *conversion, const struct timeline_thread *thread);
 
+/* Writes an instant on the thread's track, or beside it where that is too deep. */
+void place_instant(struct conversion *conversion, const struct timeline_thread *thread,
+                   struct event instant);
+
 /* The slices that keeping one at `own_depth` adds to the budget's rationed class. */
 uint32_t slices_added(const struct conversion *conversion, const struct timeline_thread *thread,
                       uint32_t own_depth, uint64_t end);

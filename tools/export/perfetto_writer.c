@@ -199,10 +199,12 @@ static void intern(struct writer *writer, uint32_t table, uint32_t id, struct te
 void writer_begin_part(struct writer *writer, const struct profile *profile)
 {
     static const char *const categories[CATEGORY_END] = {
-        [CATEGORY_REGION] = "region",     [CATEGORY_SPAN] = "span",     [CATEGORY_STEP] = "step",
-        [CATEGORY_PHASE] = "phase",       [CATEGORY_STALL] = "stall",   [CATEGORY_LOSS] = "loss",
-        [CATEGORY_ACTIVITY] = "activity", [CATEGORY_MARK] = "mark",     [CATEGORY_TAG] = "tag",
-        [CATEGORY_NOTE] = "note",         [CATEGORY_LAUNCH] = "launch",
+        [CATEGORY_REGION] = "region",     [CATEGORY_SPAN] = "span",
+        [CATEGORY_STEP] = "step",         [CATEGORY_PHASE] = "phase",
+        [CATEGORY_STALL] = "stall",       [CATEGORY_LOSS] = "loss",
+        [CATEGORY_ACTIVITY] = "activity", [CATEGORY_MARK] = "mark",
+        [CATEGORY_TAG] = "tag",           [CATEGORY_NOTE] = "note",
+        [CATEGORY_LAUNCH] = "launch",     [CATEGORY_MESSAGE] = "message",
     };
     for (uint32_t id = 1; id < CATEGORY_END; id++)
         intern(writer, INTERNED_CATEGORY, id, text_of(categories[id]),

@@ -49,6 +49,7 @@ enum category {
     CATEGORY_TAG,
     CATEGORY_NOTE,
     CATEGORY_LAUNCH,
+    CATEGORY_MESSAGE,
     CATEGORY_END
 };
 

@@ -6,7 +6,17 @@
 
 #include <stdio.h>
 
-enum report_table { TABLE_REGIONS, TABLE_KERNELS, TABLE_DEVICES, TABLE_STEPS, TABLE_NODES };
+enum report_table {
+    TABLE_REGIONS,
+    TABLE_KERNELS,
+    TABLE_DEVICES,
+    TABLE_STEPS,
+    TABLE_NODES,
+    TABLE_CALLS,
+    TABLE_WAITS,
+    TABLE_BLAME,
+    TABLE_CLOCKS
+};
 
 struct report_options {
     const char *root;

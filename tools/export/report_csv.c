@@ -3,6 +3,7 @@
 
 #include "analysis/formulas.h"
 #include "export/escape.h"
+#include "export/report_calls.h"
 #include "export/report_nodes.h"
 #include "reader/memory.h"
 
@@ -182,22 +183,26 @@ static void write_header(struct csv *csv, const struct csv_table *table,
 
 void report_csv(FILE *out, struct catalog *catalog, const struct report_options *options)
 {
-    static const struct csv_table *const tables[] = {[TABLE_REGIONS] = &csv_regions,
-                                                     [TABLE_KERNELS] = &csv_kernels,
-                                                     [TABLE_DEVICES] = &csv_devices,
-                                                     [TABLE_STEPS] = &csv_steps,
-                                                     [TABLE_NODES] = &csv_nodes};
+    static const struct csv_table *const tables[] = {
+        [TABLE_REGIONS] = &csv_regions, [TABLE_KERNELS] = &csv_kernels,
+        [TABLE_DEVICES] = &csv_devices, [TABLE_STEPS] = &csv_steps,
+        [TABLE_NODES] = &csv_nodes,     [TABLE_CALLS] = &csv_calls,
+        [TABLE_WAITS] = &csv_waits,     [TABLE_BLAME] = &csv_blame,
+        [TABLE_CLOCKS] = &csv_clocks};
     const struct csv_table *table = tables[options->table];
     struct csv csv = {.out = out, .options = options};
     write_header(&csv, table, catalog);
     for (size_t i = 0; i < catalog->run_count; i++) {
         struct survey survey;
-        start_survey(&survey, &catalog->runs[i], options, wanted_timeline(options));
+        start_survey(&survey, &catalog->runs[i], options,
+                     wanted_timeline(options) | (table->needs_waiting ? WANT_WAITING : 0));
         while (!ferror(out) && survey_next(&survey))
             if (table->write_process)
                 table->write_process(&csv, &survey);
         if (table->write_run && !ferror(out))
             table->write_run(&csv, &survey);
+        if (survey.communication.absence)
+            lines_add(&survey.warnings, "%s", survey.communication.absence);
         report_keep_warnings(catalog, &survey);
         survey_free(&survey);
     }

@@ -1,4 +1,5 @@
 /* "Look here first": the few facts of a run that most deserve a look. */
+#include "export/report_calls.h"
 #include "export/report_figures.h"
 #include "export/report_sections.h"
 
@@ -161,10 +162,13 @@ void write_findings(const struct page *page, const struct survey *survey)
     if (!whole || whole->mean_ns <= 0)
         return;
     struct lines found = {0};
-    find_rank_imbalance(survey, NOTABLE_SHARE * whole->mean_ns, &found);
+    find_late_ranks(survey, NOTABLE_SHARE * whole->mean_ns, &found);
+    if (!found.count)
+        find_rank_imbalance(survey, NOTABLE_SHARE * whole->mean_ns, &found);
     find_thread_imbalance(survey, NOTABLE_SHARE * whole->mean_ns, &found);
     if (!found.count)
         find_hot_spot(survey, whole, &found);
+    find_library_time(survey, whole->mean_ns, &found);
     find_device_findings(survey, &found);
     find_own_cost(survey, NOTABLE_SHARE * whole->mean_ns, &found);
     if (found.count)

@@ -1,4 +1,5 @@
 /* The JSON report. Processes are written as they are read, so runs and warnings come last. */
+#include "export/report_calls.h"
 #include "export/report_json_devices.h"
 #include "export/report_json_placement.h"
 #include "export/report_json_process.h"
@@ -87,6 +88,7 @@ static void write_run(struct json *json, const struct survey *survey, bool is_fl
     json_run_devices(json, survey);
     json_placement(json, &survey->placement);
     json_run_nodes(json, survey);
+    json_communication(json, survey);
     json_line(json);
     write_comparison(json, is_flat ? &survey->flat : &survey->tree, &survey->dictionary);
     json_close(json, '}');
@@ -112,7 +114,8 @@ void report_json(FILE *out, struct catalog *catalog, const struct report_options
     json_open(&json, "processes", '[');
     for (size_t i = 0; i < catalog->run_count; i++) {
         survey_start(&surveys[i], &catalog->runs[i], options->root,
-                     (options->is_flat ? WANT_FLAT : WANT_TREE) | wanted_timeline(options));
+                     WANT_TREE | WANT_WAITING | (options->is_flat ? WANT_FLAT : 0) |
+                         wanted_timeline(options));
         while (!ferror(out) && survey_next(&surveys[i]))
             json_process(&json, &surveys[i], options);
         report_keep_warnings(catalog, &surveys[i]);

@@ -112,7 +112,7 @@ struct figure share_figure(double ns, double run_ns)
 }
 
 /* The ranks are padded, so that the times line up. */
-static struct figure extreme_figure(const struct region_view *view, uint64_t ns, struct member at)
+struct figure extreme_figure(const struct region_view *view, uint64_t ns, struct member at)
 {
     struct figure time = time_figure(view, (double)ns);
     if (at.rank == NO_RANK)

@@ -32,6 +32,9 @@ bool view_has_own_regions(const struct region_view *view);
 struct figure time_figure(const struct region_view *view, double ns);
 struct figure share_figure(double ns, double run_ns);
 
+/* Such as "0.250@3". */
+struct figure extreme_figure(const struct region_view *view, uint64_t ns, struct member at);
+
 /* Says in what unit the times are, and over what they are taken. */
 void write_region_legend(const struct page *page, const struct region_view *view);
 void write_region_table(const struct page *page, const struct region_view *view);

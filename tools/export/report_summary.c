@@ -1,5 +1,6 @@
 #include "export/report_summary.h"
 
+#include "export/report_calls.h"
 #include "export/report_command.h"
 #include "export/report_nodes.h"
 #include "export/report_regions.h"
@@ -23,6 +24,7 @@ static void write_run(const struct page *page, const struct run *run)
     } else if (!survey.fleet.work.count) {
         page_say(page, 0, "%s", NO_REGIONS_NOTE);
     }
+    write_call_tables(page, &survey, &notes);
     write_work_tables(page, &survey, &notes);
     write_device_table(page, &survey, &notes);
     write_node_table(page, &survey, &notes);

@@ -1,5 +1,6 @@
 /* The text report: its sections in order, its footnotes, and what to try next. */
 #include "export/report.h"
+#include "export/report_calls.h"
 #include "export/report_command.h"
 #include "export/report_figures.h"
 #include "export/report_footnotes.h"
@@ -87,12 +88,15 @@ static void write_regions(const struct page *page, const struct survey *survey,
     }
 }
 
-static void write_run(const struct page *page, const struct run *run,
-                      const struct report_options *options, const struct lines *warnings)
+/* Returns the replay to try next, or null. */
+static char *write_run(const struct page *page, const struct run *run,
+                       const struct report_options *options, const struct lines *warnings)
 {
     struct survey survey;
     survey_start(&survey, run, options->root,
-                 options->shows_stacks ? 0 : WANT_TREE | WANT_FLAT | wanted_timeline(options));
+                 options->shows_stacks
+                     ? 0
+                     : WANT_TREE | WANT_FLAT | WANT_WAITING | wanted_timeline(options));
     survey_finish(&survey);
     write_title(page, run);
     write_overview(page, &survey);
@@ -104,6 +108,8 @@ static void write_run(const struct page *page, const struct run *run,
         struct names notes = {0};
         write_findings(page, &survey);
         write_regions(page, &survey, options, &notes);
+        write_call_tables(page, &survey, &notes);
+        write_waiting(page, &survey, &notes);
         write_work_tables(page, &survey, &notes);
         if (!options->root) {
             write_device_table(page, &survey, &notes);
@@ -117,7 +123,9 @@ static void write_run(const struct page *page, const struct run *run,
         write_resources(page, &survey);
         names_free(&notes);
     }
+    char *replay = suggested_replay(&survey);
     survey_free(&survey);
+    return replay;
 }
 
 /* The run and the paths, as the user gave them. */
@@ -135,7 +143,7 @@ static char *repeat_arguments(const struct report_options *options)
 
 /* Commands are not broken into lines, so that they can be pasted. */
 static void write_next_steps(const struct page *page, const struct run *run,
-                             const struct report_options *options)
+                             const struct report_options *options, const char *replay)
 {
     bool has_timeline = false, is_incomplete = false;
     for (size_t i = 0; i < run->count; i++) {
@@ -148,6 +156,8 @@ static void write_next_steps(const struct page *page, const struct run *run,
     else
         page_say(page, 6, "Next: add --flat, --by thread, --root REGION%s%s or --all.",
                  run->ranks > 1 ? ", --rank N" : "", is_incomplete ? ", --stacks" : "");
+    if (replay)
+        fprintf(page->out, "      %s %s\n", replay, arguments);
     if (has_timeline)
         fprintf(page->out, "      pmtap export --format perfetto -o run.pftrace %s\n", arguments);
     free(arguments);
@@ -157,13 +167,17 @@ void report_text(FILE *out, struct catalog *catalog, const struct report_options
 {
     struct page page = page_on(out);
     page.shows_all = options->shows_all;
+    char *replay = NULL;
     for (size_t i = 0; i < catalog->run_count && !ferror(out); i++) {
         if (i)
             fputs("\n\n", out);
-        write_run(&page, &catalog->runs[i], options, i ? &(struct lines){0} : &catalog->warnings);
+        free(replay);
+        replay = write_run(&page, &catalog->runs[i], options,
+                           i ? &(struct lines){0} : &catalog->warnings);
     }
     bool is_first_look = !options->root && !options->is_flat && !options->by_thread &&
                          !options->shows_stacks && !options->shows_all;
     if (is_first_look && catalog->run_count == 1)
-        write_next_steps(&page, catalog->runs, options);
+        write_next_steps(&page, catalog->runs, options, replay);
+    free(replay);
 }

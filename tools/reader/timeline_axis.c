@@ -40,7 +40,7 @@ struct placement *place_processes(const struct catalog *catalog)
             const struct recording *recording = catalog->runs[r].recordings[i];
             uint64_t start = wall_clock_start(&clocks, recording);
             places[recording - catalog->recordings] =
-                (struct placement){recording->process.start.ns, start};
+                (struct placement){.start_ns = recording->process.start.ns, .start = start};
             first = start < first ? start : first;
         }
     }
