@@ -19,10 +19,16 @@ struct trace_call {
     uint32_t path;
 };
 
+enum {
+    EDGE_HIDDEN = 1, /* until the next edge, what the thread does is not on the timeline */
+    EDGE_STEP = 2    /* a step ends here */
+};
+
 /* From `ns` until the next edge, the thread is in `path` whenever it is not in a call. */
 struct trace_edge {
     uint64_t ns;
     uint32_t path; /* WHOLE_PROCESS: outside regions */
+    uint32_t flags;
 };
 
 /* It has a call. Its first edge is at the start of the process, and its last at its own end. */

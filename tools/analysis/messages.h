@@ -40,6 +40,7 @@ struct message_store;
 struct messages {
     const struct run *run;
     bool has_calls; /* false: no process used a hook */
+    unsigned flaws; /* TRACE_HAS_LOSSES and so on, of all that did */
     struct message_counts counts;
     struct clocks clocks;
     struct dictionary paths; /* of the traces; the same on every member */
