@@ -177,7 +177,7 @@ static void put_profile(struct encoding *profile, const struct forged_file *file
     put_text(&fields, id, PMTAP_RECORDING_ID_SIZE);
     PUT(&fields, pid_of(file), process->rank + 1, process->size, process->start_ns,
         process->start_ns, file->ticks, file->ticks, file->ticks, process->start_realtime_ns,
-        1000000000, 0, 1);
+        1000000000, (uint64_t)ftell(file->out), 1);
     put_record(profile, PMTAP_PROFILE_PROCESS);
     put_string(profile, LIBRARY_ID, "mpi");
     put_property(profile, LIBRARY_ID + 1, "host", process->host);

@@ -1,5 +1,6 @@
 #include "analysis/orders.h"
 
+#include "analysis/communication.h"
 #include "analysis/readers.h"
 #include "analysis/shares.h"
 #include "reader/memory.h"
@@ -92,8 +93,10 @@ void team_serve(void)
     for (struct order order; (order = next_order(&run)).task != TASK_NONE;) {
         if (order.task == TASK_IDENTIFY)
             identify_together(NULL, 0);
-        else
+        else if (order.task == TASK_SURVEY)
             read_for_leader(&run, order.flags);
+        else
+            communication_assist(&run);
         free_given_run(&run);
     }
 }

@@ -4,7 +4,7 @@
 
 #include "analysis/team.h"
 
-enum team_task { TASK_NONE, TASK_IDENTIFY, TASK_SURVEY };
+enum team_task { TASK_NONE, TASK_IDENTIFY, TASK_SURVEY, TASK_WAITING };
 
 /* Has the others start a task, and drop the one that they were at. `run` may be null; they get a
  * copy of it. Does nothing in another member, so a function that all call together can start with
