@@ -11,7 +11,7 @@ RANKS_PER_HOST, STEPS, NEIGHBOURS, MB = 64, 25, 4, 1 << 20
 
 def ranks(space: Workspace) -> List[Figure]:
     """The mean wall time of 3 text reports, and their peak memory, over 10,000 generated ranks in
-    the page cache. They are on 157 hosts with a clock each, and have 21 call paths and a timeline
+    the page cache. They are on 157 hosts with a clock each, and have 22 call paths and a timeline
     of 25 steps, each with 4 messages and an allreduce. Every message must be matched."""
     count = space.size(10_000, 130)
     space.run(space.program("generate_job"), space.out, count, RANKS_PER_HOST, STEPS)
