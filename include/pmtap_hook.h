@@ -34,9 +34,10 @@ enum {
 };
 
 enum {
-    PMTAP_PENDING = 1,  /* this call starts it, and a later one completes it */
-    PMTAP_WILDCARD = 2, /* a receive that would have taken another source or tag */
-    PMTAP_EAGER = 4     /* a send that never waits for its receiver */
+    PMTAP_PENDING = 1,   /* this call starts it, and a later one completes it */
+    PMTAP_WILDCARD = 2,  /* a receive that would have taken another source or tag */
+    PMTAP_EAGER = 4,     /* a send that never waits for its receiver */
+    PMTAP_LOST_COUNT = 8 /* it has no sequence number, and its order tells nothing either */
 };
 
 /* One end of a message, or one member's part in a collective. One that a single call carries out

@@ -169,14 +169,14 @@ void channel_number(struct channel *channel, int peer, int tag, pmtap_message *m
     message->tag = (uint64_t)tag;
     message->peer = (uint64_t)(envelope ? envelope->world_rank : channel_world_rank(channel, peer));
     message->sequence = 0;
-    if (!envelope) {
-        shortfall_count(SHORT_OF_ENVELOPES);
-        return;
-    }
     bool is_send = message->kind == PMTAP_SEND;
-    uint64_t *count = is_send ? &envelope->sent : &envelope->received;
-    if (*count != LOST_COUNT && (is_send || !channel->has_lost_wildcard))
+    uint64_t *count = !envelope ? NULL : is_send ? &envelope->sent : &envelope->received;
+    if (!count)
+        shortfall_count(SHORT_OF_ENVELOPES);
+    if (count && *count != LOST_COUNT && (is_send || !channel->has_lost_wildcard))
         message->sequence = ++*count;
+    else
+        message->flags |= PMTAP_LOST_COUNT;
 }
 
 void channel_lose_count(struct channel *channel, uint64_t kind, int peer, int tag)

@@ -70,11 +70,20 @@ static bool is_point_to_point(const struct request *request)
            (request->message.kind == PMTAP_SEND || request->message.kind == PMTAP_RECEIVE);
 }
 
-static void lose(struct request *request)
+/* A receive is recorded without a number, since those posted after it may have wrong ones by now.
+ */
+static void lose(struct call *call, struct request *request)
 {
+    pmtap_message *message = &request->message;
     shortfall_count(UNKNOWN_OUTCOME);
-    if (is_point_to_point(request))
-        channel_lose_count(request->channel, request->message.kind, request->peer, request->tag);
+    if (!is_point_to_point(request))
+        return;
+    channel_lose_count(request->channel, message->kind, request->peer, request->tag);
+    if (message->kind == PMTAP_RECEIVE && !(message->flags & PMTAP_WILDCARD)) {
+        channel_number(request->channel, request->peer, request->tag, message);
+        call_finds(call, true);
+        call_add(call, message);
+    }
 }
 
 /* `status` may be null. */
@@ -87,7 +96,7 @@ static void record_completion(struct call *call, struct request *request, const 
     if (was_cancelled && request->brings_bytes)
         return;
     if (was_cancelled || (!status && (request->brings_bytes || request->is_cancelled))) {
-        lose(request);
+        lose(call, request);
         return;
     }
     if (request->brings_bytes) {
@@ -129,9 +138,10 @@ void completion_all(struct call *call, bool is_complete)
         complete(call, &call->claimed, call->claimed->index);
 }
 
+/* Some versions of MPICH add 1 to MPI_UNDEFINED for Fortran. */
 void completion_some(struct call *call, int count, const int *indices)
 {
-    if (call->error || !call_finds(call, count > 0 && indices[0] != MPI_UNDEFINED))
+    if (call->error || !call_finds(call, count > 0 && indices[0] >= 0))
         return;
     struct request **link = &call->claimed;
     for (int i = 0; i < count; i++) {
@@ -161,7 +171,7 @@ void completion_let_go(struct call *call)
         struct request *request = call->claimed;
         if (call->error && !has_survived_error(call, request)) {
             if (request->brings_bytes)
-                lose(request);
+                lose(call, request);
             retire(&call->claimed);
         } else {
             request->is_claimed = false;

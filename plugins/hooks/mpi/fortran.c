@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 _Static_assert(sizeof(MPI_Fint) == sizeof(int), "Fortran's counts and indices are read as int");
 
@@ -40,15 +41,33 @@ static void *find_function(const char *name, bool is_f08)
     return function || !is_f08 ? function : loaded_symbol(symbol);
 }
 
+/* Where MPICH 4.0 has mpi_f08 count requests from 0, a request that needs no waiting shows it. */
+static void find_first_index(void)
+{
+    void (*wait_any)(MPI_Fint * count, MPI_Fint * requests, MPI_Fint * index, void *,
+                     MPI_Fint *error);
+    MPI_Request request;
+    MPI_Status status;
+    if (!(*(void **)&wait_any = find_function("waitany", true)))
+        return;
+    PMPI_Irecv(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_SELF, &request);
+    MPI_Fint count = 1, handle = PMPI_Request_c2f(request), index = 1, error;
+    wait_any(&count, &handle, &index, &status, &error);
+    fortran_bindings[BINDING_F08].language.first_index = index != 0;
+}
+
 void *fortran_real(struct fortran_function *function, struct binding *binding)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static pthread_once_t once = PTHREAD_ONCE_INIT, once_for_indices = PTHREAD_ONCE_INIT;
     void *real = function->real[binding - fortran_bindings];
     if (real)
         return real;
     int saved_errno = errno;
     pthread_once(&once, find_constants);
-    real = find_function(function->name, binding == &fortran_bindings[BINDING_F08]);
+    bool is_f08 = binding == &fortran_bindings[BINDING_F08];
+    if (is_f08 && (strstr(function->name, "any") || strstr(function->name, "some")))
+        pthread_once(&once_for_indices, find_first_index);
+    real = find_function(function->name, is_f08);
     if (!real)
         loaded_complain("%s fails: no shared library has the Fortran function pmpi_%s",
                         function->recorded.name, function->name);
