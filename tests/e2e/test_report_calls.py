@@ -68,7 +68,7 @@ def test_the_text_names_the_late_rank_and_what_to_try(job):
     imbalanced().write(job.out)
     text = text_of(job)
     assert findings(text).startswith(
-        "Rank 1 computes 600 ms longer than rank 0 in force (self); "
+        "Rank 1 spends 600 ms longer than rank 0 in force (self); "
         "rank 0 waits 600 ms for it, most in halo/swap."
     )
     assert row(text, "swap") == {
@@ -87,6 +87,17 @@ def test_the_text_names_the_late_rank_and_what_to_try(job):
     assert "Matched 20 messages and 10 collectives; 0 unmatched." in text
     assert f"pmtap replay --balance force {job.out}\n" in text
     assert "Warning" not in text and "Clocks" not in text
+
+
+def test_ranks_that_take_turns_at_being_late(job):
+    world = World(2)
+    for start, late, work in ((0, 0, 60 * MS), (70 * MS, 1, 20 * MS)):
+        world[late].region(start, start + work, "force")
+        for rank in range(2):
+            arrival = start + work if rank == late else start
+            world[rank].call(arrival, start + work + MS, "sum", collective())
+    world.write(job.out)
+    assert re.match("Rank 0 spends 60.* At other times, rank 1 spends 20", findings(text_of(job)))
 
 
 def test_only_all_lists_the_calls_among_the_regions(job):
@@ -114,7 +125,7 @@ def test_without_the_timeline_the_waiting_rank_is_not_the_one_that_is_blamed(job
 def test_a_program_without_regions_is_told_its_late_rank(job, options):
     imbalanced(force=None).write(job.out)
     text = text_of(job, *options)
-    assert re.match(r"Rank 1 \w+ 600 ms longer than rank 0 outside regions", findings(text))
+    assert re.match(r"Rank 1 spends 600 ms longer than rank 0 outside regions", findings(text))
     assert "outside every region" not in text and "This run has no regions" in text
     assert "mostly in" not in text and "--balance" not in text
 

@@ -123,11 +123,13 @@ static void add_rates(struct metric_columns *columns, struct table *table, bool 
 }
 
 struct metric_columns metric_columns_add(struct table *table, const struct dictionary *dictionary,
-                                         const struct page *page, struct names *notes)
+                                         const struct page *page, bool has_regions,
+                                         struct names *notes)
 {
     const bool shows_all = page->shows_all;
     struct metric_columns columns = {.dictionary = dictionary};
-    add_ratios(&columns, table, notes);
+    if (has_regions)
+        add_ratios(&columns, table, notes);
     bool has_cpus = columns.count && columns.items->form == AS_CPUS;
     add_formulas(&columns, table, page->is_brief, notes);
     add_rates(&columns, table, shows_all, notes);

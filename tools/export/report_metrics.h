@@ -20,9 +20,11 @@ struct metric_columns {
 };
 
 /* Adds the columns to `table`, and to `notes` what they mean. The caller frees the items.
- * A brief page reads no timeline, and so gets no column of a node's metrics. */
+ * A brief page reads no timeline, and so gets no column of a node's metrics. Without
+ * regions of the program's own there is none of ratios. */
 struct metric_columns metric_columns_add(struct table *table, const struct dictionary *dictionary,
-                                         const struct page *page, struct names *notes);
+                                         const struct page *page, bool has_regions,
+                                         struct names *notes);
 
 /* Adds a row's cells, and a note for each reason why one is estimated or absent. */
 void metric_cells_add(struct table *table, const struct metric_columns *columns,

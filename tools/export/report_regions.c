@@ -290,17 +290,18 @@ static void add_fold(struct sheet *sheet, const struct outline_line *line)
 void write_region_table(const struct page *page, const struct region_view *view)
 {
     size_t budget = page->shows_all ? SIZE_MAX : page->is_brief ? BRIEF_ROWS : USUAL_ROWS;
+    bool has_regions = view_has_own_regions(view);
     bool hides_calls = view->hides_calls && !page->shows_all;
     struct outline outline = outline_of(view->comparison, view->dictionary, budget,
                                         page->is_brief ? 1 : NOTABLE_SHARE, hides_calls);
-    if (hides_calls && library_of_run(view->dictionary) && view_has_own_regions(view))
+    if (hides_calls && library_of_run(view->dictionary) && has_regions)
         add_note(view->notes,
                  string_format("%s = time in its calls, which --all lists in each region.",
                                library_heading(view).text));
     struct sheet sheet = start_sheet(view, view->is_flat ? "by name" : "region", !page->is_brief);
     sheet.table.second_part = sheet.table.column_count;
     struct metric_columns metrics =
-        metric_columns_add(&sheet.table, view->dictionary, page, view->notes);
+        metric_columns_add(&sheet.table, view->dictionary, page, has_regions, view->notes);
     for (size_t i = 0; i < outline.count; i++) {
         const struct outline_line *line = &outline.lines[i];
         if (line->folded)

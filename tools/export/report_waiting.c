@@ -196,8 +196,10 @@ static void add_late_rank(const struct survey *survey, const struct blame *blame
     const struct dictionary *dictionary = &survey->dictionary;
     const char *mark = survey->communication.doubt ? "~" : "";
     bool is_call = dictionary->paths[blame->path].library;
-    char *line = string_format("Rank %d %s %s%s longer than rank %d", blame->rank,
-                               is_call ? "spends" : "computes", mark,
+    const struct blame *first = survey->communication.waits.blames;
+    bool is_reverse = blame->rank == first->waiter && blame->waiter == first->rank && found->count;
+    char *line = string_format("%s %d spends %s%s longer than rank %d",
+                               is_reverse ? "At other times, rank" : "Rank", blame->rank, mark,
                                figure_duration((double)blame->excess_ns).text, blame->waiter);
     if (blame->path != WHOLE_PROCESS)
         string_append(&line, " in %s%s", mention(path_name(dictionary, blame->path)).text,
