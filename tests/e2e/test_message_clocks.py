@@ -88,7 +88,7 @@ def test_hosts_that_talk_through_others(job, shape):
 
 def test_collectives_alone_align_many_hosts(job):
     dice = random.Random(2)
-    clocks = {r: Clock(dice.randrange(-(10**7), 10**7), dice.uniform(-50, 50)) for r in range(1, 40)}
+    clocks = {r: Clock(dice.randint(-(10**7), 10**7), dice.uniform(-50, 50)) for r in range(1, 40)}
     world = World(40, [f"n{rank}" for rank in range(40)], clocks)
     for time in range(SECOND // 10, 10 * SECOND, SECOND // 10):
         for rank in world:

@@ -18,11 +18,11 @@ def blames(found, inherited=0):
 def test_late_sender(job):
     world = World(2)
     world[0].region(0, 900, "solve").call(900, 950, "send", send(1))
-    world[1].region(0, 100, "solve").begin(100, "halo").call(100, 1000, "recv", receive(0)).end(1000)
+    world[1].region(0, 100, "solve").begin(100, "halo")
+    world[1].call(100, 1000, "recv", receive(0)).end(1000)
     found = analyse(job, world)
-    assert found.waits == [
-        {"rank": 1, "path": "halo/recv", "calls": 1, "ns": 800, "polled": 0, "kinds": [800, 0, 0, 0]}
-    ]
+    assert waits(found) == {(1, "halo/recv"): 800}
+    assert (found.waits[0]["calls"], found.waits[0]["kinds"]) == (1, [800, 0, 0, 0])
     assert blames(found) == {(0, "solve"): 800}
 
 
@@ -96,15 +96,34 @@ def test_the_blame_goes_to_what_took_longer_not_to_what_came_last(job, packs):
     assert (first["waiter"], first["waiter_path"], first["excess"]) == (0, "wait", 30_000)
 
 
-def test_inherited_waiting_is_told_apart(job):
+def test_inherited_waiting_goes_on_to_its_cause(job):
     world = World(3)
     world[0].region(0, 1000, "read").call(1000, 1000, "send", send(1))
     world[1].call(0, 1000, "recv", receive(0)).region(1000, 1200, "sort")
     world[1].call(1200, 1210, "send", send(2))
     world[2].call(0, 1300, "recv", receive(1))
     found = analyse(job, world)
-    assert blames(found) == {(0, "read"): 1000, (1, "sort"): 200}
-    assert blames(found, inherited=1) == {(1, "recv"): 1000}
+    assert blames(found) == {(0, "read"): 2000, (1, "sort"): 200}
+    assert [blame["passed"] for blame in found.blames] == [1000, 0]
+
+
+def test_a_trail_that_is_too_long_ends_as_inherited(job):
+    world = World(67)
+    world[0].region(0, 1000, "read")
+    for rank in range(66):
+        world[rank].call(1000, 1000, "send", send(rank + 1))
+        world[rank + 1].call(0, 1000, "recv", receive(rank))
+    found = analyse(job, world)
+    assert blames(found) == {(0, "read"): 64_000}
+    assert blames(found, inherited=1) == {(1, "recv"): 1000, (2, "recv"): 1000}
+
+
+def test_a_probe_waits_for_the_receive_that_follows(job):
+    world = World(2)
+    world[0].call(10, 20, "init").call(100, 900, "probe")
+    world[0].call(910, 920, "recv", receive(1), polled=800)
+    world[1].call(890, 895, "send", send(0))
+    assert [(wait["ns"], wait["polled"]) for wait in analyse(job, world).waits] == [(780, 780)]
 
 
 def test_a_cause_sums_over_its_waiters_and_names_the_worst(job):

@@ -149,7 +149,8 @@ def test_random_fields_end_cleanly_and_every_wait_is_blamed(job):
             rank.call(time + 2, time + 900, "call", collective(dice.randrange(3, 5)))
             rank.end(time + 950)
     found = analyse(job, world)
-    assert sum(wait["ns"] for wait in found.waits) == sum(blame["ns"] for blame in found.blames) > 0
+    waited = sum(wait["ns"] for wait in found.waits)
+    assert 0.999 * waited < sum(blame["ns"] for blame in found.blames) <= waited
 
 
 @pytest.mark.parametrize("temporary", ["", "missing"])

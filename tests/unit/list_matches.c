@@ -71,6 +71,7 @@ static void print_blame(const struct dictionary *dictionary, const struct blame 
            ", \"waiter\": %d, \"waiter_ns\": %" PRIu64 ", \"excess\": %" PRIu64 ", ",
            blame->rank, blame->is_inherited, blame->ns, blame->waiters, blame->waiter,
            blame->waiter_ns, blame->excess_ns);
+    printf("\"passed\": %" PRIu64 ", ", blame->passed_ns);
     print_path(dictionary, "path", blame->path);
     printf(", ");
     print_path(dictionary, "waiter_path", blame->waiter_path);

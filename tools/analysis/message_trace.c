@@ -13,6 +13,7 @@ struct thread_reader {
     uint32_t number; /* among the threads that have calls; valid with `is_listed` */
     bool is_listed;
     uint32_t message_depth; /* of the messages that wait for their call to end, or 0 */
+    uint32_t quiet_calls;   /* the latest, which had no message */
     uint64_t polled_ns;
     uint32_t paths[PMTAP_DEPTH_LIMIT + 1], edges_before[PMTAP_DEPTH_LIMIT + 1]; /* by depth */
     bool is_call[PMTAP_DEPTH_LIMIT + 1];
@@ -125,6 +126,7 @@ static void add_call(struct thread_reader *state, uint32_t depth, uint64_t end_n
     call.polled_ns = state->polled_ns < gap ? state->polled_ns : gap;
     own->edge_count = state->edges_before[depth];
     *APPEND(own->calls, own->call_count) = call;
+    state->quiet_calls = state->message_depth ? 0 : state->quiet_calls + 1;
     state->message_depth = 0;
     state->polled_ns = 0;
 }
@@ -156,6 +158,19 @@ static bool is_well_formed(const struct timeline_message *message)
            message->tag < message->members;
 }
 
+/* Probes are calls, but their time is also in the polling of the receive that follows. They become
+ * part of that, if it reaches clearly further back than their end. */
+static void absorb_probes(struct thread_reader *state, uint64_t begin_ns, uint64_t polled_ns)
+{
+    struct trace *own = &state->own;
+    for (; state->quiet_calls; state->quiet_calls--, own->call_count--) {
+        const struct trace_call *probe = &own->calls[own->call_count - 1];
+        uint64_t gap = capped_difference(bounded(begin_ns), probe->end_ns);
+        if (polled_ns <= gap + gap / 1024 + (probe->end_ns - probe->begin_ns) / 2)
+            return;
+    }
+}
+
 static void add_message(struct trace_reader *reader, struct timeline_thread *thread,
                         const struct timeline_event *event)
 {
@@ -173,6 +188,8 @@ static void add_message(struct trace_reader *reader, struct timeline_thread *thr
     if ((is_clipped && !message->was_started) || (is_pending && message->kind == PMTAP_RECEIVE))
         return;
     list_thread(&reading->trace, state);
+    if (!state->message_depth)
+        absorb_probes(state, thread->stack[thread->depth - 1].begin_ns, message->polled_ns);
     state->message_depth = thread->depth;
     state->polled_ns = larger(state->polled_ns, message->polled_ns);
     unsigned half = is_pending ? PMTAP_PENDING : message->was_started ? WAS_STARTED : 0;

@@ -2,6 +2,7 @@
 #include "reader/memory.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 /* In memory, an end is up to this many times as large as its record in a file. */
 enum { GROWTH_IN_MEMORY = 8, MOST_ROUNDS = 4096 };
@@ -37,14 +38,33 @@ uint64_t unmatched_total(const struct message_counts *counts)
     return total;
 }
 
+/* The most bytes that a member has to read. */
+static uint64_t largest_share(const struct run *run, uint32_t process_count)
+{
+    uint64_t bytes = 0, most = 0;
+    for (uint32_t i = 0; i < process_count; i++) {
+        const struct recording *recording = run->recordings[i];
+        struct stat status;
+        for (size_t k = 0; team_reads(run, i) && k < recording->file_count; k++)
+            if (stat(recording->files[k].path, &status) == 0)
+                bytes = capped_sum(bytes, (uint64_t)status.st_size);
+    }
+    struct parcel mine = {0};
+    parcel_put(&mine, &bytes, sizeof bytes);
+    struct parcel *parcels = team_share(&mine);
+    for (uint32_t i = 0; i < team_size(); i++) {
+        parcel_take(&parcels[i], &bytes, sizeof bytes);
+        most = larger(most, bytes);
+    }
+    parcels_free(parcels);
+    return most;
+}
+
 static struct message_store *store_new(const struct run *run)
 {
     struct message_store *store = allocate(1, sizeof *store);
     store->process_count = (uint32_t)(run->count + run->left_out);
-    uint64_t bytes = 0;
-    for (uint32_t i = 0; i < store->process_count; i++)
-        bytes = capped_sum(bytes, run->recordings[i]->process.file_length);
-    uint64_t rounds = bytes / team_size() / (spool_budget / GROWTH_IN_MEMORY);
+    uint64_t rounds = largest_share(run, store->process_count) / (spool_budget / GROWTH_IN_MEMORY);
     store->rounds = rounds < MOST_ROUNDS ? (uint32_t)rounds + 1 : MOST_ROUNDS;
     store->summaries = allocate(store->process_count, sizeof *store->summaries);
     spool_init(&store->traces, store->process_count);

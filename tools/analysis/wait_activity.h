@@ -11,6 +11,16 @@ static inline uint32_t pursuit_of(uint32_t path, bool is_waiting)
     return path << 1 | is_waiting;
 }
 
+static inline uint32_t pursuit_path(uint32_t pursuit)
+{
+    return pursuit >> 1;
+}
+
+static inline bool pursuit_is_waiting(uint32_t pursuit)
+{
+    return pursuit & 1;
+}
+
 struct activity {
     /* As in the trace, but their edges are steps. */
     struct trace trace;

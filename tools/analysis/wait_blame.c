@@ -4,16 +4,10 @@
 
 #include <stdlib.h>
 
-struct blame_cell {
-    uint32_t pursuit;
-    int32_t waiter;
-    uint32_t waiter_path;
-    uint64_t ns, excess_ns;
-};
-
-void blaming_start(struct blaming *blaming, const struct spool *activities, uint32_t process)
+void blaming_start(struct blaming *blaming, const struct spool *activities, uint32_t process,
+                   int32_t rank)
 {
-    *blaming = (struct blaming){0};
+    *blaming = (struct blaming){.rank = rank};
     activity_load(&blaming->activity, activities, process);
     blaming->excess = allocate(blaming->activity.column_count, sizeof *blaming->excess);
 }
@@ -32,7 +26,7 @@ static struct blame_cell *cell_of(struct blaming *blaming, uint32_t pursuit,
     if (number)
         return &blaming->cells[number - 1];
     struct blame_cell *cell = APPEND(blaming->cells, blaming->cell_count);
-    *cell = (struct blame_cell){pursuit, claim->waiter, claim->waiter_path, 0, 0};
+    *cell = (struct blame_cell){blaming->rank, pursuit, claim->waiter, claim->waiter_path, 0, 0};
     map_set(&blaming->cells_by_pair, key, (uint32_t)blaming->cell_count);
     return cell;
 }
@@ -56,7 +50,7 @@ void blaming_add(struct blaming *blaming, const struct claim *claim)
     for (size_t i = 0; i < late->touched_count && total; i++) {
         uint32_t column = late->touched[i];
         so_far += excess[column];
-        uint64_t due = (uint64_t)(__extension__(unsigned __int128) waited * so_far / total);
+        uint64_t due = part_of_ns(waited, so_far, total);
         if (due == dealt)
             continue;
         struct blame_cell *cell = cell_of(blaming, late->pursuits[column], claim);
@@ -75,40 +69,10 @@ static int by_pursuit_and_waiter(const void *a, const void *b)
                                          : ORDER(left->waiter_path, right->waiter_path);
 }
 
-/* Takes the cells of one waiter from the front, and returns the next. */
-static const struct blame_cell *add_waiter(struct blame *blame, const struct blame_cell *first,
-                                           const struct blame_cell *end)
-{
-    const struct blame_cell *cell = first, *most = first;
-    uint64_t ns = 0, excess_ns = 0;
-    for (; cell < end && cell->pursuit == first->pursuit && cell->waiter == first->waiter; cell++) {
-        ns = capped_sum(ns, cell->ns);
-        excess_ns = capped_sum(excess_ns, cell->excess_ns);
-        most = cell->ns > most->ns ? cell : most;
-    }
-    blame->ns = capped_sum(blame->ns, ns);
-    blame->waiters++;
-    if (ns > blame->waiter_ns) {
-        blame->waiter = first->waiter;
-        blame->waiter_ns = ns;
-        blame->excess_ns = excess_ns;
-        blame->waiter_path = most->waiter_path;
-    }
-    return cell;
-}
-
-void blaming_finish(struct blaming *blaming, int32_t rank, struct parcel *blames)
+void blaming_finish(struct blaming *blaming, struct spool *cells, size_t bin)
 {
     array_sort(blaming->cells, blaming->cell_count, sizeof *blaming->cells, by_pursuit_and_waiter);
-    const struct blame_cell *cell = blaming->cells;
-    const struct blame_cell *end = cell ? cell + blaming->cell_count : NULL;
-    while (cell != end) {
-        uint32_t pursuit = cell->pursuit;
-        struct blame blame = {.rank = rank, .path = pursuit >> 1, .is_inherited = pursuit & 1};
-        while (cell != end && cell->pursuit == pursuit)
-            cell = add_waiter(&blame, cell, end);
-        parcel_put(blames, &blame, sizeof blame);
-    }
+    spool_put(cells, bin, blaming->cells, blaming->cell_count * sizeof *blaming->cells);
     activity_free(&blaming->activity);
     free(blaming->excess);
     free(blaming->cells);

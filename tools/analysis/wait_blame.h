@@ -17,7 +17,22 @@ struct claim {
     } parts[];
 };
 
+/* What one pursuit of a late rank cost one call path of a waiting rank. */
+struct blame_cell {
+    int32_t rank;
+    uint32_t pursuit;
+    int32_t waiter;
+    uint32_t waiter_path;
+    uint64_t ns, excess_ns;
+};
+
+static inline uint64_t part_of_ns(uint64_t ns, uint64_t part, uint64_t whole)
+{
+    return part < whole ? (uint64_t)(__extension__(unsigned __int128) ns * part / whole) : ns;
+}
+
 struct blaming {
+    int32_t rank;
     struct activity activity; /* of the late process */
     uint64_t *excess;         /* by column */
     struct blame_cell *cells;
@@ -25,10 +40,11 @@ struct blaming {
     struct map pairs, cells_by_pair;
 };
 
-void blaming_start(struct blaming *blaming, const struct spool *activities, uint32_t process);
+void blaming_start(struct blaming *blaming, const struct spool *activities, uint32_t process,
+                   int32_t rank);
 void blaming_add(struct blaming *blaming, const struct claim *claim);
 
-/* Adds each `struct blame` of the process to a parcel, and frees the rest. */
-void blaming_finish(struct blaming *blaming, int32_t rank, struct parcel *blames);
+/* Adds the cells to a bin, by pursuit and waiter, and frees the rest. */
+void blaming_finish(struct blaming *blaming, struct spool *cells, size_t bin);
 
 #endif

@@ -5,6 +5,7 @@
 #include "analysis/message_groups.h"
 #include "analysis/message_store.h"
 #include "analysis/wait_blame.h"
+#include "analysis/wait_causes.h"
 #include "analysis/wait_tables.h"
 #include "reader/memory.h"
 
@@ -22,9 +23,9 @@ struct meeting {
 
 struct wait_search {
     const struct messages *messages;
-    struct spool meetings, claims; /* shuffles */
-    struct spool activities;       /* by process */
-    struct parcel waits, blames;
+    struct spool meetings, claims;  /* shuffles */
+    struct spool activities, cells; /* by process */
+    struct parcel waits;
     const struct message_end *awaited; /* the latest, of the current match */
 };
 
@@ -249,10 +250,10 @@ static void find_blames_in(struct wait_search *search, uint32_t round)
             continue;
         uint32_t process = i * store->rounds + round;
         struct blaming blaming;
-        blaming_start(&blaming, &search->activities, process);
+        blaming_start(&blaming, &search->activities, process, rank_of(search->messages, process));
         for (uint32_t k = 0; k < group_size(&groups, i); k++)
             blaming_add(&blaming, claims[group_items(&groups, i)[k]]);
-        blaming_finish(&blaming, rank_of(search->messages, process), &search->blames);
+        blaming_finish(&blaming, &search->cells, process);
     }
     groups_free(&groups);
     free(claims);
@@ -266,6 +267,7 @@ void waits_find(struct waits *waits, const struct messages *messages, struct dic
     shuffle_init(&search.meetings, rounds);
     shuffle_init(&search.claims, rounds);
     spool_init(&search.activities, messages->store->process_count);
+    spool_init(&search.cells, messages->store->process_count);
     messages_visit(messages, see_match, &search);
     for (uint32_t round = 0; round < rounds; round++)
         find_waits_in(&search, round);
@@ -274,5 +276,7 @@ void waits_find(struct waits *waits, const struct messages *messages, struct dic
         find_blames_in(&search, round);
     spool_free(&search.claims);
     spool_free(&search.activities);
-    gather_waits(waits, &search.waits, &search.blames, &messages->paths, dictionary);
+    struct parcel blames = find_causes(&search.waits, &search.cells);
+    spool_free(&search.cells);
+    gather_waits(waits, &search.waits, &blames, &messages->paths, dictionary);
 }

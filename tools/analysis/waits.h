@@ -16,13 +16,15 @@ struct wait {
 };
 
 /* Waiting that one path of one rank caused. A wait is divided among the paths in which the late
- * rank spent more time than the waiting one, since the two last met. Times are without children. */
+ * rank spent more time than the waiting one, since the two last met. Times are without children.
+ * What falls on the late rank's own waiting goes on to the causes of that, in proportion. */
 struct blame {
     int32_t rank;
-    uint32_t path;     /* a region, a call, or WHOLE_PROCESS for outside regions */
-    bool is_inherited; /* it was itself waiting, in the call `path`: the cause is elsewhere */
-    uint64_t ns;       /* summed over the waiting ranks */
-    uint32_t waiters;  /* how many ranks those are */
+    uint32_t path;      /* a region, a call, or WHOLE_PROCESS for outside regions */
+    bool is_inherited;  /* it was itself waiting, in the call `path`, and the trail ends there */
+    uint64_t ns;        /* summed over the waiting ranks */
+    uint64_t passed_ns; /* the part of `ns` that came through other ranks' waiting */
+    uint32_t waiters;   /* how many ranks waited for it directly */
 
     int32_t waiter;       /* the one that waited longest for it */
     uint64_t waiter_ns;   /* how long */
@@ -34,7 +36,7 @@ struct waits {
     struct wait *waits;   /* by rank */
     struct blame *blames; /* the causes, largest first; then the inherited, likewise */
     size_t wait_count, blame_count;
-    uint64_t ns, inherited_ns; /* the sum of the waits, as of the blames; and a part of it */
+    uint64_t ns, inherited_ns; /* of the waits, and but for rounding of the blames; and a part */
 };
 
 /* Together. Only the leader gets the result, with paths in `dictionary`, which others may leave
