@@ -14,6 +14,7 @@ static const struct command {
     {"run", command_run, "run a program with recording on"},
     {"report", command_report, "show time and counters by call path"},
     {"export", command_export, "write the timeline for the Perfetto viewer"},
+    {"replay", command_replay, "show a job's critical path, and what a change would gain"},
     {"import", command_import, "read a vendor's CSV of kernels and counters"},
     {"recover", command_recover, "save what killed processes left behind"},
     {"list", command_list, "show backends, devices, events and groups"},
