@@ -137,14 +137,30 @@ uint64_t pmtap_entry_hook_ticks(void)
     return pmtap_acquire(&pmtap_gate.epoch) ? pmtap_ticks() : 0;
 }
 
+/* A sum and a count, without the rest of a tally. */
+static __attribute__((noinline)) void add_to_tally(struct pmtap_thread *thread,
+                                                   enum pmtap_node_kind kind, pmtap_id library,
+                                                   uint64_t bytes)
+{
+    /* Pairs with the releases of links: the guess may be a node of another thread. */
+    struct pmtap_node *tally = pmtap_acquire(pmtap_tree_bytes_cell(thread->current, kind));
+    if (pmtap_unlikely(tally->up != thread->current || tally->kind != kind ||
+                       tally->name != library))
+        tally = pmtap_tree_find_bytes(thread, kind, library);
+    if (!tally)
+        return;
+    pmtap_bump(&tally->edges, 1);
+    pmtap_release(&tally->total, pmtap_bits_of(pmtap_double_of(tally->total) + (double)bytes));
+    pmtap_bump(&tally->edges, 1);
+}
+
 /* Every call adds to one of the two, so that the totals tell whose calls the region has. */
-static __attribute__((noinline)) void add_bytes(struct pmtap_thread *thread,
-                                                const pmtap_hook_call *ended)
+static void add_bytes(struct pmtap_thread *thread, const pmtap_hook_call *ended)
 {
     if (ended->bytes_out || !ended->bytes_in)
-        pmtap_tree_add_bytes(thread, PMTAP_NODE_BYTES_OUT, ended->library, ended->bytes_out);
+        add_to_tally(thread, PMTAP_NODE_BYTES_OUT, ended->library, ended->bytes_out);
     if (ended->bytes_in)
-        pmtap_tree_add_bytes(thread, PMTAP_NODE_BYTES_IN, ended->library, ended->bytes_in);
+        add_to_tally(thread, PMTAP_NODE_BYTES_IN, ended->library, ended->bytes_in);
 }
 
 static PMTAP_COLD uint64_t end_in_full(const pmtap_hook_call *ended)

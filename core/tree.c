@@ -211,15 +211,14 @@ void pmtap_tally_add(struct pmtap_node *tally, double value, uint64_t begin, uin
     pmtap_bump(&tally->edges, 1);
 }
 
-void pmtap_tree_add_bytes(struct pmtap_thread *thread, enum pmtap_node_kind kind, pmtap_id library,
-                          uint64_t bytes)
+struct pmtap_node *pmtap_tree_find_bytes(struct pmtap_thread *thread, enum pmtap_node_kind kind,
+                                         pmtap_id library)
 {
     struct pmtap_node *tally = pmtap_tree_tally(thread, kind, library, 0);
-    if (!tally)
-        return;
-    pmtap_bump(&tally->edges, 1);
-    pmtap_release(&tally->total, pmtap_bits_of(pmtap_double_of(tally->total) + (double)bytes));
-    pmtap_bump(&tally->edges, 1);
+    struct pmtap_node **cell = pmtap_tree_bytes_cell(thread->current, kind);
+    if (tally && !is_in_use(cell))
+        pmtap_release(cell, tally);
+    return tally;
 }
 
 void pmtap_tree_retire(struct pmtap_thread *thread)

@@ -30,9 +30,16 @@ struct pmtap_node *pmtap_tree_activity(struct pmtap_thread *thread, uint64_t tok
 /* `tally` may be null. */
 void pmtap_tally_add(struct pmtap_node *tally, double value, uint64_t begin, uint64_t end);
 
-/* A sum and a count in the open region, without the rest of a tally. */
-void pmtap_tree_add_bytes(struct pmtap_thread *thread, enum pmtap_node_kind kind, pmtap_id library,
-                          uint64_t bytes);
+/* Where a region remembers its tally of bytes: at the two ids that the fast path never asks for. */
+static inline struct pmtap_node **pmtap_tree_bytes_cell(const struct pmtap_node *region,
+                                                        enum pmtap_node_kind kind)
+{
+    return &region->links[kind == PMTAP_NODE_BYTES_OUT ? 0 : PMTAP_OTHER_ID];
+}
+
+/* As pmtap_tree_tally, and remembers it there. */
+struct pmtap_node *pmtap_tree_find_bytes(struct pmtap_thread *thread, enum pmtap_node_kind kind,
+                                         pmtap_id library);
 
 /* Closes the books on the thread that leaves the slot. */
 void pmtap_tree_retire(struct pmtap_thread *thread);

@@ -117,17 +117,17 @@ bool call_finds(struct call *call, bool has_found)
     return has_found;
 }
 
-void call_add(struct call *call, const pmtap_message *message)
+pmtap_message *call_add(struct call *call, uint64_t kind, uint64_t flags, uint64_t bytes)
 {
-    if (!call->began)
-        return;
     if (call->record.message_count == CALL_MESSAGES) {
-        pmtap_hook_messages(call->messages, CALL_MESSAGES);
+        if (call->began)
+            pmtap_hook_messages(call->messages, CALL_MESSAGES);
         call->record.message_count = 0;
     }
-    pmtap_message *copy = &call->messages[call->record.message_count++];
-    *copy = *message;
-    copy->polled = thread.polled;
+    pmtap_message *message = &call->messages[call->record.message_count++];
+    *message =
+        (pmtap_message){.kind = kind, .flags = flags, .bytes = bytes, .polled = thread.polled};
+    return message;
 }
 
 void *call_keep_status(struct call *call, void *status)

@@ -54,8 +54,8 @@ int call_close(struct call *call);
 /* Returns `has_found`, and puts a poll on the timeline if so. */
 bool call_finds(struct call *call, bool has_found);
 
-/* Adds a copy to the record. */
-void call_add(struct call *call, const pmtap_message *message);
+/* Adds a message to the record, for the caller to fill in: a copy of fresh stores would stall. */
+pmtap_message *call_add(struct call *call, uint64_t kind, uint64_t flags, uint64_t bytes);
 
 /* For the tables before the real call. They do nothing once call_set_threaded has said so. */
 void call_lock(void);

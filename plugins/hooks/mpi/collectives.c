@@ -22,16 +22,15 @@ static void record(struct call *call, struct channel *channel, uint64_t kind, in
         return;
     const struct shape *shape = &channel->shape;
     uint64_t out = call->record.bytes_out, in = call->record.bytes_in;
-    pmtap_message message = {.kind = shape->is_inter ? PMTAP_AMONG_SOME : kind,
-                             .channel = channel->id,
-                             .tag = (uint64_t)channel->place,
-                             .sequence = ++channel->collectives,
-                             .bytes = out > in ? out : in,
-                             .members = (uint64_t)shape->size +
-                                        (uint64_t)(shape->is_inter ? shape->peers : 0)};
-    if (message.kind == PMTAP_FROM_ROOT || message.kind == PMTAP_TO_ROOT)
-        message.peer = (uint64_t)channel_world_rank(channel, root);
-    request_record(call, channel, &message);
+    kind = shape->is_inter ? PMTAP_AMONG_SOME : kind;
+    pmtap_message *message = call_add(call, kind, 0, out > in ? out : in);
+    message->channel = channel->id;
+    message->tag = (uint64_t)channel->place;
+    message->sequence = ++channel->collectives;
+    message->members = (uint64_t)shape->size + (uint64_t)(shape->is_inter ? shape->peers : 0);
+    if (kind == PMTAP_FROM_ROOT || kind == PMTAP_TO_ROOT)
+        message->peer = (uint64_t)channel_world_rank(channel, root);
+    request_follow(call, channel, message);
 }
 
 void collective_record(struct call *call, struct channel *channel, uint64_t kind)

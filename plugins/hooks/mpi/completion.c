@@ -74,22 +74,21 @@ static bool is_point_to_point(const struct request *request)
  */
 static void lose(struct call *call, struct request *request)
 {
-    pmtap_message *message = &request->message;
+    const pmtap_message *message = &request->message;
     shortfall_count(UNKNOWN_OUTCOME);
     if (!is_point_to_point(request))
         return;
     channel_lose_count(request->channel, message->kind, request->peer, request->tag);
     if (message->kind == PMTAP_RECEIVE && !(message->flags & PMTAP_WILDCARD)) {
-        channel_number(request->channel, request->peer, request->tag, message);
         call_finds(call, true);
-        call_add(call, message);
+        channel_number(request->channel, request->peer, request->tag,
+                       request_record(call, request));
     }
 }
 
 /* `status` may be null. */
 static void record_completion(struct call *call, struct request *request, const MPI_Status *status)
 {
-    pmtap_message *message = &request->message;
     int was_cancelled = false;
     if (status && request->is_cancelled)
         PMPI_Test_cancelled(status, &was_cancelled);
@@ -99,14 +98,15 @@ static void record_completion(struct call *call, struct request *request, const 
         lose(call, request);
         return;
     }
-    if (request->brings_bytes) {
-        message->bytes = bytes_in_status(status);
-        call->record.bytes_in += message->bytes;
-        if (request->channel && message->kind == PMTAP_RECEIVE)
-            channel_number(request->channel, status->MPI_SOURCE, status->MPI_TAG, message);
-    }
-    if (request->channel)
-        call_add(call, message);
+    pmtap_message *message = request->channel ? request_record(call, request) : NULL;
+    if (!request->brings_bytes)
+        return;
+    uint64_t bytes = bytes_in_status(status);
+    call->record.bytes_in += bytes;
+    if (message)
+        message->bytes = bytes;
+    if (message && message->kind == PMTAP_RECEIVE)
+        channel_number(request->channel, status->MPI_SOURCE, status->MPI_TAG, message);
 }
 
 /* Takes `*link` off the call's list. */

@@ -18,9 +18,9 @@ void message_send(struct call *call, MPI_Comm comm, int destination, int tag, ui
     struct channel *channel = channel_use(KEY(comm));
     if (!channel)
         return;
-    pmtap_message message = {.kind = PMTAP_SEND, .flags = flags, .bytes = bytes};
-    channel_number(channel, destination, tag, &message);
-    struct request *request = request_record(call, channel, &message);
+    pmtap_message *message = call_add(call, PMTAP_SEND, flags, bytes);
+    channel_number(channel, destination, tag, message);
+    struct request *request = request_follow(call, channel, message);
     if (request) {
         request->peer = destination;
         request->tag = tag;
@@ -32,16 +32,15 @@ void message_receive(struct call *call, MPI_Comm comm, int source, int tag, uint
     if (source == MPI_PROC_NULL)
         return;
     struct channel *channel = channel_use(KEY(comm));
-    pmtap_message message = {.kind = PMTAP_RECEIVE, .flags = wildcard_flag(source, tag)};
-    message.bytes = capacity;
+    uint64_t flags = wildcard_flag(source, tag), bytes = capacity;
     if (!call->error) { /* Fortran has no status otherwise */
         MPI_Status converted;
         const MPI_Status *status = call_status_at(call, 0, &converted);
-        message.bytes = bytes_in_status(status);
+        bytes = bytes_in_status(status);
         source = status->MPI_SOURCE;
         tag = status->MPI_TAG;
     }
-    call->record.bytes_in += message.bytes;
+    call->record.bytes_in += bytes;
     if (!channel)
         return;
     if (wildcard_flag(source, tag)) {
@@ -49,8 +48,7 @@ void message_receive(struct call *call, MPI_Comm comm, int source, int tag, uint
         channel_lose_count(channel, PMTAP_RECEIVE, source, tag);
         return;
     }
-    channel_number(channel, source, tag, &message);
-    call_add(call, &message);
+    channel_number(channel, source, tag, call_add(call, PMTAP_RECEIVE, flags, bytes));
 }
 
 static struct request *await(struct call *call, uint64_t kind, MPI_Comm comm, int peer, int tag)
@@ -100,10 +98,9 @@ static void start(struct call *call, struct request *request)
     if (!request->channel)
         return;
     channel_number(request->channel, request->peer, request->tag, &request->message);
-    pmtap_message pending = request->message;
-    pending.flags |= PMTAP_PENDING;
-    pending.started = 0;
-    call_add(call, &pending);
+    pmtap_message *pending = request_record(call, request);
+    pending->flags |= PMTAP_PENDING;
+    pending->started = 0;
 }
 
 void message_start(struct call *call, const void *requests, int count)

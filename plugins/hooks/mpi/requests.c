@@ -63,7 +63,17 @@ void request_remove(struct request *request)
     free_requests = request;
 }
 
-struct request *request_record(struct call *call, struct channel *channel, pmtap_message *message)
+pmtap_message *request_record(struct call *call, const struct request *request)
+{
+    const pmtap_message *start = &request->message;
+    pmtap_message *end = call_add(call, start->kind, start->flags, start->bytes);
+    uint64_t polled = end->polled;
+    *end = *start;
+    end->polled = polled;
+    return end;
+}
+
+struct request *request_follow(struct call *call, struct channel *channel, pmtap_message *message)
 {
     struct request *request = NULL;
     if (call->request && !request_is_done(call)) {
@@ -75,6 +85,5 @@ struct request *request_record(struct call *call, struct channel *channel, pmtap
     } else if (call->request && message->kind == PMTAP_SEND) {
         message->flags |= PMTAP_EAGER;
     }
-    call_add(call, message);
     return request;
 }

@@ -31,7 +31,10 @@ struct request *request_find(MPI_Request handle, bool may_be_claimed);
 
 void request_remove(struct request *request);
 
-/* Records a send or a collective, and awaits its completion if `call` only starts it. */
-struct request *request_record(struct call *call, struct channel *channel, pmtap_message *message);
+/* Adds a copy of its message to the call. */
+pmtap_message *request_record(struct call *call, const struct request *request);
+
+/* Awaits the completion of the call's send or collective, if the call only starts it. */
+struct request *request_follow(struct call *call, struct channel *channel, pmtap_message *message);
 
 #endif
