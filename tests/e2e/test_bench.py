@@ -28,7 +28,13 @@ TARGETS = {
     "report": ["at most 1.2 x"],
     "export": ["at least 5 million events/s", "at most 256 MB"] * 2,
     "kills": ["0", "0"],
+    "ranks": ["at most 10 s", "at most 512 MB"],
+    "prediction": ["at most 5 %"] * 3,
+    "replay": ["", "", "at most 1.2 x"],
+    "mpi-call": ["at most 5 x"] * 3,
+    "lammps": ["at most 1.01 x", "at most 1 %"],
 }
+SIGNED = ("memory", "mpi-call", "lammps")  # differences, which noise can take below zero
 
 
 def quick(job, *cases, build=BUILD, status=0):
@@ -68,7 +74,7 @@ def test_each_case_gives_its_figures_and_verdicts(job, case):
     assert [row["target"] for row in rows] == TARGETS[case]
     for row in rows:
         measured = number(row["measured"])
-        assert measured == 0 if case in ("kills", "paced") else measured > 0 or case == "memory"
+        assert measured == 0 if case in ("kills", "paced") else measured > 0 or case in SIGNED
         if not row["target"]:
             assert row["result"] == ""
         elif measured != number(row["target"]):  # rounding may hide which side it is on
