@@ -177,6 +177,15 @@ def test_a_selection_keeps_the_other_end_of_its_messages(job, selection, waiting
     assert "In the whole run, matched 20 messages" in text_of(job, *selection)
 
 
+def test_a_selected_rank_is_told_its_cause_though_another_waited_longer(job):
+    world = World(3)
+    for rank, work in enumerate((10 * MS, 20 * MS, 90 * MS)):
+        world[rank].region(0, work, "force").call(work, 91 * MS, "sum", collective())
+    world.write(job.out)
+    found = findings(text_of(job, "--rank", "1"))
+    assert found.startswith("Rank 2 spends") and "In all, 2 ranks wait 150 ms." in found
+
+
 def test_an_unmatched_message_is_a_warning_and_makes_waiting_an_estimate(job):
     world = imbalanced()
     world[0].call(1000 * MS, 1001 * MS, "take", receive(1, tag=9))

@@ -55,8 +55,11 @@ static void keep_selected(struct waits *waits, const struct run *run, const stru
     kept = 0;
     for (size_t i = 0; i < waits->blame_count; i++) {
         struct blame blame = waits->blames[i];
+        /* Of several waiters, only the longest is known. */
+        bool may_wait =
+            map_get(&ranks, (uint32_t)blame.waiter) || (blame.waiters > 1 && waits->wait_count);
         if ((map_get(&ranks, (uint32_t)blame.rank) && paths[blame.path].is_selected) ||
-            (map_get(&ranks, (uint32_t)blame.waiter) && paths[blame.waiter_path].is_selected))
+            (may_wait && paths[blame.waiter_path].is_selected))
             waits->blames[kept++] = blame;
     }
     waits->blame_count = kept;

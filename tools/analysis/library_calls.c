@@ -8,15 +8,12 @@ struct gathering {
     struct library_calls calls;
     struct map by_name, by_caller;
     uint64_t *caller_times;
-    size_t caller_count;
 };
 
 static uint64_t add_caller_time(struct gathering *gathering, uint64_t key, uint64_t ns)
 {
-    if (!map_get(&gathering->by_caller, key)) {
-        (void)APPEND(gathering->caller_times, gathering->caller_count);
-        map_set(&gathering->by_caller, key, (uint32_t)gathering->caller_count);
-    }
+    if (!map_get(&gathering->by_caller, key))
+        map_set(&gathering->by_caller, key, (uint32_t)gathering->by_caller.count + 1);
     uint64_t *sum = &gathering->caller_times[map_get(&gathering->by_caller, key) - 1];
     return *sum = capped_sum(*sum, ns);
 }
@@ -27,7 +24,7 @@ static void add_path(struct gathering *gathering, const struct row *row, const s
     struct library_calls *calls = &gathering->calls;
     const struct path *path = &paths[row->path];
     if (!map_get(&gathering->by_name, path->name)) {
-        *APPEND(calls->items, calls->count) =
+        calls->items[calls->count++] =
             (struct library_call){.library = path->library, .name = path->name};
         map_set(&gathering->by_name, path->name, (uint32_t)calls->count);
     }
@@ -47,7 +44,7 @@ static void add_path(struct gathering *gathering, const struct row *row, const s
 static void add_waits(struct gathering *gathering, const struct waits *waits,
                       const struct path *paths)
 {
-    for (size_t i = 0; gathering->calls.count && i < waits->wait_count; i++) {
+    for (size_t i = 0; i < waits->wait_count; i++) {
         uint32_t position = map_get(&gathering->by_name, paths[waits->waits[i].path].name);
         if (!position)
             continue;
@@ -75,7 +72,11 @@ static const char *doubt_of(const uint64_t losses[PMTAP_LOSS_KINDS])
 
 struct library_calls library_calls_of(const struct survey *survey)
 {
-    struct gathering gathering = {.calls.doubt = doubt_of(survey->losses)};
+    struct gathering gathering = {
+        .calls.items = allocate(survey->tree.count, sizeof *gathering.calls.items),
+        .calls.doubt = doubt_of(survey->losses),
+        .caller_times = allocate(survey->tree.count, sizeof *gathering.caller_times),
+    };
     uint64_t unranked = 0;
     for (size_t i = 0; i < survey->tree.count; i++) {
         const struct row *row = &survey->tree.sums.rows[i];
