@@ -118,6 +118,15 @@ def test_a_trail_that_is_too_long_ends_as_inherited(job):
     assert blames(found, inherited=1) == {(1, "recv"): 1000, (2, "recv"): 1000}
 
 
+def test_polls_after_the_partner_came_are_the_polling_regions(job):
+    world = World(2)
+    posted = receive(0)
+    world[0].call(0, 0, "send", send(1)).call(0, 1000, "recv", receive(1))
+    world[1].begin(0, "loop").start(0, 0, "irecv", posted)
+    world[1].call(890, 900, "test", posted, polled=800).call(900, 910, "send", send(0)).end(910)
+    assert blames(analyse(job, world)) == {(1, "loop"): 890, (1, "loop/test"): 10}
+
+
 def test_a_probe_waits_for_the_receive_that_follows(job):
     world = World(2)
     world[0].call(10, 20, "init").call(100, 900, "probe")

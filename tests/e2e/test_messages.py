@@ -4,7 +4,8 @@ import random
 
 import pytest
 from match_listing import analyse, listing
-from message_recording import FROM_ROOT, MESSAGE, WILDCARD, Clock, World, collective, receive, send
+from message_recording import FROM_ROOT, LOST_COUNT, MESSAGE, WILDCARD
+from message_recording import Clock, World, collective, receive, send
 from recording import RECOVERED
 from timeline_recording import ACTIVE, IDLE
 
@@ -76,6 +77,24 @@ def test_a_lost_record_shifts_no_other_match(job, loser):
 def test_order_is_not_trusted_after_a_loss(job):
     found = analyse(job, stream(World(2), [100, 200, 300], sequence=0, lost_at=[(0, 200)]))
     assert found.counts == {"unnumbered": 2, "lost_records": 3}
+
+
+def test_order_is_not_trusted_where_the_hook_lost_count(job):
+    world = World(2)
+    world[0].call(100, 110, "send", send(1))
+    world[1].call(100, 120, "recv", receive(0, sequence=0, flags=LOST_COUNT))
+    assert analyse(job, world).counts == {"unnumbered": 2}
+
+
+def test_a_receive_posted_after_an_uncounted_one_is_not_matched(job):
+    world = World(2)
+    posted = [receive(0), receive(0, sequence=0, flags=LOST_COUNT), receive(0)]
+    for i, each in enumerate(posted):
+        world[0].call(100 + 10 * i, 105 + 10 * i, "send", send(1))
+        world[1].start(10 + 10 * i, 15 + 10 * i, "irecv", each)
+    world[1].call(200, 210, "waitall", posted[2], posted[0], posted[1])
+    found = analyse(job, world)
+    assert (starts(found), found.counts) == ([(100, 10)], {"messages": 1, "unnumbered": 4})
 
 
 def test_order_is_not_trusted_between_threads(job):

@@ -108,18 +108,23 @@ static int earliest_first(const void *a, const void *b)
                                              : ORDER(left->end, right->end);
 }
 
-/* Deals out the stream's numbers in order of its starts, or numbers from 1 if it has none. */
+/* Deals out the stream's numbers in order of its starts, or numbers from 1 if it has none. An end
+ * that was not counted took a message too, so those that started after it cannot be sure of theirs.
+ */
 static void deal_numbers(struct message_end *ends, const uint32_t *items, uint32_t count,
                          bool has_numbers)
 {
     struct start *starts = allocate(count, sizeof *starts);
     uint64_t *numbers = allocate(count, sizeof *numbers);
     size_t dealt = 0;
+    uint64_t uncounted_ns = UINT64_MAX;
     bool is_sorted = true;
     for (uint32_t i = 0; i < count; i++) {
         const struct message_end *end = &ends[items[i]];
-        if (has_numbers && !end->sequence)
+        if (has_numbers && !end->sequence) {
+            uncounted_ns = end->start_ns < uncounted_ns ? end->start_ns : uncounted_ns;
             continue;
+        }
         starts[dealt] = (struct start){end->start_ns, end->sequence, items[i]};
         numbers[dealt] = has_numbers ? end->sequence : dealt + 1;
         is_sorted &= !dealt || (starts[dealt - 1].ns <= end->start_ns &&
@@ -131,7 +136,7 @@ static void deal_numbers(struct message_end *ends, const uint32_t *items, uint32
         sort_numbers(numbers, dealt);
     }
     for (size_t i = 0; i < dealt; i++)
-        ends[starts[i].end].sequence = numbers[i];
+        ends[starts[i].end].sequence = starts[i].ns < uncounted_ns ? numbers[i] : 0;
     free(numbers);
     free(starts);
 }
@@ -143,7 +148,8 @@ static void number_stream(struct message_end *ends, const uint32_t *items, uint3
     bool has_numbers = false, is_ordered = is_whole;
     for (uint32_t i = 0; i < count; i++) {
         has_numbers |= ends[items[i]].sequence != 0;
-        is_ordered &= ends[items[i]].process == ends[items[0]].process;
+        is_ordered &= ends[items[i]].process == ends[items[0]].process &&
+                      !(ends[items[i]].flags & PMTAP_LOST_COUNT);
     }
     if (has_numbers ? ends[items[0]].kind == PMTAP_RECEIVE : is_ordered)
         deal_numbers(ends, items, count, has_numbers);

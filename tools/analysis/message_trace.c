@@ -192,6 +192,7 @@ static void add_message(struct trace_reader *reader, struct timeline_thread *thr
         absorb_probes(state, thread->stack[thread->depth - 1].begin_ns, message->polled_ns);
     state->message_depth = thread->depth;
     state->polled_ns = larger(state->polled_ns, message->polled_ns);
+    unsigned kept = PMTAP_WILDCARD | PMTAP_EAGER | PMTAP_LOST_COUNT;
     unsigned half = is_pending ? PMTAP_PENDING : message->was_started ? WAS_STARTED : 0;
     *APPEND(reading->ends, reading->end_count) = (struct message_end){
         .channel = message->channel,
@@ -204,7 +205,7 @@ static void add_message(struct trace_reader *reader, struct timeline_thread *thr
         .peer = message->peer <= INT32_MAX ? (uint32_t)message->peer : UINT32_MAX,
         .members = (uint32_t)message->members,
         .kind = (uint8_t)message->kind,
-        .flags = (uint8_t)((message->flags & (PMTAP_WILDCARD | PMTAP_EAGER)) | half),
+        .flags = (uint8_t)((message->flags & kept) | half),
     };
 }
 

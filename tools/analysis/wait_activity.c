@@ -44,7 +44,9 @@ static void add_thread(struct activity *activity, const struct trace *trace,
         }
         if (waited_until[i] > ready_ns)
             add_step(activity, ready_ns, pursuit_of(call->path, true));
-        add_step(activity, larger(ready_ns, waited_until[i]), pursuit_of(call->path, false));
+        /* Polls after the partner had come were other calls than this, so they are the region's. */
+        add_step(activity, larger(ready_ns, waited_until[i]), pursuit_of(region, false));
+        add_step(activity, larger(call->begin_ns, waited_until[i]), pursuit_of(call->path, false));
         add_step(activity, call->end_ns, pursuit_of(region, false));
     }
 }

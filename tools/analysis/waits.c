@@ -111,15 +111,21 @@ static const struct meeting *last_awaited(const struct waiter *waiter, uint32_t 
     return last;
 }
 
+static struct wait *wait_in(struct waiter *waiter, uint32_t path)
+{
+    uint32_t number = map_get(&waiter->waits_by_path, path);
+    if (number && number <= waiter->wait_count)
+        return &waiter->waits[number - 1];
+    struct wait *wait = APPEND(waiter->waits, waiter->wait_count);
+    *wait = (struct wait){.rank = waiter->rank, .path = path};
+    map_set(&waiter->waits_by_path, path, (uint32_t)waiter->wait_count);
+    return wait;
+}
+
 static void add_wait(struct waiter *waiter, const struct trace_call *call,
                      const struct meeting *meeting)
 {
-    if (!map_get(&waiter->waits_by_path, call->path)) {
-        *APPEND(waiter->waits, waiter->wait_count) =
-            (struct wait){.rank = waiter->rank, .path = call->path};
-        map_set(&waiter->waits_by_path, call->path, (uint32_t)waiter->wait_count);
-    }
-    struct wait *wait = &waiter->waits[map_get(&waiter->waits_by_path, call->path) - 1];
+    struct wait *wait = wait_in(waiter, call->path);
     uint64_t ns = meeting->ns - (call->begin_ns - call->polled_ns);
     wait->calls++;
     wait->ns = capped_sum(wait->ns, ns);
