@@ -100,6 +100,19 @@ def test_ranks_that_take_turns_at_being_late(job):
     assert re.match("Rank 0 spends 60.* At other times, rank 1 spends 20", findings(text_of(job)))
 
 
+def test_a_rank_that_is_late_in_all_parts_of_a_region_is_told_of_the_whole(job):
+    world = World(2)
+    for rank, work in enumerate((10 * MS, 13 * MS)):
+        world[rank].begin(0, "main").begin(0, "force")
+        for part in range(3):
+            world[rank].region(part * work, (part + 1) * work, f"part {part}")
+        world[rank].end(3 * work).call(3 * work, 100 * MS, "sum", collective()).end(100 * MS)
+    world.write(job.out)
+    text = text_of(job)
+    assert findings(text).count("With the rest of force, all ranks together wait 9.00 ms") == 1
+    assert "pmtap replay --balance main/force " in text
+
+
 def test_only_all_lists_the_calls_among_the_regions(job):
     imbalanced().write(job.out)
     assert not re.search("^ +swap", text_of(job), re.MULTILINE)
@@ -183,7 +196,7 @@ def test_a_selected_rank_is_told_its_cause_though_another_waited_longer(job):
         world[rank].region(0, work, "force").call(work, 91 * MS, "sum", collective())
     world.write(job.out)
     found = findings(text_of(job, "--rank", "1"))
-    assert found.startswith("Rank 2 spends") and "In all, 2 ranks wait 150 ms." in found
+    assert found.startswith("Rank 2 spends") and "All ranks together wait 150 ms" in found
 
 
 def test_an_unmatched_message_is_a_warning_and_makes_waiting_an_estimate(job):

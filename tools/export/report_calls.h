@@ -8,13 +8,16 @@
 
 #define OUTSIDE_REGIONS "(outside regions)"
 
+/* Such as "halo/MPI_Wait", and printable. The caller frees it. */
+char *with_caller(const struct dictionary *dictionary, uint32_t path);
+
 /* A table of calls for each library. The survey needs its tree. */
 void write_call_tables(const struct page *page, const struct survey *survey, struct names *notes);
 
 /* Who was waited for, what was matched, and the clocks. */
 void write_waiting(const struct page *page, const struct survey *survey, struct names *notes);
 
-/* Each adds its lines to "Look here first", if it has any that take `notable_ns` or more. */
+/* Each adds to "Look here first". */
 void find_late_ranks(const struct survey *survey, double notable_ns, struct lines *found);
 void find_library_time(const struct survey *survey, double run_ns, struct lines *found);
 

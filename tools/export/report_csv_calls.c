@@ -62,7 +62,8 @@ static void write_blames(const struct csv *csv, const struct survey *survey)
     for (size_t i = 0; i < waits->blame_count; i++) {
         const struct blame *blame = &waits->blames[i];
         start_row(csv->out, survey, blame->rank, blame->path, blame->ns);
-        fprintf(csv->out, ",%d,%u,%d", blame->is_inherited, blame->waiters, blame->waiter);
+        fprintf(csv->out, ",%" PRIu64 ",%d,%u,%d", blame->passed_ns, blame->is_inherited,
+                blame->waiters, blame->waiter);
         csv_path(csv->out, &survey->dictionary, blame->waiter_path);
         fprintf(csv->out, ",%" PRIu64 ",%" PRIu64 "\n", blame->waiter_ns, blame->excess_ns);
     }
@@ -94,7 +95,7 @@ const struct csv_table csv_waits = {
     "run,rank,path,waiting_ns,status,calls,sender_ns,receiver_ns,member_ns,root_ns,polled_ns",
     .write_run = write_waits, .needs_waiting = true};
 
-const struct csv_table csv_blame = {"run,rank,path,waiting_ns,status,inherited,waiters,"
+const struct csv_table csv_blame = {"run,rank,path,waiting_ns,status,passed_ns,inherited,waiters,"
                                     "longest_rank,longest_path,longest_ns,excess_ns",
                                     .write_run = write_blames, .needs_waiting = true};
 

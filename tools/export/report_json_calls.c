@@ -84,6 +84,7 @@ static void write_blames(struct json *json, const struct waits *waits,
         json_path(json, dictionary, blame->path);
         json_bool(json, "inherited", blame->is_inherited);
         json_count(json, "waiting_ns", blame->ns);
+        json_count(json, "passed_ns", blame->passed_ns);
         json_count(json, "waiters", blame->waiters);
         json_open(json, "longest", '{');
         json_rank(json, "rank", blame->waiter);

@@ -1,7 +1,5 @@
-/* The text report on waiting: who caused it, what it rests on, and what to try. */
-#include "analysis/library_calls.h"
+/* The text report on waiting: who caused it, and what it rests on. */
 #include "export/report_calls.h"
-#include "export/report_command.h"
 #include "export/report_metrics.h"
 #include "export/report_regions.h"
 #include "reader/memory.h"
@@ -10,17 +8,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { USUAL_BLAMES = 6, USUAL_CLOCKS = 8, LATE_RANK_FINDINGS = 2 };
-#define SMALL_SHARE 0.01
-#define LARGE_SHARE 0.2
+enum { USUAL_BLAMES = 6, USUAL_CLOCKS = 8 };
+#define SMALL_SHARE 0.01 /* of all waiting */
 
 static struct text place_name(const struct dictionary *dictionary, uint32_t path)
 {
     return path == WHOLE_PROCESS ? text_of(OUTSIDE_REGIONS) : path_name(dictionary, path);
 }
 
-/* Such as "halo/MPI_Wait". The caller frees it. */
-static char *with_caller(const struct dictionary *dictionary, uint32_t path)
+char *with_caller(const struct dictionary *dictionary, uint32_t path)
 {
     uint32_t caller = dictionary->paths[path].parent;
     return string_format("%s%s%s", caller ? mention(path_name(dictionary, caller)).text : "",
@@ -93,7 +89,7 @@ static void write_blames(const struct page *page, const struct survey *survey, s
         names_add(notes, text_of(FOLDED_NOTE));
     if (table.row_count) {
         names_add(notes, text_of("caused = waiting for what the late rank did there, summed over "
-                                 "the waiters."));
+                                 "all ranks."));
         putc('\n', page->out);
     }
     table_finish(&table, page);
@@ -188,87 +184,4 @@ void write_waiting(const struct page *page, const struct survey *survey, struct 
     write_blames(page, survey, notes);
     write_counts(page, survey);
     write_clocks(page, &communication->clocks, notes);
-}
-
-static void add_late_rank(const struct survey *survey, const struct blame *blame,
-                          struct lines *found)
-{
-    const struct dictionary *dictionary = &survey->dictionary;
-    const char *mark = survey->communication.doubt ? "~" : "";
-    bool is_call = dictionary->paths[blame->path].library;
-    const struct blame *first = survey->communication.waits.blames;
-    bool is_reverse = blame->rank == first->waiter && blame->waiter == first->rank && found->count;
-    char *line = string_format("%s %d spends %s%s longer than rank %d",
-                               is_reverse ? "At other times, rank" : "Rank", blame->rank, mark,
-                               figure_duration((double)blame->excess_ns).text, blame->waiter);
-    if (blame->path != WHOLE_PROCESS)
-        string_append(&line, " in %s%s", mention(path_name(dictionary, blame->path)).text,
-                      is_call ? "" : " (self)");
-    else
-        string_append(&line, " outside regions");
-    char *call = with_caller(dictionary, blame->waiter_path);
-    string_append(&line, "; rank %d waits %s%s for it, most in %s.", blame->waiter, mark,
-                  figure_duration((double)blame->waiter_ns).text, call);
-    if (blame->waiters > 1)
-        string_append(&line, " In all, %u ranks wait %s%s.", blame->waiters, mark,
-                      figure_duration((double)blame->ns).text);
-    lines_add(found, "%s", line);
-    free(call);
-    free(line);
-}
-
-void find_late_ranks(const struct survey *survey, double notable_ns, struct lines *found)
-{
-    const struct waits *waits = &survey->communication.waits;
-    for (size_t i = 0; i < waits->blame_count && i < LATE_RANK_FINDINGS; i++)
-        if (!waits->blames[i].is_inherited && (double)waits->blames[i].waiter_ns >= notable_ns)
-            add_late_rank(survey, &waits->blames[i], found);
-}
-
-void find_library_time(const struct survey *survey, double run_ns, struct lines *found)
-{
-    const struct names *names = &survey->dictionary.names;
-    struct library_calls calls = library_calls_of(survey);
-    for (size_t first = 0, end = 0; first < calls.count; first = end) {
-        const struct library_call *longest = &calls.items[first];
-        double ns = 0, waiting_ns = 0;
-        for (; end < calls.count && calls.items[end].library == longest->library; end++) {
-            ns += (double)calls.items[end].time_ns / calls.members;
-            waiting_ns += (double)calls.items[end].waiting_ns / calls.members;
-        }
-        if (ns < LARGE_SHARE * run_ns)
-            continue;
-        /* Calls on several threads can add up to more than the run. */
-        char *line =
-            string_format("Calls of %s take %s", mention(names_text(names, longest->library)).text,
-                          figure_duration(ns).text);
-        if (ns <= run_ns)
-            string_append(&line, ", %.0f%% of the run", 100 * ns / run_ns);
-        if (!survey->communication.absence)
-            string_append(&line, ", and %s%.0f%% of that is waiting",
-                          survey->communication.doubt ? "~" : "", 100 * waiting_ns / ns);
-        lines_add(found, "%s. The longest is %s, with %s.", line,
-                  mention(names_text(names, longest->name)).text,
-                  figure_duration((double)longest->time_ns / calls.members).text);
-        free(line);
-    }
-    free(calls.items);
-}
-
-char *suggested_replay(const struct survey *survey)
-{
-    const struct communication *communication = &survey->communication;
-    const struct waits *waits = &communication->waits;
-    if (communication->absence || !waits->blame_count)
-        return NULL;
-    char *command = string_format("%s", "pmtap replay");
-    uint32_t path = waits->blames->path;
-    if (path == WHOLE_PROCESS || survey->dictionary.paths[path].library ||
-        (double)waits->blames->waiter_ns < SMALL_SHARE * (double)survey->wall_ns)
-        return command;
-    struct text region = path_joined(&survey->dictionary, path);
-    string_append(&command, " --balance");
-    append_shell_word(&command, region);
-    text_free(region);
-    return command;
 }
