@@ -54,13 +54,13 @@ def _probe(env: Any, wrapper: str) -> Optional[Mpi]:
             content = file.read()
     family = re.search(r"pmtap-family-([a-z]+)", content)
     abi = re.search(r"\0libmpi(?!fort|cxx|_mpifh|_use)\w*(\.so\.\d+)", content)
-    return family and Mpi(family[1], compile_flags, link_flags, abi[1] if abi else ".so")
+    return Mpi(family[1], compile_flags, link_flags, abi[1] if abi else ".so") if family else None
 
 
 def _wrappers(env: Any) -> List[str]:
     if env["MPICC"]:
-        return [] if env["MPICC"] == "none" else env["MPICC"].split(",")
-    paths = map(shutil.which, ["mpicc", *(f"mpicc.{name}" for name in FAMILIES)])
+        return [] if env["MPICC"] == "none" else str(env["MPICC"]).split(",")
+    paths = [shutil.which(name) for name in ("mpicc", *(f"mpicc.{name}" for name in FAMILIES))]
     return list({os.path.realpath(path): path for path in paths if path}.values())
 
 

@@ -10,7 +10,7 @@ from typing import List, Sequence, Tuple
 from figures import Figure, Invalid, Skipped, expect, number
 from replays import OPEN_MPI
 from rounds import ratio_figure
-from workspace import Process, Word, Workspace, calls, clean_environment
+from workspace import Process, Word, Workspace, calls, clean_environment, words
 
 # A round's records must fit the default buffer.
 CALLS = 24_000
@@ -18,10 +18,10 @@ LAMMPS_INPUT = Path(__file__).resolve().parents[1] / "mpi/inputs/in.lj"
 
 
 def _launch(space: Workspace, ranks: int, is_hooked: bool, *command: Word) -> str:
-    hook = (space.pmtap, "run", "-q", "--hook", "mpi", "-o", space.out, "-s", "backends=none", "--")
-    launcher = (shutil.which("mpirun.openmpi") or "mpirun", "-n", ranks, "--bind-to", "none")
+    hook = words([space.pmtap, "run", "-q", "--hook=mpi", "-o", space.out, "-s", "backends=none"])
+    launcher = words([shutil.which("mpirun.openmpi") or "mpirun", "-n", ranks, "--bind-to", "none"])
     env = clean_environment(PMTAP_ARENA_DIR=space.arenas, OMP_NUM_THREADS=1, **OPEN_MPI)
-    return space.run(*launcher, *(hook if is_hooked else ()), *command, env=env)
+    return space.run(*launcher, *(hook if is_hooked else []), *command, env=env)
 
 
 def _take_recordings(space: Workspace, ranks: int) -> List[Process]:
@@ -54,7 +54,8 @@ def mpi_call(space: Workspace) -> List[Figure]:
         ("test", "an `MPI_Test` that finds nothing"),
     ):
         added, floors = _added(space, subject)
-        figures.append(ratio_figure(f"Added to {what}, over two clock reads", added, floors, "ns", 5))
+        label = f"Added to {what}, over two clock reads"
+        figures.append(ratio_figure(label, added, floors, "ns", at_most=5))
     return figures
 
 

@@ -111,7 +111,7 @@ def test_members_agree_on_communicators_collectives_files_and_windows(job, famil
 
 
 @each_family
-@pytest.mark.parametrize("binding", ["MPIF", "MODULE", "F08"])
+@pytest.mark.parametrize("binding", ["MPIF", "F08"])
 def test_fortran_calls_are_recorded_once(job, family, binding):
     mpi = mpi_jobs.find(family)
     flags = (f"-D{binding}", "-w", "-fallow-argument-mismatch")
@@ -148,7 +148,8 @@ def test_threads_that_share_a_communicator_keep_their_requests_apart(job, family
     ],
 )
 def test_what_the_hook_cannot_follow_is_counted_and_shifts_nothing(job, case, matched, cure, count):
-    transcript = transcribe(job, "openmpi" if case == "communicators" else "mpich", 1, "limits", case)
+    family = "openmpi" if case == "communicators" else "mpich"  # which has only 2,048 of them
+    transcript = transcribe(job, family, 1, "limits", case)
     pairs, _ = transcript.pair()
     assert (sorted(send.bytes for send, _ in pairs), unequal(pairs)) == (matched, [])
     assert cure in transcript.warnings[0]

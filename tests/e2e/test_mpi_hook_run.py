@@ -61,9 +61,10 @@ def test_abort_keeps_the_data_of_all_ranks(job, family):
 
 
 @each_family
-def test_fortran(job, family):
-    mpi = mpi_jobs.find(family)
-    program = mpi.compile(job.dir / "exchange", ROOT / "tests/mpi/exchange.F90", "-w")
+@pytest.mark.parametrize("binding", ["MODULE", "F08"])
+def test_fortran(job, family, binding):
+    mpi, source = mpi_jobs.find(family), ROOT / "tests/mpi/exchange.F90"
+    program = mpi.compile(job.dir / "exchange", source, f"-D{binding}", "-w")
     assert mpi.record(job, 2, program).stdout.split() == ["9", "2", "2", "1", "1"]
     assert all_matched(job) == 18
 

@@ -85,7 +85,7 @@ static int run(struct request *request, char **argv)
         return STATUS_FAILED;
     keeper.tree = export_tree();
     keeper.program = argv[0];
-    keeper.chosen_hooks = &request->hooks;
+    keeper.chosen_hooks = request->hooks;
     keeper.is_quiet = request->is_quiet || is_later_rank();
 
     int status = program_start(&program, argv);

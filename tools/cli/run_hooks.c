@@ -79,7 +79,8 @@ static int preload(const char *library)
         return cli_fail(PRELOAD " cannot hold a path with a space or a colon, as %s has; move "
                                 "pmtap" NOT_STARTED,
                         library);
-    const char *users = getenv(PRELOAD) ? getenv(PRELOAD) : "";
+    const char *users = getenv(PRELOAD);
+    users = users ? users : "";
     for (struct text rest = text_of(users); rest.length;)
         if (text_is(text_split(&rest, ':'), library))
             return STATUS_OK;

@@ -126,7 +126,7 @@ static void conclude(struct keeper *keeper)
                  keeper->alive == 1 ? "" : "es");
     } else if (!has_recordings && !keeper->problems) {
         explain_no_recording(keeper->program, keeper->wait_status, &keeper->hooks);
-        run_hooks_advise(keeper->chosen_hooks);
+        run_hooks_advise(&keeper->chosen_hooks);
         if (keeper->is_output_new)
             rmdir(pmtap_settings.output);
     }

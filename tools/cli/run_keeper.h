@@ -10,8 +10,8 @@
 
 struct keeper {
     const char *tree, *program;
-    struct lines hooks;               /* variables through which backends enter a program */
-    const struct lines *chosen_hooks; /* with --hook */
+    struct lines hooks;        /* variables through which backends enter a program */
+    struct lines chosen_hooks; /* with --hook */
     bool is_output_new, is_quiet;
 
     int wait_status;

@@ -39,7 +39,9 @@ void call_set_threaded(bool is_threaded)
 static __attribute__((cold, noinline)) pmtap_id name(struct function *function)
 {
     library = pmtap_region("mpi");
-    return function->region = pmtap_region(function->name);
+    pmtap_id region = pmtap_region(function->name);
+    function->region = region;
+    return region;
 }
 
 bool call_open(struct call *call, struct function *function, const struct language *language)

@@ -101,14 +101,14 @@ static void *resolve(const char *name, const char *fortran_name)
     return function ? function : (void *)fail;
 }
 
-#define FORWARD(symbol, fortran_name, parameters, arguments) \
-    EXPORTED word symbol parameters                          \
-    {                                                        \
-        static void *_Atomic known;                          \
-        void *callee = known;                                \
-        if (__builtin_expect(!callee, false))                \
-            known = callee = resolve(#symbol, fortran_name); \
-        return ((__typeof__(symbol) *)callee)arguments;      \
+#define FORWARD(symbol, fortran_name, parameters, arguments)      \
+    EXPORTED word symbol parameters                               \
+    {                                                             \
+        static void *_Atomic known;                               \
+        void *callee = known;                                     \
+        if (__builtin_expect(!callee, false))                     \
+            known = callee = resolve(#symbol, fortran_name);      \
+        return ((__typeof__(symbol) *)callee)(SPREAD(arguments)); \
     }
 
 #define HAS_MPI4 1

@@ -7,7 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 
-_Static_assert(sizeof(MPI_Fint) == sizeof(int), "Fortran's counts and indices are read as int");
+_Static_assert(_Generic((MPI_Fint)0, int
+                        : true, default
+                        : false),
+               "Fortran's counts and indices are read as int");
 
 struct binding fortran_bindings[BINDING_COUNT];
 
@@ -65,12 +68,13 @@ void *fortran_real(struct fortran_function *function, struct binding *binding)
     int saved_errno = errno;
     pthread_once(&once, find_constants);
     bool is_f08 = binding == &fortran_bindings[BINDING_F08];
-    if (is_f08 && (strstr(function->name, "any") || strstr(function->name, "some")))
+    if (is_f08 && (strstr(function->stem, "any") || strstr(function->stem, "some")))
         pthread_once(&once_for_indices, find_first_index);
-    real = find_function(function->name, is_f08);
+    real = find_function(function->stem, is_f08);
     if (!real)
         loaded_complain("%s fails: no shared library has the Fortran function pmpi_%s",
-                        function->recorded.name, function->name);
+                        function->recorded.name, function->stem);
     errno = saved_errno;
-    return function->real[binding - fortran_bindings] = real;
+    function->real[binding - fortran_bindings] = real;
+    return real;
 }

@@ -16,7 +16,7 @@ extern struct binding fortran_bindings[BINDING_COUNT];
 
 struct fortran_function {
     struct function recorded;
-    const char *name; /* such as "send" */
+    const char *stem; /* such as "send" */
     void *_Atomic real[BINDING_COUNT];
 };
 

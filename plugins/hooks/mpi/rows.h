@@ -25,6 +25,9 @@
 #define LIST(...) LIST_(__VA_ARGS__)
 #define LIST_(nothing, ...) (__VA_ARGS__)
 
+#define SPREAD(list) SPREAD_ list
+#define SPREAD_(...) __VA_ARGS__
+
 #define C_ROW(Name, parameters, is_poll, before, after)                                           \
     C_WRAPPER(Name, LIST(FINISH(DECLARE_A parameters)), LIST(FINISH(PASS_A parameters)), is_poll, \
               before, after)

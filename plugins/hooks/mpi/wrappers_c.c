@@ -24,7 +24,7 @@ static const struct language c = {.ignored_status = MPI_STATUS_IGNORE,
 #define C_PARAMETER(type, name) type name
 #define FORTRAN_WRAPPER(...)
 #define C_WRAPPER(Name, parameters, arguments, is_poll, before, after) \
-    EXPORTED int MPI_##Name parameters                                 \
+    static int wrap_##Name parameters                                  \
     {                                                                  \
         static struct function function = {"MPI_" #Name, is_poll, 0};  \
         struct call call;                                              \
@@ -35,6 +35,7 @@ static const struct language c = {.ignored_status = MPI_STATUS_IGNORE,
             after;                                                     \
         }                                                              \
         return call_close(&call);                                      \
-    }
+    }                                                                  \
+    EXPORTED __typeof__(PMPI_##Name) MPI_##Name __attribute__((alias("wrap_" #Name)));
 
 #include "rows.h"

@@ -19,40 +19,38 @@
 #define IS_IN_PLACE(buffer) ((buffer) == binding->in_place)
 #define IS_NO_OP(address) (PMPI_Op_f2c(INT(address)) == MPI_NO_OP)
 
-#define WITH(...) __VA_ARGS__
-#define SPREAD(list) WITH list
-
 #define HAS_MPI4 0
 #define C_WRAPPER(...)
-#define FORTRAN_WRAPPER(Name, name, NAME, parameters, arguments, is_poll, before, after)    \
-    static void wrap_##name(SPREAD(parameters), struct binding *binding)                    \
-    {                                                                                       \
-        static struct fortran_function function = {{"MPI_" #Name, is_poll, 0}, #name, {0}}; \
-        struct call call;                                                                   \
-        int unwanted_error;                                                                 \
-        void(*real) parameters;                                                             \
-        error = error ? error : &unwanted_error;                                            \
-        if (!(*(void **)&real = fortran_real(&function, binding))) {                        \
-            *error = MPI_ERR_INTERN;                                                        \
-        } else if (!call_open(&call, &function.recorded, &binding->language)) {             \
-            real arguments;                                                                 \
-        } else {                                                                            \
-            before;                                                                         \
-            real arguments;                                                                 \
-            if (call_returns(&call, *error)) {                                              \
-                after;                                                                      \
-            }                                                                               \
-            call_close(&call);                                                              \
-        }                                                                                   \
-    }                                                                                       \
-    EXPORTED void mpi_##name##_ parameters                                                  \
-    {                                                                                       \
-        wrap_##name(SPREAD(arguments), &fortran_bindings[BINDING_MPIF]);                    \
-    }                                                                                       \
-    EXPORTED void mpi_##name##_f08_ parameters                                              \
-    {                                                                                       \
-        wrap_##name(SPREAD(arguments), &fortran_bindings[BINDING_F08]);                     \
-    }                                                                                       \
+#define FORTRAN_WRAPPER(Name, name, NAME, parameters, arguments, is_poll, before, after)   \
+    static void wrap_##name(SPREAD(parameters), struct binding *binding)                   \
+    {                                                                                      \
+        static struct fortran_function function = {.recorded = {"MPI_" #Name, is_poll, 0}, \
+                                                   .stem = #name};                         \
+        struct call call;                                                                  \
+        int unwanted_error;                                                                \
+        void (*real)(SPREAD(parameters));                                                  \
+        error = error ? error : &unwanted_error;                                           \
+        if (!(*(void **)&real = fortran_real(&function, binding))) {                       \
+            *error = MPI_ERR_INTERN;                                                       \
+        } else if (!call_open(&call, &function.recorded, &binding->language)) {            \
+            real arguments;                                                                \
+        } else {                                                                           \
+            before;                                                                        \
+            real arguments;                                                                \
+            if (call_returns(&call, *error)) {                                             \
+                after;                                                                     \
+            }                                                                              \
+            call_close(&call);                                                             \
+        }                                                                                  \
+    }                                                                                      \
+    EXPORTED void mpi_##name##_ parameters                                                 \
+    {                                                                                      \
+        wrap_##name(SPREAD(arguments), &fortran_bindings[BINDING_MPIF]);                   \
+    }                                                                                      \
+    EXPORTED void mpi_##name##_f08_ parameters                                             \
+    {                                                                                      \
+        wrap_##name(SPREAD(arguments), &fortran_bindings[BINDING_F08]);                    \
+    }                                                                                      \
     OTHER_SPELLINGS(name, NAME)
 
 #include "rows.h"
