@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-size_t spool_budget = (size_t)32 << 20;
+size_t spool_budget = (size_t)16 << 20;
 
 void spool_init(struct spool *spool, size_t bin_count)
 {
@@ -112,6 +112,20 @@ struct parcel spool_read(const struct spool *spool, size_t bin)
         memcpy(all.bytes + all.length, from->tail.bytes, from->tail.length);
     all.length = all.capacity;
     return all;
+}
+
+bool spool_read_piece(const struct spool *spool, size_t bin, size_t index, struct parcel *piece)
+{
+    const struct spool_bin *from = &spool->bins[bin];
+    *piece = (struct parcel){0};
+    if (index < from->extent_count) {
+        size_t length = from->extents[index].length;
+        *piece = (struct parcel){reallocate(NULL, length, 1), length, length, 0};
+        read_extent(spool, from->extents[index], piece->bytes);
+    } else if (index == from->extent_count) {
+        parcel_put(piece, from->tail.bytes, from->tail.length);
+    }
+    return piece->length != 0;
 }
 
 void spool_put_array(struct spool *spool, size_t bin, const void *items, size_t count, size_t size)

@@ -28,6 +28,9 @@ void spool_put(struct spool *spool, size_t bin, const void *bytes, size_t length
 /* A copy of all that was put into the bin, which the caller frees. */
 struct parcel spool_read(const struct spool *spool, size_t bin);
 
+/* The same a piece at a time, from 0: each has whole puts. Returns false after the last. */
+bool spool_read_piece(const struct spool *spool, size_t bin, size_t index, struct parcel *piece);
+
 /* An array with its length, for a bin that holds several. What is taken is a copy. */
 void spool_put_array(struct spool *spool, size_t bin, const void *items, size_t count, size_t size);
 void *parcel_take_array(struct parcel *parcel, size_t *count, size_t size);

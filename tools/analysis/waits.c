@@ -23,18 +23,18 @@ struct meeting {
 
 struct wait_search {
     const struct messages *messages;
-    struct spool meetings, claims;  /* shuffles */
-    struct spool activities, cells; /* by process */
+    struct spool meetings;                  /* a shuffle */
+    struct spool activities, claims, cells; /* by process; claims by the late one */
+    struct parcel *new_claims;              /* of this round, by member */
     struct parcel waits;
     const struct message_end *awaited; /* the latest, of the current match */
 };
 
-static void send_to(const struct wait_search *search, struct spool *shuffle, uint32_t process,
-                    const void *bytes, size_t length)
+static void tell_of(struct wait_search *search, struct meeting meeting)
 {
     const struct messages *messages = search->messages;
-    shuffle_put(shuffle, process % messages->store->rounds, team_reader(messages->run, process),
-                bytes, length);
+    shuffle_put(&search->meetings, meeting.process % messages->store->rounds,
+                team_reader(messages->run, meeting.process), &meeting, sizeof meeting);
 }
 
 static enum wait_kind kind_of(const struct message_end *end)
@@ -56,13 +56,13 @@ static void see_dependency(void *self, const struct dependency *dependency)
     bool is_with_all = end->kind == PMTAP_ALL_TO_ALL || end->kind == PMTAP_AMONG_SOME;
     struct meeting meeting = {ns,           end->process, end->call, on->process, on->start_call,
                               kind_of(end), is_with_all};
-    send_to(search, &search->meetings, end->process, &meeting, sizeof meeting);
+    tell_of(search, meeting);
     if (on->start_call == NO_CALL || (is_with_all && search->awaited == on))
         return;
     search->awaited = on;
     meeting = (struct meeting){ns,        on->process, on->start_call, end->process,
                                end->call, WAS_AWAITED, is_with_all};
-    send_to(search, &search->meetings, on->process, &meeting, sizeof meeting);
+    tell_of(search, meeting);
 }
 
 static void see_match(void *self, struct match match)
@@ -149,11 +149,12 @@ static void claim_wait(struct wait_search *search, struct waiter *waiter,
                           waiter->rank,
                           call->path,
                           activity->touched_count};
-    send_to(search, &search->claims, claim.process, &claim, sizeof claim);
+    struct parcel *parcel = &search->new_claims[team_reader(search->messages->run, claim.process)];
+    parcel_put(parcel, &claim, sizeof claim);
     for (size_t i = 0; i < activity->touched_count; i++) {
         uint32_t column = activity->touched[i];
         struct claim_part part = {activity->pursuits[column], activity->times[column]};
-        send_to(search, &search->claims, claim.process, &part, sizeof part);
+        parcel_put(parcel, &part, sizeof part);
     }
 }
 
@@ -234,36 +235,43 @@ static void find_waits_in(struct wait_search *search, uint32_t round)
     parcel_free(&parcel);
 }
 
-static void find_blames_in(struct wait_search *search, uint32_t round)
+/* Null at the parcel's end. */
+static const struct claim *take_claim(struct parcel *parcel, size_t *size)
 {
-    const struct message_store *store = search->messages->store;
-    struct parcel parcel = shuffle_take(&search->claims, round);
-    const struct claim **claims = NULL;
-    size_t count = 0;
-    for (size_t at = 0; at < parcel.length;) {
-        const struct claim *claim = (void *)(parcel.bytes + at);
-        claims = array_extend(claims, count, sizeof(const struct claim *));
-        claims[count++] = claim;
-        at += sizeof *claim + claim->part_count * sizeof *claim->parts;
+    if (parcel->taken == parcel->length)
+        return NULL;
+    const struct claim *claim = (void *)(parcel->bytes + parcel->taken);
+    *size = sizeof *claim + claim->part_count * sizeof *claim->parts;
+    parcel->taken += *size;
+    return claim;
+}
+
+/* Most claims may be on one process, so they travel with the rounds of those that make them. */
+static void deliver_claims(struct wait_search *search)
+{
+    team_exchange(search->new_claims);
+    for (uint32_t i = 0; i < team_size(); i++) {
+        size_t size;
+        for (const struct claim *claim; (claim = take_claim(&search->new_claims[i], &size));)
+            spool_put(&search->claims, claim->process, claim, size);
     }
-    uint32_t *numbers = allocate(count, sizeof *numbers);
-    for (size_t i = 0; i < count; i++)
-        numbers[i] = claims[i]->process / store->rounds;
-    struct groups groups =
-        groups_by_number(numbers, count, store->process_count / store->rounds + 1);
-    for (uint32_t i = 0; i < groups.count && claims; i++) {
-        if (!group_size(&groups, i))
-            continue;
-        uint32_t process = i * store->rounds + round;
-        struct blaming blaming;
-        blaming_start(&blaming, &search->activities, process, rank_of(search->messages, process));
-        for (uint32_t k = 0; k < group_size(&groups, i); k++)
-            blaming_add(&blaming, claims[group_items(&groups, i)[k]]);
-        blaming_finish(&blaming, &search->cells, process);
-    }
-    groups_free(&groups);
-    free(claims);
-    parcel_free(&parcel);
+    parcels_free(search->new_claims);
+}
+
+static void find_blames_of(struct wait_search *search, uint32_t process)
+{
+    struct parcel piece;
+    size_t index = 0, size;
+    if (!spool_read_piece(&search->claims, process, index, &piece))
+        return;
+    struct blaming blaming;
+    blaming_start(&blaming, &search->activities, process, rank_of(search->messages, process));
+    do {
+        for (const struct claim *claim; (claim = take_claim(&piece, &size));)
+            blaming_add(&blaming, claim);
+        parcel_free(&piece);
+    } while (spool_read_piece(&search->claims, process, ++index, &piece));
+    blaming_finish(&blaming, &search->cells, process);
 }
 
 void waits_find(struct waits *waits, const struct messages *messages, struct dictionary *dictionary)
@@ -271,15 +279,18 @@ void waits_find(struct waits *waits, const struct messages *messages, struct dic
     uint32_t rounds = messages->store->rounds;
     struct wait_search search = {.messages = messages};
     shuffle_init(&search.meetings, rounds);
-    shuffle_init(&search.claims, rounds);
+    spool_init(&search.claims, messages->store->process_count);
     spool_init(&search.activities, messages->store->process_count);
     spool_init(&search.cells, messages->store->process_count);
     messages_visit(messages, see_match, &search);
-    for (uint32_t round = 0; round < rounds; round++)
+    for (uint32_t round = 0; round < rounds; round++) {
+        search.new_claims = parcels_new();
         find_waits_in(&search, round);
+        deliver_claims(&search);
+    }
     spool_free(&search.meetings);
-    for (uint32_t round = 0; round < rounds; round++)
-        find_blames_in(&search, round);
+    for (uint32_t process = 0; process < messages->store->process_count; process++)
+        find_blames_of(&search, process);
     spool_free(&search.claims);
     spool_free(&search.activities);
     struct parcel blames = find_causes(&search.waits, &search.cells);
