@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { AXES = 3, DEFAULT_BODIES = 4000, DEFAULT_STEPS = 100, LARGEST_NUMBER = 1000000 };
+enum { AXES = 3, DEFAULT_BODIES = 2000, DEFAULT_STEPS = 200, LARGEST_NUMBER = 1000000 };
 static const double time_step = 1e-3, softening = 1e-2;
 
 /* Every rank has all the bodies, which share a mass of 1. */

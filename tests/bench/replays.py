@@ -72,10 +72,10 @@ def prediction(space: Workspace) -> List[Figure]:
     exchanges of 128 KB, and quartering it on the slower rank alone, so that the other takes over.
     """
     nbody: Path = space.build / "examples/openmpi/mpi_nbody"
-    halo = (space.peer("mpi_halo", "libopenmpi-dev"), space.size(200, 2))
+    halo = (space.peer("mpi_halo", "libopenmpi-dev"), space.size(120, 2))
     if len(os.sched_getaffinity(0)) < 2:
         raise Skipped("needs two CPUs")
-    size = (space.size(4000, 100), space.size(200, 2))
+    size = (space.size(2000, 100), space.size(400, 2))
     trials = [
         Trial("balance", "--balance=forces", (nbody, *size), (nbody, "--interleave", *size)),
         Trial("scale", "--scale=solve=0.5", (*halo, 120, 80), (*halo, 60, 40)),

@@ -223,6 +223,17 @@ def test_a_slower_network_brings_out_what_compute_hid(job):
     assert replay(job, "--network=8")["predicted_ns"] == pytest.approx(slower, rel=0.01)
 
 
+def test_polls_after_the_message_was_sent_are_a_cost_of_their_own(job):
+    world = World(2)
+    request = receive(1)
+    world[0].start(0, 10, "irecv", request).call(5000, 5010, "test", request, polled=4000)
+    world[1].region(0, 2000, "solve").call(2000, 2010, "send", send(0))
+    world.write(job.out)
+    longest = replay(job)["critical_path"][0]
+    assert (longest["rank"], longest["kind"], longest["time_ns"]) == (0, "polling", 3000)
+    assert "polls before test" in job.pmtap("replay", job.out).stdout
+
+
 def test_a_transfer_that_needs_the_partner_to_be_in_a_call(job):
     def make(inner):
         def program(rank):
@@ -413,7 +424,8 @@ def test_a_long_chain_of_ranks_is_followed_and_folded(job):
         return program
 
     check(job, make, 100, 50, 100, "--scale=pass=0.5")
-    assert "96 other ranks" in job.pmtap("replay", job.out).stdout
+    text = job.pmtap("replay", job.out).stdout
+    assert "96 other ranks" in text and "No one rank and region holds the run up" in text
 
 
 @pytest.mark.parametrize(

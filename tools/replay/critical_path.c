@@ -28,6 +28,7 @@ void critical_path_trace(struct critical_path *path, const struct graph *graph,
         uint64_t ns = graph->begins[at] - graph->begins[before];
         struct leg like = {.rank = graph->lanes[slice->lane].rank, .path = slice->path};
         like.kind = slice->kind == SLICE_TRANSFER ? SLICE_CALL : slice->kind;
+        like.kind = slice->flags & SLICE_POLLS ? SLICE_POLLING : like.kind;
         if (ns)
             critical_path_at(path, like)->ns[version] += ns;
         at = before;

@@ -16,6 +16,7 @@ enum slice_kind {
     SLICE_COMPUTE,
     SLICE_CALL,     /* of a library, with no message */
     SLICE_TRANSFER, /* a call that starts or completes a message */
+    SLICE_POLLING,  /* on a critical path, the kind of a slice that has SLICE_POLLS */
     SLICE_HIDDEN,   /* not on the timeline */
     SLICE_START,    /* from the start of the run to that of the thread */
     SLICE_MARK      /* takes no time: an arrival at a collective, or the end of a lane */

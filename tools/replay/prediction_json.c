@@ -44,6 +44,7 @@ static void write_leg(struct json *json, const struct dictionary *dictionary, co
 {
     static const char *const kinds[SLICE_MARK] = {[SLICE_COMPUTE] = "compute",
                                                   [SLICE_CALL] = "call",
+                                                  [SLICE_POLLING] = "polling",
                                                   [SLICE_HIDDEN] = "unrecorded",
                                                   [SLICE_START] = "late_start"};
     json_line(json);

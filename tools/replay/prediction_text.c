@@ -13,6 +13,9 @@ enum { RANKS_SHOWN = 4, LABEL_ROOM = 40 };
 /* Of the critical path, in both versions: a row with less is folded. */
 static const double smallest_share = 0.01;
 
+/* A leg with less is not called a bottleneck. */
+static const double bottleneck_share = 0.1;
+
 struct writer {
     const struct prediction *prediction;
     struct page page;
@@ -26,11 +29,16 @@ static double share_of(const struct writer *writer, const struct leg *leg, enum 
 
 static struct text label_of(const struct writer *writer, const struct leg *leg)
 {
-    if (leg->path != WHOLE_PROCESS)
-        return path_joined(&writer->prediction->graph.dictionary, leg->path);
-    return text_copy(text_of(leg->kind == SLICE_HIDDEN  ? "(not on the timeline)"
-                             : leg->kind == SLICE_START ? "(late start)"
-                                                        : "(outside regions)"));
+    if (leg->path == WHOLE_PROCESS)
+        return text_copy(text_of(leg->kind == SLICE_HIDDEN  ? "(not on the timeline)"
+                                 : leg->kind == SLICE_START ? "(late start)"
+                                                            : "(outside regions)"));
+    struct text path = path_joined(&writer->prediction->graph.dictionary, leg->path);
+    if (leg->kind != SLICE_POLLING)
+        return path;
+    struct text label = text_joined(text_of("polls before"), ' ', path);
+    text_free(path);
+    return label;
 }
 
 static void add_time(struct leg *sum, const struct leg *part)
@@ -96,7 +104,10 @@ static void say_bottleneck(const struct writer *writer)
     struct leg old, new;
     char *before = bottleneck(writer, AS_MEASURED, &old),
          *after = bottleneck(writer, AS_PREDICTED, &new);
-    if (writer->last == AS_MEASURED)
+    if (share_of(writer, &new, AS_PREDICTED) < bottleneck_share)
+        page_say(&writer->page, 0, "No one rank and region %s the run up: the largest is %s.",
+                 writer->last == AS_MEASURED ? "holds" : "would hold", after);
+    else if (writer->last == AS_MEASURED)
         page_say(&writer->page, 0, "The bottleneck is %s.", before);
     else if (old.rank == new.rank && old.path == new.path &&old.kind == new.kind)
         page_say(&writer->page, 0, "The bottleneck would still be %s.", after);
