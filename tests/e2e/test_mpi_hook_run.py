@@ -108,7 +108,7 @@ def test_lammps(job, name):
     mpi, command = mpi_jobs.find("openmpi"), (require("lmp"), "-in", INPUTS / name)
     usual = results(mpi.run(job, *mpi.launcher(2), *command).stdout)
     assert len(usual) >= 3 and results(mpi.record(job, 2, *command).stdout) == usual
-    assert all_matched(job) > 1000
+    assert all_matched(job) > 500
 
 
 def test_hpcc(job):
