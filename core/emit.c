@@ -150,7 +150,7 @@ int pmtap_emit(const pmtap_host *host, const pmtap_record *given)
         !pmtap_catalog_entry(record.name, PMTAP_PROFILE_STRING))
         record.name = PMTAP_OTHER_ID;
     int status = PMTAP_E_CONFIG;
-    if (record.kind < PMTAP_SAMPLE || record.kind > PMTAP_LOSS ||
+    if (record.kind < PMTAP_SAMPLE || record.kind > PMTAP_STACK ||
         (record.value_count && !record.values) ||
         (record.track && !pmtap_catalog_entry(record.track, PMTAP_PROFILE_OBJECT))) {
         pmtap_count_loss(call.thread, PMTAP_LOSS_BAD_ARGUMENTS, 1);

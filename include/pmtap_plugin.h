@@ -95,8 +95,17 @@ enum {
                          name and times it is also the call that launched them: emit it on the
                          thread that made the call. */
     PMTAP_VALUES,     /* counters that arrive apart from their activity; see pmtap_record */
-    PMTAP_LOSS        /* the vendor lost `count` records; 0: an unknown number */
+    PMTAP_LOSS,       /* the vendor lost `count` records; 0: an unknown number */
+    PMTAP_STACK       /* where the thread whose tid is `correlation` was at begin_ns. It stands for
+                         `count` ns, and is only on the timeline. Each value is a frame, innermost
+                         first: `metric` is a "module" from define, and `word` an address in that
+                         file's own terms; or 0, and an address in the process. A caller's address
+                         lies within its call. */
 };
+
+/* A stack's category: whether its outer frames are missing. */
+enum { PMTAP_WHOLE_STACK, PMTAP_CUT_STACK };
+enum { PMTAP_STACK_MAX = 128 }; /* frames */
 
 /* What an activity is. */
 enum { PMTAP_OTHER_WORK, PMTAP_KERNEL, PMTAP_COPY, PMTAP_FILL, PMTAP_COLLECTIVE };
