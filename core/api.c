@@ -216,6 +216,11 @@ uint64_t pmtap_hook_tally(const pmtap_hook_call *call, uint64_t since)
     return pmtap_elapsed(since, owner->hook_leave(call));
 }
 
+const pmtap_files *pmtap_hook_files(void)
+{
+    return pmtap_owner()->hook_files();
+}
+
 PMTAP_COLD void pmtap_hook_warn(const char *text)
 {
     pmtap_owner()->hook_warn(text);

@@ -8,7 +8,7 @@ static bool are_possible(const struct pmtap_sizes *sizes)
            sizes->threads <= PMTAP_THREAD_LIMIT && sizes->paths <= PMTAP_NODE_LIMIT / 2 &&
            sizes->columns <= PMTAP_COLUMN_LIMIT && sizes->blocks <= BLOCK_LIMIT &&
            sizes->block_size >= BLOCK_SIZE_MIN && sizes->block_size <= PMTAP_BLOCK_SIZE_MAX &&
-           sizes->block_size % LINE == 0;
+           sizes->block_size % LINE == 0 && sizes->file_bytes <= PMTAP_PROFILE_CHUNK_LIMIT / 4;
 }
 
 static void *place(struct pmtap_arena *arena, size_t count, size_t size)
@@ -39,6 +39,7 @@ bool pmtap_arena_lay_out(struct pmtap_arena *arena, const struct pmtap_sizes *si
     arena->nodes = place(arena, arena->node_limit, arena->node_size);
     arena->links = place(arena, arena->link_count, sizeof(void *));
     arena->blocks = place(arena, sizes->blocks, sizeof *arena->blocks);
+    arena->files = place(arena, sizes->file_bytes, 1);
     /* The pool may be mapped apart from the totals. */
     arena->totals_size = arena->size = pmtap_round_up(arena->size, LARGEST_PAGE);
     arena->pool = place(arena, sizes->blocks, sizes->block_size);

@@ -7,6 +7,7 @@
 
 #include "catalog.h"
 #include "clock.h"
+#include "pmtap_hook.h"
 #include "system.h"
 
 #define PMTAP_ARENA_MAGIC UINT64_C(0x414e455241544d50) /* "PMTARENA" */
@@ -16,6 +17,7 @@
 
 #define PMTAP_BLOCK_SIZE_MAX 65536u
 #define PMTAP_WINDOW_EDGES 64u
+#define PMTAP_FILE_BYTES 416u /* for the totals and a usual path */
 #define PMTAP_FOLDED_NAMES 16u
 #define PMTAP_NO_MATCH UINT32_MAX
 
@@ -123,7 +125,7 @@ struct pmtap_steps {
 };
 
 struct pmtap_sizes {
-    uint32_t names, threads, paths, columns, blocks, block_size;
+    uint32_t names, threads, paths, columns, blocks, block_size, file_bytes;
 };
 
 struct pmtap_arena_header {
@@ -173,6 +175,7 @@ struct pmtap_arena {
     uint32_t node_limit, node_size, link_count;
     struct pmtap_node **links;
     struct pmtap_block *blocks;
+    uint8_t *files;
     uint8_t *pool;
     size_t totals_size, size; /* up to the pool, and with it */
 };

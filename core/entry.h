@@ -30,6 +30,7 @@ uint64_t pmtap_entry_hook_enter(pmtap_id region, uint64_t since, int may_show);
 void pmtap_entry_hook_messages(const pmtap_message *messages, uint32_t count);
 uint64_t pmtap_entry_hook_leave(const pmtap_hook_call *ended);
 void pmtap_entry_hook_warn(const char *text);
+const pmtap_files *pmtap_entry_hook_files(void);
 
 /* schedule.c */
 void pmtap_entry_step(void);

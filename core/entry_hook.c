@@ -130,6 +130,13 @@ PMTAP_COLD void pmtap_entry_hook_warn(const char *text)
     pmtap_call_leave(&call);
 }
 
+const pmtap_files *pmtap_entry_hook_files(void)
+{
+    if (!pmtap_load(&pmtap_recorder.wants_files))
+        pmtap_store(&pmtap_recorder.wants_files, true);
+    return pmtap_is_inside_call() ? NULL : &pmtap_gate.files;
+}
+
 uint64_t pmtap_entry_hook_ticks(void)
 {
     if (!pmtap_acquire(&pmtap_gate.epoch))

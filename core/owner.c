@@ -43,6 +43,7 @@ __attribute__((used, visibility("hidden"))) struct pmtap_owner pmtap_own_table =
     .hook_enter = pmtap_entry_hook_enter,
     .hook_messages = pmtap_entry_hook_messages,
     .hook_leave = pmtap_entry_hook_leave,
+    .hook_files = pmtap_entry_hook_files,
     .hook_warn = pmtap_entry_hook_warn};
 
 /* It holds the distance to the table, which unlike an address needs no relocation. */

@@ -41,6 +41,7 @@ struct pmtap_owner {
     void (*hook_messages)(const pmtap_message *messages, uint32_t count);
     uint64_t (*hook_leave)(const pmtap_hook_call *call);
     void (*hook_warn)(const char *text);
+    const pmtap_files *(*hook_files)(void);
 };
 
 const struct pmtap_owner *pmtap_owner(void);

@@ -19,13 +19,13 @@ size_t pmtap_profile_bound(const struct pmtap_arena *arena)
     size_t fields = 64 + 3 * PMTAP_LOSS_KINDS + PMTAP_STEP_SAMPLES +
                     (size_t)arena->sizes.threads * (13 + PMTAP_WINDOW_EDGES) +
                     (size_t)arena->node_limit * (16 + arena->sizes.columns) + arena->shelf.id_limit;
-    return fields * PMTAP_FIELD_MAX + arena->shelf.text_size;
+    return fields * PMTAP_FIELD_MAX + arena->shelf.text_size + 2 * (size_t)arena->sizes.file_bytes;
 }
 
 static uint8_t *put_all(uint8_t *out, const uint64_t *numbers, size_t count)
 {
     while (count--)
-        out = pmtap_put(out, *numbers++);
+        out = pmtap_put(out, pmtap_acquire(numbers++));
     return out;
 }
 
@@ -165,6 +165,23 @@ static uint8_t *put_node(uint8_t *record, const struct pmtap_arena *arena, uint3
     return close_record(record, PMTAP_PROFILE_REGION, out);
 }
 
+static uint8_t *put_files(uint8_t *record, const uint8_t *next, const uint8_t *end)
+{
+    while (end - next > (ptrdiff_t)sizeof(pmtap_file)) {
+        const pmtap_file *file = (const void *)next;
+        uint64_t length = pmtap_load(&file->path_length);
+        if (!length || length > PMTAP_NAME_MAX)
+            break;
+        next += sizeof *file + pmtap_round_up(length, sizeof length);
+        if (next > end)
+            break;
+        uint8_t *out = put_all(record + LEAD, (const void *)file,
+                               offsetof(pmtap_file, path_length) / sizeof length);
+        record = close_record(record, PMTAP_PROFILE_FILE, pmtap_put_text(out, file + 1, length));
+    }
+    return record;
+}
+
 static uint8_t *put_losses(uint8_t *record, const struct pmtap_arena *arena)
 {
     for (unsigned kind = 0; kind < PMTAP_LOSS_KINDS; kind++) {
@@ -204,6 +221,7 @@ size_t pmtap_profile_encode(const struct pmtap_arena *arena,
     for (uint32_t slot = 0, end = pmtap_thread_end(arena); slot < end; slot++)
         record = put_thread(record, arena, slot);
     record = put_catalog(record, &arena->shelf);
+    record = put_files(record, arena->files, arena->files + arena->sizes.file_bytes);
     record = put_losses(record, arena);
     record = put_steps(record, &header->steps);
     record = close_record(record, PMTAP_PROFILE_COST,

@@ -18,6 +18,7 @@ struct pmtap_gate {
     bool admits_backends; /* from a little before the first epoch */
     bool is_decided;      /* this process has started recording, or has found that it should not */
     bool ran_fork_handlers;
+    pmtap_files files;
     _Alignas(64) uint32_t lifecycle_lock;
     uint32_t schedule_lock;
 };
@@ -29,7 +30,7 @@ struct pmtap_recorder {
     uint32_t max_depth;
     uint64_t min_ticks;
     pmtap_id step_region;
-    bool waits_when_full, has_threads, has_backends;
+    bool waits_when_full, has_threads, has_backends, wants_files;
 };
 
 /* Thread epochs that the gate never has. */

@@ -20,6 +20,10 @@
         "schedule", {#name, type, fallback, help}, offsetof(struct pmtap_settings, schedule.name), \
             least, UINT32_MAX                                                                      \
     }
+#define IO_KEY(name, type, fallback, most, help)                                               \
+    {                                                                                          \
+        "io", {#name, type, fallback, help}, offsetof(struct pmtap_settings, io.name), 0, most \
+    }
 #define DAY (86400 * PMTAP_SECOND)
 #define PATH_MOST (PMTAP_PATH_SIZE - 256) /* leaves room for a file name */
 
@@ -52,6 +56,9 @@ const struct pmtap_key pmtap_keys[] = {
     SCHEDULE_KEY(active, PMTAP_COUNT, "1", 1, "steps on the timeline in a cycle"),
     SCHEDULE_KEY(repeat, PMTAP_COUNT, "0", 0, "cycles; 0: until the end"),
     SCHEDULE_KEY(step_region, PMTAP_TEXT, "", 0, "a region whose end is a step"),
+    IO_KEY(include, PMTAP_TEXT, "", PATH_MOST, "globs of the only files for hook io to record"),
+    IO_KEY(exclude, PMTAP_TEXT, "", PATH_MOST, "globs of files for hook io to leave out"),
+    IO_KEY(max_files, PMTAP_COUNT, "2048", 1 << 20, "files with totals of their own"),
     {NULL, {NULL, 0, NULL, NULL}, 0, 0, 0}};
 
 const char *pmtap_variable(const char *name)

@@ -16,6 +16,10 @@ struct pmtap_settings {
         uint64_t skip_first, wait, warmup, active, repeat;
         const char *step_region;
     } schedule;
+    struct {
+        uint64_t max_files;
+        const char *include, *exclude;
+    } io;
 };
 
 struct pmtap_key {

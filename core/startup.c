@@ -176,6 +176,10 @@ static void go_live(struct pmtap_arena_header *header)
     if (pmtap_thread_id() != header->pid)
         pmtap_keeper_start();
     pmtap_store(&header->startup_ticks, pmtap_elapsed(header->start.ticks, pmtap_ticks()));
+    pmtap_gate.files.size = header->sizes.file_bytes;
+    pmtap_gate.files.include = pmtap_settings.io.include;
+    pmtap_gate.files.exclude = pmtap_settings.io.exclude;
+    pmtap_release(&pmtap_gate.files.first, (pmtap_file *)pmtap_recorder.arena.files);
     pmtap_gate_open();
 }
 
@@ -187,6 +191,8 @@ static int build(struct pmtap_clock_pair start, uint32_t backend_flags, bool has
     pmtap_recorder.has_backends = false;
     struct pmtap_sizes sizes = {.names = (uint32_t)pmtap_settings.max_names,
                                 .paths = (uint32_t)pmtap_settings.max_paths};
+    uint64_t files = pmtap_load(&pmtap_recorder.wants_files) ? pmtap_settings.io.max_files : 0;
+    sizes.file_bytes = (uint32_t)(files + 1) * PMTAP_FILE_BYTES;
     bool has_memory = pmtap_catalog_renew(&sizes.names);
     uint64_t rank = pmtap_schedule_rank(plan.launch.rank);
     introduce_run(rank);

@@ -68,6 +68,36 @@ typedef struct pmtap_hook_call {
     uint64_t bytes_out, bytes_in; /* summed by call path, whatever room the timeline has */
 } pmtap_hook_call;
 
+/* Class 0 is for calls that moved nothing, and class k for 4^(k-1) bytes and more. */
+enum { PMTAP_SIZE_CLASSES = 16 };
+
+typedef struct pmtap_transfers {
+    uint64_t bytes, ticks, calls[PMTAP_SIZE_CLASSES];
+} pmtap_transfers;
+
+/* Ways of moving a file's bytes that were used, and that no hook sees. */
+enum { PMTAP_UNSEEN_MMAP = 1, PMTAP_UNSEEN_AIO = 2, PMTAP_UNSEEN_URING = 4 };
+
+/* A file's totals, to which threads add atomically. Its path follows, and then the next file, at a
+ * multiple of 8. A file is claimed by setting `path_length`, and its path is written before any
+ * total. This struct is frozen. */
+typedef struct pmtap_file {
+    pmtap_transfers read, written;
+    uint64_t other_calls, other_ticks, unseen;
+    uint64_t path_length; /* 0 ends the files */
+} pmtap_file;
+
+/* Room in the recording that starts as zeros, and the settings of the section [io]. */
+typedef struct pmtap_files {
+    pmtap_file *first; /* null until this process, and not its parent, has started to record */
+    uint64_t size;     /* in bytes */
+    const char *include, *exclude;
+} pmtap_files;
+
+/* Null within pmtap and on its threads, whose I/O is not the program's. It starts no recording,
+ * and one that started before its first call has room for a single file. */
+PMTAP_API const pmtap_files *pmtap_hook_files(void) PMTAP_DISABLED(return 0;);
+
 /* The recorder's clock, in ticks; 0 if nothing is being recorded. */
 PMTAP_API uint64_t pmtap_hook_ticks(void) PMTAP_DISABLED(return 0;);
 
