@@ -60,21 +60,23 @@ static struct share deal_out(int count, int rank, int ranks, bool interleaves)
 
 static void attract_later_bodies(const struct bodies *bodies, int i)
 {
-    double sum[AXES] = {0};
+    double x = bodies->position[i][0], y = bodies->position[i][1], z = bodies->position[i][2];
+    double sum_x = 0, sum_y = 0, sum_z = 0;
     for (int j = i + 1; j < bodies->count; j++) {
-        double towards[AXES], square = softening;
-        for (int axis = 0; axis < AXES; axis++) {
-            towards[axis] = bodies->position[j][axis] - bodies->position[i][axis];
-            square += towards[axis] * towards[axis];
-        }
+        const double *other = bodies->position[j];
+        double dx = other[0] - x, dy = other[1] - y, dz = other[2] - z;
+        double square = dx * dx + dy * dy + dz * dz + softening;
         double strength = 1 / (bodies->count * square * sqrt(square));
-        for (int axis = 0; axis < AXES; axis++) {
-            sum[axis] += strength * towards[axis];
-            bodies->force[j][axis] -= strength * towards[axis];
-        }
+        sum_x += strength * dx;
+        sum_y += strength * dy;
+        sum_z += strength * dz;
+        bodies->force[j][0] -= strength * dx;
+        bodies->force[j][1] -= strength * dy;
+        bodies->force[j][2] -= strength * dz;
     }
-    for (int axis = 0; axis < AXES; axis++)
-        bodies->force[i][axis] += sum[axis];
+    bodies->force[i][0] += sum_x;
+    bodies->force[i][1] += sum_y;
+    bodies->force[i][2] += sum_z;
 }
 
 static void advance(const struct bodies *bodies, struct share share)
