@@ -49,35 +49,42 @@ def _record_and_replay(space: Workspace, command: Sequence[Word], *options: str)
     return result
 
 
+def _error(old: Dict[str, Any], new: Dict[str, Any]) -> float:
+    return float(100 * abs(old["predicted_ns"] / new["measured_ns"] - 1))
+
+
 def _try(space: Workspace, trial: Trial) -> Figure:
     pairs = []
-    for _ in range(space.size(3, 1)):
+    for _ in range(space.size(7, 1)):
         old = _record_and_replay(space, trial.before, trial.option)
         pairs.append((old, _record_and_replay(space, trial.after)))
-    errors = [100 * abs(old["predicted_ns"] / new["measured_ns"] - 1) for old, new in pairs]
-    old, new = pairs[errors.index(median(errors))]
+    errors = [_error(old, new) for old, new in pairs]
+    old, new = (min(runs, key=lambda run: int(run["measured_ns"])) for runs in zip(*pairs))
     lengths = (old["measured_ns"], old["predicted_ns"], new["measured_ns"])
     paths = (old["measured_critical_path"], old["critical_path"], new["critical_path"])
     before, predicted, after = (
         f"{number(ns / 1e9)} s, most on rank {path[0]['rank']}" for ns, path in zip(lengths, paths)
     )
-    detail = f"was {before}; predicted {predicted}; took {after}; worst {number(max(errors))} %"
-    return Figure(f"Error of prediction: {trial.what}", median(errors), "%", detail, at_most=5)
+    detail = f"was {before}; predicted {predicted}; took {after}; "
+    detail += f"single pairs: median {number(median(errors))} %, worst {number(max(errors))} %"
+    return Figure(f"Error of prediction: {trial.what}", _error(old, new), "%", detail, at_most=5)
 
 
 def prediction(space: Workspace) -> List[Figure]:
     """Two Open MPI ranks are recorded, a change is predicted, and the changed program is run. The
-    error is that of the predicted length, over the changed run's, start-up included; the median of
-    3 such pairs. The changes are the fix of `examples/mpi_nbody.c`, halving the compute between
-    exchanges of 128 KB, and quartering it on the slower rank alone, so that the other takes over.
+    error is that of the predicted length, over the changed run's, start-up included. Other guests
+    of the host slow some runs, so each side is the shortest of 7. The changes are the fix of
+    `examples/mpi_nbody.c`; and, between exchanges of 128 KB, balancing the compute, halving it, and
+    quartering it on the slower rank alone, so that the other takes over.
     """
     nbody: Path = space.build / "examples/openmpi/mpi_nbody"
-    halo = (space.peer("mpi_halo", "libopenmpi-dev"), space.size(120, 2))
+    halo = (space.peer("mpi_halo", "libopenmpi-dev"), space.size(60, 2))
     if len(os.sched_getaffinity(0)) < 2:
         raise Skipped("needs two CPUs")
-    size = (space.size(2000, 100), space.size(400, 2))
+    size = (space.size(2000, 100), space.size(200, 2))
     trials = [
-        Trial("balance", "--balance=forces", (nbody, *size), (nbody, "--interleave", *size)),
+        Trial("the example", "--balance=forces", (nbody, *size), (nbody, "--interleave", *size)),
+        Trial("balance", "--balance=solve", (*halo, 140, 60), (*halo, 100, 100)),
         Trial("scale", "--scale=solve=0.5", (*halo, 120, 80), (*halo, 60, 40)),
         Trial("another bottleneck", "--scale=solve=0.25@0", (*halo, 120, 80), (*halo, 30, 80)),
     ]
