@@ -74,5 +74,6 @@ class Transcript:
                 found[each.channel, each.sequence].append(each)
         for members in found.values():
             assert sorted(each.tag for each in members) == list(range(members[0].members))
-            assert len({(m.kind, m.peer, m.members, self.starter_of(m)) for m in members}) == 1
+            names = {self.starter_of(each).removesuffix("_c") for each in members}
+            assert len({(m.kind, m.peer, m.members) for m in members}) == len(names) == 1
         return list(found.values())

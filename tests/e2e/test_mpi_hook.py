@@ -110,6 +110,22 @@ def test_members_agree_on_communicators_collectives_files_and_windows(job, famil
     assert len(transcript.named("MPI_Allreduce", 0)) == 1  # not the callback's, nor ROMIO's
 
 
+def test_calls_of_mpi_4_match_the_older_ones(job):
+    transcript = transcribe(job, "mpich", 2, "mpi4")
+    pairs, left = transcript.pair()
+    assert sorted(send.bytes for send, _ in pairs) == [1, 1, 2, 2, 3, 3, 4, 5]
+    assert (unequal(pairs), transcript.never_completed()) == ([], [])
+    assert sorted((end.rank, end.bytes) for end in left) == [(0, 5), (1, 4), (1, 5)]
+    assert "whose outcome was not seen: 1 in all" in transcript.warnings[-1]
+
+    parts = [members[0] for members in transcript.collectives()]
+    started = [part.kind for part in parts if transcript.starter_of(part) == "MPI_Startall"]
+    assert started == [ALL_TO_ALL, FROM_ROOT] * 2
+    names = ("Bcast_c", "Allgatherv_c", "File_write_at_all_c", "Allreduce_init", "Startall")
+    moved = [transcript.named(f"MPI_{name}", 0)[0][3:] for name in names]
+    assert moved == [(5, 0), (3, 7), (6, 0), (0, 0), (4, 8)]
+
+
 @each_family
 @pytest.mark.parametrize("binding", ["MPIF", "F08"])
 def test_fortran_calls_are_recorded_once(job, family, binding):

@@ -57,7 +57,7 @@ bool call_open(struct call *call, struct function *function, const struct langua
                                      .messages = call->messages};
     call->language = language;
     call->is_vain = function->is_poll;
-    call->has_requests = call->is_probe = false;
+    call->has_requests = call->is_probe = call->is_persistent = false;
     call->request = call->statuses = NULL;
     call->claimed = NULL;
     call->held = NULL;

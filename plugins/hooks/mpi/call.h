@@ -28,9 +28,10 @@ struct call {
     const struct language *language;
     uint64_t began; /* 0 if nothing is being recorded */
     int error;
-    bool is_vain;      /* a poll that has found nothing so far */
-    bool is_probe;     /* its time is waiting for the receive that follows */
-    bool has_requests; /* any that is not null */
+    bool is_vain;       /* a poll that has found nothing so far */
+    bool is_probe;      /* its time is waiting for the receive that follows */
+    bool is_persistent; /* it only prepares its collective */
+    bool has_requests;  /* any that is not null */
     const void
         *request;   /* where the program has the request that this starts, or those it awaits */
     void *statuses; /* null if MPI gives none */

@@ -16,10 +16,8 @@ static struct collective look_up(MPI_Comm comm)
     return (struct collective){channel, channel ? channel->shape : communicator_shape(comm)};
 }
 
-static void record(struct call *call, struct channel *channel, uint64_t kind, int root)
+static pmtap_message *add_part(struct call *call, struct channel *channel, uint64_t kind, int root)
 {
-    if (!channel)
-        return;
     const struct shape *shape = &channel->shape;
     uint64_t out = call->record.bytes_out, in = call->record.bytes_in;
     kind = shape->is_inter ? PMTAP_AMONG_SOME : kind;
@@ -30,7 +28,34 @@ static void record(struct call *call, struct channel *channel, uint64_t kind, in
     message->members = (uint64_t)shape->size + (uint64_t)(shape->is_inter ? shape->peers : 0);
     if (kind == PMTAP_FROM_ROOT || kind == PMTAP_TO_ROOT)
         message->peer = (uint64_t)channel_world_rank(channel, root);
-    request_follow(call, channel, message);
+    return message;
+}
+
+/* Members may start persistent collectives in any order, so each is a channel of its own. Preparing
+ * it is a collective that moves nothing. */
+static void prepare(struct call *call, struct channel *channel, uint64_t kind, int root)
+{
+    struct request *request = request_add(call, channel);
+    pmtap_message *message = channel ? add_part(call, channel, kind, root) : NULL;
+    if (request) {
+        request->message = message ? *message : (pmtap_message){.kind = kind};
+        request->message.channel = channel ? communicator_child_id(channel) : 0;
+        request->message.sequence = 0;
+        request_keep(request, call->record.bytes_out, call->record.bytes_in);
+    }
+    if (message) {
+        message->kind = PMTAP_AMONG_SOME;
+        message->peer = message->bytes = 0;
+    }
+    call->record.bytes_out = call->record.bytes_in = 0;
+}
+
+static void record(struct call *call, struct channel *channel, uint64_t kind, int root)
+{
+    if (call->is_persistent)
+        prepare(call, channel, kind, root);
+    else if (channel)
+        request_follow(call, channel, add_part(call, channel, kind, root));
 }
 
 void collective_record(struct call *call, struct channel *channel, uint64_t kind)
@@ -43,24 +68,32 @@ void collective_on(struct call *call, uintptr_t handle, uint64_t kind)
     record(call, channel_use(handle), kind, 0);
 }
 
+static MPI_Count count_at(const struct blocks *blocks, int index)
+{
+    if (!blocks->counts)
+        return blocks->count;
+    return blocks->is_wide ? ((const MPI_Count *)blocks->counts)[index]
+                           : ((const int *)blocks->counts)[index];
+}
+
 static uint64_t block_bytes(const struct call *call, const struct blocks *blocks, int index)
 {
     MPI_Datatype type = blocks->type;
     if (blocks->types)
         type = call->language->is_fortran ? PMPI_Type_f2c(((const MPI_Fint *)blocks->types)[index])
                                           : ((const MPI_Datatype *)blocks->types)[index];
-    return bytes_of(blocks->counts ? blocks->counts[index] : blocks->count, type);
+    return bytes_of(count_at(blocks, index), type);
 }
 
 static uint64_t total_bytes(const struct call *call, const struct blocks *blocks, int peers)
 {
     uint64_t bytes = 0;
-    MPI_Count count = blocks->counts ? 0 : (MPI_Count)blocks->count * peers;
+    MPI_Count count = blocks->counts ? 0 : blocks->count * peers;
     for (int i = 0; blocks->counts && i < peers; i++) {
         if (blocks->types)
             bytes += block_bytes(call, blocks, i);
         else
-            count += blocks->counts[i];
+            count += count_at(blocks, i);
     }
     return bytes + bytes_of(count, blocks->type);
 }
@@ -69,7 +102,7 @@ static uint64_t total_bytes(const struct call *call, const struct blocks *blocks
 static uint64_t kind_among_all(const struct blocks *blocks, int peers, uint64_t bytes)
 {
     for (int i = 0; blocks->counts && i < peers; i++)
-        if (!blocks->counts[i])
+        if (!count_at(blocks, i))
             return PMTAP_AMONG_SOME;
     return bytes ? PMTAP_ALL_TO_ALL : PMTAP_AMONG_SOME;
 }

@@ -1,4 +1,4 @@
-/* Collectives that have succeeded, or started if the call has a request. Their bytes are the sizes
+/* Collectives that have succeeded, or been started or prepared. Their bytes are the sizes
  * of the buffers that this rank gives and gets, not what MPI's algorithm moves. */
 #ifndef PMTAP_MPI_COLLECTIVES_H
 #define PMTAP_MPI_COLLECTIVES_H
@@ -9,8 +9,9 @@
  * Below, a null stands for MPI_IN_PLACE. */
 struct blocks {
     bool is_uneven; /* even on a rank that need not give `counts` */
-    int count;
-    const int *counts;
+    bool is_wide;   /* `counts` are of MPI_Count, not int */
+    MPI_Count count;
+    const void *counts;
     MPI_Datatype type;
     const void *types; /* in the call's language */
 };

@@ -12,6 +12,11 @@ static uint64_t mix(uint64_t hash, uint64_t value)
     return (hash ^ hash >> 31) >> (64 - ID_BITS);
 }
 
+uint64_t communicator_child_id(const struct channel *parent)
+{
+    return mix(parent->id, parent->collectives);
+}
+
 struct shape communicator_shape(MPI_Comm comm)
 {
     struct shape shape;
@@ -108,12 +113,12 @@ void communicator_derive(struct call *call, MPI_Comm parent, MPI_Comm made)
 {
     const struct channel *from = record_creation(call, parent, KEY(made));
     if (from && made != MPI_COMM_NULL)
-        add(made, mix(from->id, from->collectives));
+        add(made, communicator_child_id(from));
 }
 
 static struct channel *add_alike(const struct channel *from, uintptr_t handle)
 {
-    struct channel *channel = from ? channel_add(handle, mix(from->id, from->collectives)) : NULL;
+    struct channel *channel = from ? channel_add(handle, communicator_child_id(from)) : NULL;
     if (channel) {
         channel->shape = from->shape;
         channel->place = from->place;

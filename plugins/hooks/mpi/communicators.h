@@ -7,6 +7,9 @@
 
 struct shape communicator_shape(MPI_Comm comm);
 
+/* For what the parent's latest collective has made. */
+uint64_t communicator_child_id(const struct channel *parent);
+
 /* MPI_COMM_WORLD and MPI_COMM_SELF. */
 void communicators_start(void);
 

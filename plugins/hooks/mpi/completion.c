@@ -38,13 +38,13 @@ static bool claim(struct call *call, const void *requests, int count)
             continue;
         struct request *request = request_find(handle, false);
         call->has_requests |= !request || request->is_active;
-        if (!request)
-            continue;
-        request->is_claimed = true;
-        request->index = i;
-        needs_status |= request->brings_bytes || request->is_cancelled;
-        *end = request;
-        end = &request->next_claimed;
+        for (; request; request = request->send_half) {
+            request->is_claimed = true;
+            request->index = i;
+            needs_status |= request->brings_bytes || request->is_cancelled;
+            *end = request;
+            end = &request->next_claimed;
+        }
     }
     *end = NULL;
     return needs_status;
@@ -86,6 +86,16 @@ static void lose(struct call *call, struct request *request)
     }
 }
 
+static void receive_as_posted(struct call *call, struct request *request)
+{
+    call->record.bytes_in += request->message.bytes;
+    if (request->message.flags & PMTAP_WILDCARD)
+        lose(call, request);
+    else if (request->channel)
+        channel_number(request->channel, request->peer, request->tag,
+                       request_record(call, request));
+}
+
 /* `status` may be null. */
 static void record_completion(struct call *call, struct request *request, const MPI_Status *status)
 {
@@ -96,6 +106,10 @@ static void record_completion(struct call *call, struct request *request, const 
         return;
     if (was_cancelled || (!status && (request->brings_bytes || request->is_cancelled))) {
         lose(call, request);
+        return;
+    }
+    if (request->message.kind == PMTAP_RECEIVE && !request->brings_bytes) {
+        receive_as_posted(call, request);
         return;
     }
     pmtap_message *message = request->channel ? request_record(call, request) : NULL;
@@ -151,7 +165,7 @@ void completion_some(struct call *call, int count, const int *indices)
         int index = indices[i] - call->language->first_index;
         while (*link && (*link)->index < index)
             link = &(*link)->next_claimed;
-        if (*link && (*link)->index == index)
+        while (*link && (*link)->index == index)
             complete(call, link, i);
     }
 }
@@ -170,7 +184,7 @@ void completion_let_go(struct call *call)
     while (call->claimed) {
         struct request *request = call->claimed;
         if (call->error && !has_survived_error(call, request)) {
-            if (request->brings_bytes)
+            if (request->brings_bytes || request->message.kind == PMTAP_RECEIVE)
                 lose(call, request);
             retire(&call->claimed);
         } else {
@@ -206,15 +220,15 @@ void completion_look_last(struct call *call, const void *request)
 /* A send that is given up never holds its sender, so its end is recorded here. */
 void completion_free(struct call *call)
 {
-    struct request *request = call->claimed;
-    if (!request)
-        return;
-    if (request->message.kind == PMTAP_SEND)
-        request->message.flags |= PMTAP_EAGER;
-    if (request->is_active)
-        record_completion(call, request, call->statuses);
-    request->is_persistent = false;
-    retire(&call->claimed);
+    while (call->claimed) {
+        struct request *request = call->claimed;
+        if (request->message.kind == PMTAP_SEND)
+            request->message.flags |= PMTAP_EAGER;
+        if (request->is_active)
+            record_completion(call, request, call->statuses);
+        request->is_persistent = false;
+        retire(&call->claimed);
+    }
 }
 
 void completion_expect_bytes(struct call *call)

@@ -9,15 +9,15 @@ static uint64_t wildcard_flag(int source, int tag)
     return source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG ? PMTAP_WILDCARD : 0;
 }
 
-void message_send(struct call *call, MPI_Comm comm, int destination, int tag, uint64_t bytes,
-                  uint64_t flags)
+struct request *message_send(struct call *call, MPI_Comm comm, int destination, int tag,
+                             uint64_t bytes, uint64_t flags)
 {
     if (destination == MPI_PROC_NULL)
-        return;
+        return NULL;
     call->record.bytes_out += bytes;
     struct channel *channel = channel_use(KEY(comm));
     if (!channel)
-        return;
+        return NULL;
     pmtap_message *message = call_add(call, PMTAP_SEND, flags, bytes);
     channel_number(channel, destination, tag, message);
     struct request *request = request_follow(call, channel, message);
@@ -25,6 +25,7 @@ void message_send(struct call *call, MPI_Comm comm, int destination, int tag, ui
         request->peer = destination;
         request->tag = tag;
     }
+    return request;
 }
 
 void message_receive(struct call *call, MPI_Comm comm, int source, int tag, uint64_t capacity)
@@ -75,6 +76,17 @@ void message_post(struct call *call, MPI_Comm comm, int source, int tag)
     await(call, PMTAP_RECEIVE, comm, source, tag);
 }
 
+void message_post_after(struct call *call, struct request *send, MPI_Comm comm, int source, int tag,
+                        uint64_t capacity)
+{
+    struct request *request = await(call, PMTAP_RECEIVE, comm, source, tag);
+    if (!request)
+        return;
+    request->message.bytes = capacity;
+    request->brings_bytes = false;
+    request->send_half = send;
+}
+
 void message_prepare(struct call *call, uint64_t kind, MPI_Comm comm, int peer, int tag,
                      uint64_t bytes, uint64_t flags)
 {
@@ -83,8 +95,7 @@ void message_prepare(struct call *call, uint64_t kind, MPI_Comm comm, int peer, 
         return;
     request->message.bytes = bytes;
     request->message.flags |= flags;
-    request->is_persistent = true;
-    request->is_active = false;
+    request_keep(request, bytes, 0);
 }
 
 static void start(struct call *call, struct request *request)
@@ -92,12 +103,14 @@ static void start(struct call *call, struct request *request)
     request->is_active = true;
     request->is_cancelled = false;
     request->message.started = call->began;
-    if (request->message.kind != PMTAP_SEND)
+    call->record.bytes_out += request->bytes_out;
+    call->record.bytes_in += request->bytes_in;
+    if (request->message.kind == PMTAP_RECEIVE || !request->channel)
         return;
-    call->record.bytes_out += request->message.bytes;
-    if (!request->channel)
-        return;
-    channel_number(request->channel, request->peer, request->tag, &request->message);
+    if (request->message.kind == PMTAP_SEND)
+        channel_number(request->channel, request->peer, request->tag, &request->message);
+    else
+        request->message.sequence++;
     pmtap_message *pending = request_record(call, request);
     pending->flags |= PMTAP_PENDING;
     pending->started = 0;

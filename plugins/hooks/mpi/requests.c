@@ -39,10 +39,19 @@ struct request *request_add(const struct call *call, struct channel *channel)
     *request->link = request;
     if ((request->channel = channel))
         channel->users++;
+    request->send_half = NULL;
     request->is_active = true;
     request->is_claimed = request->is_persistent = false;
     request->is_cancelled = request->brings_bytes = false;
     return request;
+}
+
+void request_keep(struct request *request, uint64_t bytes_out, uint64_t bytes_in)
+{
+    request->is_persistent = true;
+    request->is_active = false;
+    request->bytes_out = bytes_out;
+    request->bytes_in = bytes_in;
 }
 
 struct request *request_find(MPI_Request handle, bool may_be_claimed)

@@ -8,10 +8,12 @@ struct request {
     uintptr_t handle;
     struct request *next, **link;
     struct request *next_claimed;
-    struct channel *channel; /* null if there is no message to record */
-    pmtap_message message;   /* for its completion */
-    int peer, tag;           /* as the program gave them */
-    int index;               /* in the array of the call that has claimed it */
+    struct request *send_half;    /* of a request that stands for a receive and a send */
+    struct channel *channel;      /* null if there is no message to record */
+    pmtap_message message;        /* for its completion */
+    uint64_t bytes_out, bytes_in; /* of each start of a persistent one */
+    int peer, tag;                /* as the program gave them */
+    int index;                    /* in the array of the call that has claimed it */
     bool is_claimed, is_active, is_persistent, is_cancelled;
     bool brings_bytes; /* as many as its status says */
 };
@@ -24,6 +26,9 @@ bool request_is_done(const struct call *call);
 
 /* For the request that `call` starts. Null if the table is full. */
 struct request *request_add(const struct call *call, struct channel *channel);
+
+/* Makes it persistent. */
+void request_keep(struct request *request, uint64_t bytes_out, uint64_t bytes_in);
 
 /* The newest with that handle. Handles may be shared, and MPI may reuse one as soon as another
  * thread's call has completed it; so that call claims the entry first. */

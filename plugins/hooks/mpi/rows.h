@@ -59,9 +59,9 @@
                     LIST(FINISH(PASS_A parameters), error, length), false, , after)
 
 #if HAS_MPI4
-#define MPI4_CALL C_CALL
+#define MPI4(...) __VA_ARGS__
 #else
-#define MPI4_CALL(...)
+#define MPI4(...)
 #endif
 
 /* What compilers other than GNU's make of a Fortran name. */
@@ -70,4 +70,30 @@
         mpi_##name##__ __attribute__((alias("mpi_" #name "_"))),                            \
         MPI_##NAME __attribute__((alias("mpi_" #name "_")));
 
+#define COUNTED CALL
+#define COUNT_TYPE int
+#define OFFSET_TYPE int
 #include "table.h"
+
+/* MPI 4 has the counted rows a second time, with counts of 64 bits. Fortran gets to them through C.
+ */
+#if HAS_MPI4
+#undef C_CALL
+#undef FORTRAN_CALL
+#undef POLL
+#undef BARE_CALL
+#undef TEXT_CALL
+#undef COUNTED
+#undef COUNT_TYPE
+#undef OFFSET_TYPE
+#define C_CALL(...)
+#define FORTRAN_CALL(...)
+#define POLL(...)
+#define BARE_CALL(...)
+#define TEXT_CALL(...)
+#define COUNTED(Name, name, NAME, parameters, before, after) \
+    C_ROW(Name##_c, parameters, false, before, after)
+#define COUNT_TYPE MPI_Count
+#define OFFSET_TYPE MPI_Aint
+#include "table.h"
+#endif

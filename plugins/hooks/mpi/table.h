@@ -2,11 +2,12 @@
  * through INT, COMM and the like, because Fortran passes addresses and has handles of its own. */
 /* clang-format off */
 
-#define OUT(count_type) (const void *, out)(count_type, out_count)(MPI_Datatype, out_type)
-#define IN(count_type) (void *, in)(count_type, in_count)(MPI_Datatype, in_type)
+#define OUT (const void *, out)(COUNT_TYPE, out_count)(MPI_Datatype, out_type)
+#define IN (void *, in)(COUNT_TYPE, in_count)(MPI_Datatype, in_type)
 #define TO (int, destination)(int, out_tag)
 #define FROM (int, source)(int, in_tag)
 #define ON (MPI_Comm, comm)
+#define INFO (MPI_Info, info)
 #define STATUS (MPI_Status *, status)
 #define REQUEST (MPI_Request *, request)
 #define OUT_BYTES bytes_of(INT(out_count), TYPE(out_type))
@@ -27,25 +28,14 @@ CALL(Abort, abort, ABORT, ON(int, code), world_abort(), )
 
 /* Point to point ---------------------------------------------------------------------------- */
 
-/* MPI 4 has each of these a second time, with counts of 64 bits. */
-#define COUNTED(Name, name, NAME, parameters, before, after) \
-    CALL(Name, name, NAME, parameters(int), before, after)   \
-    MPI4_CALL(Name##_c, parameters(MPI_Count), before, after)
-
-#define SEND_(count_type) OUT(count_type) TO ON
-#define ISEND_(count_type) OUT(count_type) TO ON REQUEST
-#define RECV_(count_type) IN(count_type) FROM ON STATUS
-#define IRECV_(count_type) IN(count_type) FROM ON REQUEST
-#define SENDRECV_(count_type) OUT(count_type) TO IN(count_type) FROM ON STATUS
-#define REPLACE_(count_type) IN(count_type) TO FROM ON STATUS
 #define SENT(bytes, flags) \
     message_send(&call, COMM(comm), INT(destination), INT(out_tag), bytes, flags)
 #define RECEIVED \
     message_receive(&call, COMM(comm), INT(source), INT(in_tag), call.error ? IN_BYTES : 0)
-#define SENDS(Name, Iname, name, NAME, flags)                                            \
-    COUNTED(Name, name, NAME, SEND_, , SENT(OUT_BYTES, flags))                           \
-    COUNTED(Iname, i##name, I##NAME, ISEND_, STARTS, SENT(OUT_BYTES, flags))             \
-    COUNTED(Name##_init, name##_init, NAME##_INIT, ISEND_, STARTS,                       \
+#define SENDS(Name, Iname, name, NAME, flags)                                              \
+    COUNTED(Name, name, NAME, OUT TO ON, , SENT(OUT_BYTES, flags))                         \
+    COUNTED(Iname, i##name, I##NAME, OUT TO ON REQUEST, STARTS, SENT(OUT_BYTES, flags))    \
+    COUNTED(Name##_init, name##_init, NAME##_INIT, OUT TO ON REQUEST, STARTS,              \
             message_prepare(&call, PMTAP_SEND, COMM(comm), INT(destination), INT(out_tag), \
                             OUT_BYTES, flags))
 
@@ -53,14 +43,21 @@ SENDS(Send, Isend, send, SEND, 0)
 SENDS(Ssend, Issend, ssend, SSEND, 0)
 SENDS(Rsend, Irsend, rsend, RSEND, 0)
 SENDS(Bsend, Ibsend, bsend, BSEND, PMTAP_EAGER)
-COUNTED(Recv, recv, RECV, RECV_, KEEP_STATUS, RECEIVED)
-COUNTED(Irecv, irecv, IRECV, IRECV_, STARTS,
+COUNTED(Recv, recv, RECV, IN FROM ON STATUS, KEEP_STATUS, RECEIVED)
+COUNTED(Irecv, irecv, IRECV, IN FROM ON REQUEST, STARTS,
         message_post(&call, COMM(comm), INT(source), INT(in_tag)))
-COUNTED(Recv_init, recv_init, RECV_INIT, IRECV_, STARTS,
+COUNTED(Recv_init, recv_init, RECV_INIT, IN FROM ON REQUEST, STARTS,
         message_prepare(&call, PMTAP_RECEIVE, COMM(comm), INT(source), INT(in_tag), 0, 0))
-COUNTED(Sendrecv, sendrecv, SENDRECV, SENDRECV_, KEEP_STATUS, SENT(OUT_BYTES, 0); RECEIVED)
-COUNTED(Sendrecv_replace, sendrecv_replace, SENDRECV_REPLACE, REPLACE_, KEEP_STATUS,
+COUNTED(Sendrecv, sendrecv, SENDRECV, OUT TO IN FROM ON STATUS, KEEP_STATUS,
+        SENT(OUT_BYTES, 0); RECEIVED)
+COUNTED(Sendrecv_replace, sendrecv_replace, SENDRECV_REPLACE, IN TO FROM ON STATUS, KEEP_STATUS,
         SENT(IN_BYTES, 0); RECEIVED)
+#define POSTED_AFTER(send) \
+    message_post_after(&call, send, COMM(comm), INT(source), INT(in_tag), IN_BYTES)
+MPI4(COUNTED(Isendrecv, isendrecv, ISENDRECV, OUT TO IN FROM ON REQUEST, STARTS,
+             POSTED_AFTER(SENT(OUT_BYTES, 0))))
+MPI4(COUNTED(Isendrecv_replace, isendrecv_replace, ISENDRECV_REPLACE, IN TO FROM ON REQUEST, STARTS,
+             POSTED_AFTER(SENT(IN_BYTES, 0))))
 
 /* A matched probe takes the message, and is where the program waits for it. */
 #define PROBED message_receive(&call, COMM(comm), INT(source), INT(in_tag), 0)
@@ -72,8 +69,8 @@ POLL(Iprobe, iprobe, IPROBE, FROM ON FLAG STATUS, ,
 CALL(Mprobe, mprobe, MPROBE, FROM ON MESSAGE STATUS, KEEP_STATUS, PROBED)
 POLL(Improbe, improbe, IMPROBE, FROM ON FLAG MESSAGE STATUS, KEEP_STATUS,
      if (call_finds(&call, INT_AT(flag))) PROBED)
-CALL(Mrecv, mrecv, MRECV, IN(int) MESSAGE STATUS, , )
-CALL(Imrecv, imrecv, IMRECV, IN(int) MESSAGE REQUEST, , )
+COUNTED(Mrecv, mrecv, MRECV, IN MESSAGE STATUS, , )
+COUNTED(Imrecv, imrecv, IMRECV, IN MESSAGE REQUEST, , )
 
 /* Requests ---------------------------------------------------------------------------------- */
 
@@ -106,76 +103,80 @@ CALL(Request_free, request_free, REQUEST_FREE, REQUEST, completion_look_last(&ca
 
 /* Collectives ------------------------------------------------------------------------------- */
 
-#define COLLECTIVE(Name, Iname, name, NAME, parameters, after) \
-    CALL(Name, name, NAME, parameters, , after)                \
-    CALL(Iname, i##name, I##NAME, parameters REQUEST, STARTS, after)
+#define PREPARES STARTS; call.is_persistent = true
+#define THREE_WAYS(ROW, Name, Iname, name, NAME, parameters, after) \
+    ROW(Name, name, NAME, parameters, , after)                      \
+    ROW(Iname, i##name, I##NAME, parameters REQUEST, STARTS, after) \
+    MPI4(ROW(Name##_init, name##_init, NAME##_INIT, parameters INFO REQUEST, PREPARES, after))
+#define COLLECTIVE(...) THREE_WAYS(COUNTED, __VA_ARGS__)
 
-#define OUT_V (const void *, out)(const int *, out_count)(const int *, out_at)(MPI_Datatype, out_type)
-#define IN_V (void *, in)(const int *, in_count)(const int *, in_at)(MPI_Datatype, in_type)
-#define OUT_W(offset) \
-    (const void *, out)(const int *, out_count)(const offset *, out_at)(const MPI_Datatype *, out_type)
-#define IN_W(offset) \
-    (void *, in)(const int *, in_count)(const offset *, in_at)(const MPI_Datatype *, in_type)
+#define OUT_BLOCKS(offset) (const void *, out)(const COUNT_TYPE *, out_count)(const offset *, out_at)
+#define IN_BLOCKS(offset) (void *, in)(const COUNT_TYPE *, in_count)(const offset *, in_at)
+#define OUT_V OUT_BLOCKS(OFFSET_TYPE) (MPI_Datatype, out_type)
+#define IN_V IN_BLOCKS(OFFSET_TYPE) (MPI_Datatype, in_type)
+#define OUT_W(offset) OUT_BLOCKS(offset) (const MPI_Datatype *, out_type)
+#define IN_W(offset) IN_BLOCKS(offset) (const MPI_Datatype *, in_type)
 #define COMBINED(count_type) \
     (const void *, out)(void *, in)(count_type, in_count)(MPI_Datatype, in_type)(MPI_Op, op)
 #define ROOT (int, root)
 #define EVEN(side) (&(struct blocks){.count = INT(side##_count), .type = TYPE(side##_type)})
-#define UNEVEN(side) (&(struct blocks){.is_uneven = true, .counts = side##_count, .type = TYPE(side##_type)})
-#define MIXED(side) (&(struct blocks){.is_uneven = true, .counts = side##_count, .types = side##_type})
+#define COUNTS(side) \
+    .is_uneven = true, .counts = side##_count, .is_wide = sizeof(COUNT_TYPE) > sizeof(int)
+#define UNEVEN(side) (&(struct blocks){COUNTS(side), .type = TYPE(side##_type)})
+#define MIXED(side) (&(struct blocks){COUNTS(side), .types = side##_type})
 #define UNLESS_IN_PLACE(shape, side) (IS_IN_PLACE(side) ? NULL : shape(side))
 
-COLLECTIVE(Barrier, Ibarrier, barrier, BARRIER, ON,
+THREE_WAYS(CALL, Barrier, Ibarrier, barrier, BARRIER, ON,
            collective_on(&call, KEY(COMM(comm)), PMTAP_ALL_TO_ALL))
-COLLECTIVE(Bcast, Ibcast, bcast, BCAST, IN(int) ROOT ON,
+COLLECTIVE(Bcast, Ibcast, bcast, BCAST, IN ROOT ON,
            collective_rooted(&call, COMM(comm), PMTAP_FROM_ROOT, INT(root), EVEN(in)))
-COLLECTIVE(Reduce, Ireduce, reduce, REDUCE, COMBINED(int) ROOT ON,
+COLLECTIVE(Reduce, Ireduce, reduce, REDUCE, COMBINED(COUNT_TYPE) ROOT ON,
            collective_rooted(&call, COMM(comm), PMTAP_TO_ROOT, INT(root), EVEN(in)))
-COLLECTIVE(Allreduce, Iallreduce, allreduce, ALLREDUCE, COMBINED(int) ON,
+COLLECTIVE(Allreduce, Iallreduce, allreduce, ALLREDUCE, COMBINED(COUNT_TYPE) ON,
            collective_combine(&call, COMM(comm), PMTAP_ALL_TO_ALL, IN_BYTES))
-COLLECTIVE(Scan, Iscan, scan, SCAN, COMBINED(int) ON,
+COLLECTIVE(Scan, Iscan, scan, SCAN, COMBINED(COUNT_TYPE) ON,
            collective_combine(&call, COMM(comm), PMTAP_FROM_EARLIER, IN_BYTES))
-COLLECTIVE(Exscan, Iexscan, exscan, EXSCAN, COMBINED(int) ON,
+COLLECTIVE(Exscan, Iexscan, exscan, EXSCAN, COMBINED(COUNT_TYPE) ON,
            collective_combine(&call, COMM(comm), PMTAP_FROM_EARLIER, IN_BYTES))
 COLLECTIVE(Reduce_scatter, Ireduce_scatter, reduce_scatter, REDUCE_SCATTER,
-           COMBINED(const int *) ON, collective_reduce_scatter(&call, COMM(comm), UNEVEN(in)))
+           COMBINED(const COUNT_TYPE *) ON, collective_reduce_scatter(&call, COMM(comm), UNEVEN(in)))
 COLLECTIVE(Reduce_scatter_block, Ireduce_scatter_block, reduce_scatter_block, REDUCE_SCATTER_BLOCK,
-           COMBINED(int) ON, collective_reduce_scatter(&call, COMM(comm), EVEN(in)))
-COLLECTIVE(Gather, Igather, gather, GATHER, OUT(int) IN(int) ROOT ON,
+           COMBINED(COUNT_TYPE) ON, collective_reduce_scatter(&call, COMM(comm), EVEN(in)))
+COLLECTIVE(Gather, Igather, gather, GATHER, OUT IN ROOT ON,
            collective_deal(&call, COMM(comm), PMTAP_TO_ROOT, INT(root), EVEN(in),
                            UNLESS_IN_PLACE(EVEN, out)))
-COLLECTIVE(Gatherv, Igatherv, gatherv, GATHERV, OUT(int) IN_V ROOT ON,
+COLLECTIVE(Gatherv, Igatherv, gatherv, GATHERV, OUT IN_V ROOT ON,
            collective_deal(&call, COMM(comm), PMTAP_TO_ROOT, INT(root), UNEVEN(in),
                            UNLESS_IN_PLACE(EVEN, out)))
-COLLECTIVE(Scatter, Iscatter, scatter, SCATTER, OUT(int) IN(int) ROOT ON,
+COLLECTIVE(Scatter, Iscatter, scatter, SCATTER, OUT IN ROOT ON,
            collective_deal(&call, COMM(comm), PMTAP_FROM_ROOT, INT(root), EVEN(out),
                            UNLESS_IN_PLACE(EVEN, in)))
-COLLECTIVE(Scatterv, Iscatterv, scatterv, SCATTERV, OUT_V IN(int) ROOT ON,
+COLLECTIVE(Scatterv, Iscatterv, scatterv, SCATTERV, OUT_V IN ROOT ON,
            collective_deal(&call, COMM(comm), PMTAP_FROM_ROOT, INT(root), UNEVEN(out),
                            UNLESS_IN_PLACE(EVEN, in)))
-COLLECTIVE(Allgather, Iallgather, allgather, ALLGATHER, OUT(int) IN(int) ON,
+COLLECTIVE(Allgather, Iallgather, allgather, ALLGATHER, OUT IN ON,
            collective_allgather(&call, COMM(comm), UNLESS_IN_PLACE(EVEN, out), EVEN(in)))
-COLLECTIVE(Allgatherv, Iallgatherv, allgatherv, ALLGATHERV, OUT(int) IN_V ON,
+COLLECTIVE(Allgatherv, Iallgatherv, allgatherv, ALLGATHERV, OUT IN_V ON,
            collective_allgather(&call, COMM(comm), UNLESS_IN_PLACE(EVEN, out), UNEVEN(in)))
-COLLECTIVE(Alltoall, Ialltoall, alltoall, ALLTOALL, OUT(int) IN(int) ON,
+COLLECTIVE(Alltoall, Ialltoall, alltoall, ALLTOALL, OUT IN ON,
            collective_alltoall(&call, COMM(comm), UNLESS_IN_PLACE(EVEN, out), EVEN(in)))
 COLLECTIVE(Alltoallv, Ialltoallv, alltoallv, ALLTOALLV, OUT_V IN_V ON,
            collective_alltoall(&call, COMM(comm), UNLESS_IN_PLACE(UNEVEN, out), UNEVEN(in)))
-COLLECTIVE(Alltoallw, Ialltoallw, alltoallw, ALLTOALLW, OUT_W(int) IN_W(int) ON,
+COLLECTIVE(Alltoallw, Ialltoallw, alltoallw, ALLTOALLW, OUT_W(OFFSET_TYPE) IN_W(OFFSET_TYPE) ON,
            collective_alltoall(&call, COMM(comm), UNLESS_IN_PLACE(MIXED, out), MIXED(in)))
 
 #define NEIGHBOR(name, NAME, parameters, out_shape, in_shape, is_out_shared)                  \
     COLLECTIVE(Neighbor_##name, Ineighbor_##name, neighbor_##name, NEIGHBOR_##NAME,           \
                parameters ON,                                                                 \
                collective_neighbors(&call, COMM(comm), out_shape(out), in_shape(in), is_out_shared))
-NEIGHBOR(allgather, ALLGATHER, OUT(int) IN(int), EVEN, EVEN, true)
-NEIGHBOR(allgatherv, ALLGATHERV, OUT(int) IN_V, EVEN, UNEVEN, true)
-NEIGHBOR(alltoall, ALLTOALL, OUT(int) IN(int), EVEN, EVEN, false)
+NEIGHBOR(allgather, ALLGATHER, OUT IN, EVEN, EVEN, true)
+NEIGHBOR(allgatherv, ALLGATHERV, OUT IN_V, EVEN, UNEVEN, true)
+NEIGHBOR(alltoall, ALLTOALL, OUT IN, EVEN, EVEN, false)
 NEIGHBOR(alltoallv, ALLTOALLV, OUT_V IN_V, UNEVEN, UNEVEN, false)
 NEIGHBOR(alltoallw, ALLTOALLW, OUT_W(MPI_Aint) IN_W(MPI_Aint), MIXED, MIXED, false)
 
 /* Communicators ----------------------------------------------------------------------------- */
 
-#define INFO (MPI_Info, info)
 #define MADE (MPI_Comm *, made)
 #define DUPLICATED communicator_duplicate(&call, COMM(comm), COMM_AT(made))
 #define DERIVES(Name, name, NAME, parameters) \
@@ -184,6 +185,8 @@ NEIGHBOR(alltoallw, ALLTOALLW, OUT_W(MPI_Aint) IN_W(MPI_Aint), MIXED, MIXED, fal
 CALL(Comm_dup, comm_dup, COMM_DUP, ON MADE, , DUPLICATED)
 CALL(Comm_dup_with_info, comm_dup_with_info, COMM_DUP_WITH_INFO, ON INFO MADE, , DUPLICATED)
 CALL(Comm_idup, comm_idup, COMM_IDUP, ON MADE REQUEST, STARTS, DUPLICATED)
+MPI4(CALL(Comm_idup_with_info, comm_idup_with_info, COMM_IDUP_WITH_INFO, ON INFO MADE REQUEST,
+          STARTS, DUPLICATED))
 DERIVES(Comm_split, comm_split, COMM_SPLIT, (int, color)(int, key))
 DERIVES(Comm_split_type, comm_split_type, COMM_SPLIT_TYPE, (int, type)(int, key) INFO)
 DERIVES(Comm_create, comm_create, COMM_CREATE, (MPI_Group, group))
@@ -218,16 +221,18 @@ CALL(Comm_disconnect, comm_disconnect, COMM_DISCONNECT, (MPI_Comm *, comm),
 #define READ_IN call.record.bytes_in = call_status_bytes(&call)
 #define FILE_CALL(name, NAME, parameters, before, after) \
     CALL(File_##name, file_##name, FILE_##NAME, IN_FILE parameters, before, after)
-#define TRANSFERS(suffix, SUFFIX, place, also)                                                \
-    FILE_CALL(write##suffix, WRITE##SUFFIX, place OUT(int) STATUS, , WRITTEN; also)           \
-    FILE_CALL(read##suffix, READ##SUFFIX, place IN(int) STATUS, KEEP_STATUS, READ_IN; also)
-#define STARTED_TRANSFERS(suffix, SUFFIX, place, also)                                        \
-    FILE_CALL(iwrite##suffix, IWRITE##SUFFIX, place OUT(int) REQUEST, STARTS, WRITTEN; also)  \
-    FILE_CALL(iread##suffix, IREAD##SUFFIX, place IN(int) REQUEST, STARTS,                    \
-              also; completion_expect_bytes(&call))
+#define FILE_COUNTED(name, NAME, parameters, before, after) \
+    COUNTED(File_##name, file_##name, FILE_##NAME, IN_FILE parameters, before, after)
+#define TRANSFERS(suffix, SUFFIX, place, also)                                    \
+    FILE_COUNTED(write##suffix, WRITE##SUFFIX, place OUT STATUS, , WRITTEN; also) \
+    FILE_COUNTED(read##suffix, READ##SUFFIX, place IN STATUS, KEEP_STATUS, READ_IN; also)
+#define STARTED_TRANSFERS(suffix, SUFFIX, place, also)                                     \
+    FILE_COUNTED(iwrite##suffix, IWRITE##SUFFIX, place OUT REQUEST, STARTS, WRITTEN; also) \
+    FILE_COUNTED(iread##suffix, IREAD##SUFFIX, place IN REQUEST, STARTS,                   \
+                 also; completion_expect_bytes(&call))
 #define SPLIT_TRANSFERS(suffix, SUFFIX, place)                                                  \
-    FILE_CALL(write##suffix##_begin, WRITE##SUFFIX##_BEGIN, place OUT(int), , WRITTEN; TOGETHER) \
-    FILE_CALL(read##suffix##_begin, READ##SUFFIX##_BEGIN, place IN(int), , TOGETHER)            \
+    FILE_COUNTED(write##suffix##_begin, WRITE##SUFFIX##_BEGIN, place OUT, , WRITTEN; TOGETHER)  \
+    FILE_COUNTED(read##suffix##_begin, READ##SUFFIX##_BEGIN, place IN, , TOGETHER)              \
     FILE_CALL(write##suffix##_end, WRITE##SUFFIX##_END, (const void *, out) STATUS, , TOGETHER) \
     FILE_CALL(read##suffix##_end, READ##SUFFIX##_END, (void *, in) STATUS, KEEP_STATUS,         \
               READ_IN; TOGETHER)
@@ -264,32 +269,33 @@ SPLIT_TRANSFERS(_ordered, _ORDERED, )
 #define WINDOW (MPI_Win, window)
 #define NEW_WINDOW (MPI_Win *, window)
 #define OPENED communicator_open(&call, COMM(comm), KEY(WINDOW_AT(window)))
-#define EXTENT (MPI_Aint, size)(int, unit)
+#define EXTENT (MPI_Aint, size)(OFFSET_TYPE, unit)
 #define TARGET (int, target)
 #define PLACE TARGET (MPI_Aint, offset)
-#define REMOTE PLACE (int, count)(MPI_Datatype, type)
+#define REMOTE PLACE (COUNT_TYPE, count)(MPI_Datatype, type)
 #define OP (MPI_Op, op)
 #define PUT_OUT if (INT(target) != MPI_PROC_NULL) call.record.bytes_out = OUT_BYTES
 #define GOT_IN if (INT(target) != MPI_PROC_NULL) call.record.bytes_in = IN_BYTES
 #define ACCESS(Name, Rname, name, NAME, parameters, after) \
-    CALL(Name, name, NAME, parameters WINDOW, , after)     \
-    CALL(Rname, r##name, R##NAME, parameters WINDOW REQUEST, , after)
+    COUNTED(Name, name, NAME, parameters WINDOW, , after)  \
+    COUNTED(Rname, r##name, R##NAME, parameters WINDOW REQUEST, , after)
 #define WINDOW_CALL(name, NAME, parameters) \
     CALL(Win_##name, win_##name, WIN_##NAME, parameters WINDOW, , )
 
-CALL(Win_create, win_create, WIN_CREATE, (void *, base) EXTENT INFO ON NEW_WINDOW, , OPENED)
+COUNTED(Win_create, win_create, WIN_CREATE, (void *, base) EXTENT INFO ON NEW_WINDOW, , OPENED)
 CALL(Win_create_dynamic, win_create_dynamic, WIN_CREATE_DYNAMIC, INFO ON NEW_WINDOW, , OPENED)
-CALL(Win_allocate, win_allocate, WIN_ALLOCATE, EXTENT INFO ON (void *, base) NEW_WINDOW, , OPENED)
-CALL(Win_allocate_shared, win_allocate_shared, WIN_ALLOCATE_SHARED,
-     EXTENT INFO ON (void *, base) NEW_WINDOW, , OPENED)
+COUNTED(Win_allocate, win_allocate, WIN_ALLOCATE, EXTENT INFO ON (void *, base) NEW_WINDOW, ,
+        OPENED)
+COUNTED(Win_allocate_shared, win_allocate_shared, WIN_ALLOCATE_SHARED,
+        EXTENT INFO ON (void *, base) NEW_WINDOW, , OPENED)
 CALL(Win_free, win_free, WIN_FREE, NEW_WINDOW, communicator_hold(&call, KEY(WINDOW_AT(window))),
      communicator_close(&call, true))
 CALL(Win_fence, win_fence, WIN_FENCE, (int, promises) WINDOW, ,
      collective_on(&call, KEY(WINDOW_OF(window)), PMTAP_AMONG_SOME))
-ACCESS(Put, Rput, put, PUT, OUT(int) REMOTE, PUT_OUT)
-ACCESS(Get, Rget, get, GET, IN(int) REMOTE, GOT_IN)
-ACCESS(Accumulate, Raccumulate, accumulate, ACCUMULATE, OUT(int) REMOTE OP, PUT_OUT)
-ACCESS(Get_accumulate, Rget_accumulate, get_accumulate, GET_ACCUMULATE, OUT(int) IN(int) REMOTE OP,
+ACCESS(Put, Rput, put, PUT, OUT REMOTE, PUT_OUT)
+ACCESS(Get, Rget, get, GET, IN REMOTE, GOT_IN)
+ACCESS(Accumulate, Raccumulate, accumulate, ACCUMULATE, OUT REMOTE OP, PUT_OUT)
+ACCESS(Get_accumulate, Rget_accumulate, get_accumulate, GET_ACCUMULATE, OUT IN REMOTE OP,
        GOT_IN; if (!IS_NO_OP(op)) PUT_OUT)
 CALL(Fetch_and_op, fetch_and_op, FETCH_AND_OP,
      (const void *, out)(void *, in)(MPI_Datatype, type) PLACE OP WINDOW, , )

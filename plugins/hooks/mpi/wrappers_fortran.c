@@ -19,7 +19,7 @@
 #define IS_IN_PLACE(buffer) ((buffer) == binding->in_place)
 #define IS_NO_OP(address) (PMPI_Op_f2c(INT(address)) == MPI_NO_OP)
 
-#define HAS_MPI4 0
+#define HAS_MPI4 (MPI_VERSION >= 4)
 #define C_WRAPPER(...)
 #define FORTRAN_WRAPPER(Name, name, NAME, parameters, arguments, is_poll, before, after)   \
     static void wrap_##name(SPREAD(parameters), struct binding *binding)                   \
