@@ -203,9 +203,9 @@ void pmtap_hook_messages(const pmtap_message *messages, uint32_t count)
     pmtap_owner()->hook_messages(messages, count);
 }
 
-void pmtap_hook_leave(const pmtap_hook_call *call)
+uint64_t pmtap_hook_leave(const pmtap_hook_call *call)
 {
-    pmtap_owner()->hook_leave(call);
+    return pmtap_owner()->hook_leave(call);
 }
 
 uint64_t pmtap_hook_tally(const pmtap_hook_call *call, uint64_t since)

@@ -38,7 +38,8 @@ struct pmtap_node {
 
     uint32_t detail; /* a region's context, or a tally's track */
     uint16_t slot;
-    uint16_t moves; /* how often `links` has moved to get clear of another node's */
+    uint8_t moves; /* how often `links` has moved to get clear of another node's */
+    bool is_call;  /* a hook has begun this region */
     uint32_t up_index;
     uint32_t older; /* the slot's previous region */
     union {

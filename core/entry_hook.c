@@ -44,6 +44,7 @@ static PMTAP_COLD uint64_t begin_in_full(pmtap_id region, uint64_t since, bool m
     uint64_t ticks = since ? since : pmtap_ticks();
     if (beginning.node) {
         beginning.node->readers = 0;
+        beginning.node->is_call = true;
         pmtap_region_start(thread, beginning, ticks);
     }
     thread->is_showing = is_showing;
@@ -134,7 +135,11 @@ const pmtap_files *pmtap_entry_hook_files(void)
 {
     if (!pmtap_load(&pmtap_recorder.wants_files))
         pmtap_store(&pmtap_recorder.wants_files, true);
-    return pmtap_is_inside_call() ? NULL : &pmtap_gate.files;
+    if (pmtap_is_inside_call())
+        return NULL;
+    const struct pmtap_thread *thread =
+        pmtap_acquire(&pmtap_gate.epoch) ? pmtap_own_thread() : NULL;
+    return thread && thread->current->is_call ? NULL : &pmtap_gate.files;
 }
 
 uint64_t pmtap_entry_hook_ticks(void)

@@ -42,7 +42,8 @@ static void offer_keys(struct pmtap_nearest *nearest, const struct pmtap_plugin 
 static struct pmtap_nearest nearest_section(const char *section)
 {
     struct pmtap_nearest nearest = {.word = section};
-    for (const char *name = "schedule\0" PMTAP_SHIPPED_BACKENDS; *name; name += strlen(name) + 1)
+    for (const char *name = "schedule\0io\0" PMTAP_SHIPPED_BACKENDS; *name;
+         name += strlen(name) + 1)
         pmtap_nearest_offer(&nearest, name, NULL);
     PMTAP_EACH_PLUGIN (plugin)
         pmtap_nearest_offer(&nearest, plugin->table.name, NULL);
@@ -128,7 +129,8 @@ static void check_key(struct pmtap_setting *setting)
         owner = key ? plugin : owner;
     }
     setting->is_rejected = true;
-    bool is_in_section = owner || pmtap_setting_key_in(setting, "schedule");
+    bool is_in_section =
+        owner || pmtap_setting_key_in(setting, "schedule") || pmtap_setting_key_in(setting, "io");
     if (!check_placement(setting) || (!is_in_section && !check_absent_section(setting)))
         return;
     struct pmtap_nearest nearest = {.word = setting->key};

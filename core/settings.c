@@ -43,6 +43,7 @@ const struct pmtap_key pmtap_keys[] = {
     KEY(io_timeout, PMTAP_DURATION, "10s", PMTAP_MILLISECOND, DAY, "longest wait for the output"),
     KEY(arena_dir, PMTAP_TEXT, "/dev/shm", 1, PATH_MOST, "where data survives a kill, or none"),
     KEY(children, PMTAP_SWITCH, "on", 0, 1, "record the children of a recording process"),
+    KEY(short_commands, PMTAP_SWITCH, "off", 0, 1, "hooks record even the shortest processes"),
     KEY(run_id, PMTAP_TEXT, "", 0, PATH_MOST, "groups processes into one run"),
     KEY(strict, PMTAP_SWITCH, "off", 0, 1, "record nothing rather than less than was asked for"),
     KEY(plugin_path, PMTAP_TEXT, PMTAP_PLUGIN_DIR, 1, PATH_MOST, "directories, parted by colons"),

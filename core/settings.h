@@ -10,7 +10,7 @@
 struct pmtap_settings {
     const char *output, *backends, *plugin_path, *arena_dir, *run_id, *when_full, *timeline_ranks;
     uint64_t buffer_size, timeline, timeline_min_duration, max_file_size;
-    uint64_t flush_interval, io_timeout, children, strict;
+    uint64_t flush_interval, io_timeout, children, short_commands, strict;
     uint64_t max_paths, max_names, max_threads, max_depth;
     struct {
         uint64_t skip_first, wait, warmup, active, repeat;

@@ -94,8 +94,8 @@ typedef struct pmtap_files {
     const char *include, *exclude;
 } pmtap_files;
 
-/* Null within pmtap and on its threads, whose I/O is not the program's. It starts no recording,
- * and one that started before its first call has room for a single file. */
+/* Null where I/O is not the program's own: within pmtap, on its threads, and within a hook's call.
+ * It starts no recording, and one that started before its first call has room for a single file. */
 PMTAP_API const pmtap_files *pmtap_hook_files(void) PMTAP_DISABLED(return 0;);
 
 /* The recorder's clock, in ticks; 0 if nothing is being recorded. */
@@ -108,7 +108,8 @@ PMTAP_API uint64_t pmtap_hook_enter(pmtap_id region, uint64_t since) PMTAP_DISAB
 /* Adds to the open call, for one that has more messages than its end can bring. */
 PMTAP_API void pmtap_hook_messages(const pmtap_message *messages, uint32_t count) PMTAP_DISABLED();
 
-PMTAP_API void pmtap_hook_leave(const pmtap_hook_call *call) PMTAP_DISABLED();
+/* Returns the ticks of the call's end, or 0. */
+PMTAP_API uint64_t pmtap_hook_leave(const pmtap_hook_call *call) PMTAP_DISABLED(return 0;);
 
 /* A whole call, from `since` until now, that goes into the totals and stays off the timeline: a
  * poll that found nothing. It has no messages. Returns its length in ticks. */

@@ -2,6 +2,7 @@
 
 #include "cli/cli.h"
 #include "cli/run_backends.h"
+#include "late_start.h"
 #include "settings.h"
 #include "system.h"
 
@@ -136,6 +137,16 @@ void run_settings_read(const char *config, const struct lines *flags)
         prefer_own_plugins();
 }
 
+/* A hook decides on it before anything has read a config file. */
+static void export_late_start(void)
+{
+    char *pid = string_format("%d", (int)getpid());
+    export_value(LATE_START_PARENT, pid);
+    free(pid);
+    if (pmtap_settings.short_commands)
+        export_value(LATE_START_SETTING, "on");
+}
+
 static void export_settings(void)
 {
     export_file("PMTAP_CONFIG");
@@ -145,12 +156,28 @@ static void export_settings(void)
         if (!setting->line && !setting->is_variable)
             export_setting(setting, true);
     export_paths();
+    export_late_start();
 }
 
-int run_settings_prepare(const char *config, const struct lines *flags, struct lines *hooks)
+static void add_backend(const char *name)
+{
+    const char *others = pmtap_settings.backends;
+    char *flag = pmtap_is_word(others, "none") ? string_format("backends=%s", name)
+                                               : string_format("backends=%s,%s", others, name);
+    const char *plugin_path = pmtap_settings.plugin_path;
+    pmtap_config_read_flag(flag);
+    pmtap_settings_apply();
+    pmtap_settings.plugin_path = plugin_path;
+    free(flag);
+}
+
+int run_settings_prepare(const char *config, const struct lines *flags, const char *backend,
+                         struct lines *hooks)
 {
     struct lines variables = {0};
     run_settings_read(config, flags);
+    if (backend)
+        add_backend(backend);
     int status = run_ask_backends(&variables);
     if (status == STATUS_OK)
         export_settings();
