@@ -154,6 +154,8 @@ static bool check_value(const pmtap_record *record, const pmtap_value *value)
     const struct metric *metric = records_metric(value->metric);
     if (!value->metric || value->status < 0)
         return true;
+    if (record->kind == PMTAP_STACK)
+        return is_object(value->metric) || BAD("a frame's module is not an id from define");
     if (!metric)
         return BAD("a value's metric is not an id from add_metric");
     if (metric->type == PMTAP_F64 && !isfinite(value->word.f))
@@ -186,7 +188,7 @@ static bool check_times(const pmtap_record *record)
 
 bool records_check(const pmtap_record *record)
 {
-    if (record->kind < PMTAP_SAMPLE || record->kind > PMTAP_LOSS)
+    if (record->kind < PMTAP_SAMPLE || record->kind > PMTAP_STACK)
         return BAD("a record has an unknown kind, or its size is not set to its sizeof");
     if (record->value_count && !record->values)
         return BAD("a record has a value_count and no values");

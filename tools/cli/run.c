@@ -74,12 +74,22 @@ static bool is_later_rank(void)
     return (uint32_t)launch.rank > 1;
 }
 
+/* The sample hook only starts recording, and its backend does the rest. */
+static const char *backend_of_hooks(const struct lines *hooks)
+{
+    for (size_t i = 0; i < hooks->count; i++)
+        if (text_is(text_of(hooks->items[i]), "sample"))
+            return "sample";
+    return NULL;
+}
+
 static int run(struct request *request, char **argv)
 {
     static struct keeper keeper; /* its thread may outlive this call */
     struct program program;
     program_prepare(&program);
-    if (run_settings_prepare(request->config, &request->flags, &keeper.hooks) != STATUS_OK ||
+    if (run_settings_prepare(request->config, &request->flags, backend_of_hooks(&request->hooks),
+                             &keeper.hooks) != STATUS_OK ||
         run_hooks_export(&request->hooks, argv[0]) != STATUS_OK ||
         run_check_output(pmtap_settings.output, &keeper.is_output_new) != STATUS_OK)
         return STATUS_FAILED;

@@ -8,9 +8,10 @@
  * counted by pmtap_config_errors. */
 void run_settings_read(const char *config, const struct lines *flags);
 
-/* `config` may be null; `flags` are KEY=VALUE. On success pmtap_settings holds absolute paths, and
- * `hooks` the names of the variables, other than settings, that backends have set. Returns an exit
- * status, and has reported any failure. */
-int run_settings_prepare(const char *config, const struct lines *flags, struct lines *hooks);
+/* `config` may be null; `flags` are KEY=VALUE; `backend` is one to add, or null. On success
+ * pmtap_settings holds absolute paths, and `hooks` the names of the variables, other than settings,
+ * that backends have set. Returns an exit status, and has reported any failure. */
+int run_settings_prepare(const char *config, const struct lines *flags, const char *backend,
+                         struct lines *hooks);
 
 #endif

@@ -1,0 +1,148 @@
+/* The sample hook: starts recording in a program as it is, and makes all of it one region. */
+#include "starter.h"
+#include "urgency.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pmtap_hook.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#define EXPORT __attribute__((visibility("default")))
+#define FIND_NEXT(pointer, name) (*(void **)&(pointer) = dlsym(RTLD_NEXT, name))
+
+enum { NAMESPACE_ATTEMPTS = 100 };
+
+typedef int main_function(int argc, char **argv, char **environment);
+typedef int start_function(main_function *main, int argc, char **argv, void (*init)(void),
+                           void (*fini)(void), void (*loader_fini)(void), void *stack_end);
+
+/* Found before main, since a signal handler may fork. */
+static pid_t (*next_fork)(void);
+
+static struct {
+    main_function *main;
+    bool is_watched;
+    char name[256];
+    uint64_t start_after_ns;
+    pthread_key_t first_thread; /* set on the thread that ran main, or that fork left */
+    pmtap_id region;            /* if that thread holds it */
+} program;
+
+static void begin(bool is_at_once)
+{
+    program.region = 0;
+    pthread_setspecific(program.first_thread, &program);
+    if (is_at_once || !starter_launch(program.name, program.start_after_ns)) {
+        program.region = pmtap_region(program.name);
+        pmtap_enter(program.region);
+    }
+}
+
+static void leave_region(void)
+{
+    if (program.region)
+        pmtap_leave(program.region);
+    program.region = 0;
+}
+
+/* If another thread exits, the region stays unfinished. */
+static void end_at_exit(void)
+{
+    if (pthread_getspecific(program.first_thread))
+        leave_region();
+    starter_dismiss();
+}
+
+/* After pthread_exit, the starter would keep the process alive. */
+static void end_with_thread(void *unused)
+{
+    (void)unused;
+    leave_region();
+    starter_join();
+}
+
+/* Unlike a constructor, this runs once all libraries are ready, and its exit handler before their
+ * destructors, one of which ends the recording. */
+static int watch_main(int argc, char **argv, char **environment)
+{
+    const int saved_errno = errno;
+    program.is_watched = (getenv("PMTAP_OUTPUT") || getenv("PMTAP_CONFIG")) &&
+                         pthread_key_create(&program.first_thread, end_with_thread) == 0;
+    if (program.is_watched) {
+        const char *name = program_invocation_short_name;
+        snprintf(program.name, sizeof program.name, "%s", *name ? name : "program");
+        program.start_after_ns = start_after_ns();
+        begin(!program.start_after_ns || is_worth_recording_at_once());
+        atexit(end_at_exit);
+    }
+    errno = saved_errno;
+    return program.main(argc, argv, environment);
+}
+
+EXPORT start_function start_main __asm__("__libc_start_main");
+
+int start_main(main_function *main, int argc, char **argv, void (*init)(void), void (*fini)(void),
+               void (*loader_fini)(void), void *stack_end)
+{
+    start_function *real;
+    FIND_NEXT(real, "__libc_start_main");
+    FIND_NEXT(next_fork, "fork");
+    program.main = main;
+    return real(watch_main, argc, argv, init, fini, loader_fini, stack_end);
+}
+
+EXPORT pid_t fork(void)
+{
+    if (!next_fork)
+        FIND_NEXT(next_fork, "fork");
+    const pid_t child = starter_fork(next_fork);
+    if (child == 0 && program.is_watched) {
+        const int saved_errno = errno;
+        begin(!program.start_after_ns);
+        errno = saved_errno;
+    }
+    return child;
+}
+
+/* Some namespaces admit only a process with one thread, so pmtap's have to go. The kernel counts a
+ * thread for a moment after it has been joined. */
+static bool should_try_again(int result, int *attempts)
+{
+    if (result == 0 || errno != EINVAL || !program.is_watched || ++*attempts > NAMESPACE_ATTEMPTS)
+        return false;
+    if (*attempts == 1) {
+        pmtap_hook_warn("recording ends here, since the program enters a namespace that admits no "
+                        "threads");
+        end_at_exit();
+        starter_join();
+        pmtap_finalize();
+    } else {
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    }
+    return true;
+}
+
+EXPORT int unshare(int flags)
+{
+    int (*real)(int), result, attempts = 0;
+    FIND_NEXT(real, "unshare");
+    do
+        result = real(flags);
+    while (flags & CLONE_NEWUSER && should_try_again(result, &attempts));
+    return result;
+}
+
+EXPORT int setns(int fd, int nstype)
+{
+    int (*real)(int, int), result, attempts = 0;
+    FIND_NEXT(real, "setns");
+    do
+        result = real(fd, nstype);
+    while (should_try_again(result, &attempts));
+    return result;
+}
