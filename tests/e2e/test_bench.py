@@ -33,6 +33,7 @@ TARGETS = {
     "replay": ["", "", "at most 1.2 x"],
     "mpi-call": ["at most 5 x"] * 3,
     "lammps": ["at most 1.01 x", "at most 1 %"],
+    "python": ["at most 2 x"] * 5,
 }
 SIGNED = ("memory", "mpi-call", "lammps")  # differences, which noise can take below zero
 
