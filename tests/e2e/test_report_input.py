@@ -90,7 +90,7 @@ def report_of_each(job, variants):
     for name, content in variants.items():
         (job.out / f"{name}.pmtap").write_bytes(content)
     report = job.report("--run", "all")
-    found = {int(re.findall(r"\d+", one["files"][0])[-1]): one for one in report["processes"]}
+    found = {int(re.findall(r"\d+", one["recordings"][0])[-1]): one for one in report["processes"]}
     warned = {int(name) for name in re.findall(r"(\d+)\.pmtap is", " ".join(report["warnings"]))}
     return found, warned
 

@@ -141,7 +141,7 @@ def test_files_with_one_id_are_one_process(job, names):
     recording.write(job.out, names[1])
     process = job.process()
     assert (process["ended"], calls(process)) == ("recovered", {"early": 1, "late": 1})
-    assert process["files"] == [str(job.out / name) for name in names]
+    assert process["recordings"] == [str(job.out / name) for name in names]
     assert job.report()["warnings"] == []
     assert "incomplete" in job.pmtap("report", job.out).stdout
 

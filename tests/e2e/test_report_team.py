@@ -12,6 +12,8 @@ from harness import BUILD, missing, plain_build_only, require
 from message_recording import Clock, World, collective, receive, send
 from recording import CHECKPOINT, CLEAN, COPY, COUNT, HEADER_SIZE, PROFILE, RECOVERED, Recording
 from recording import chunk_header, file_header
+from test_report_io import trainer, worker
+from sampled_recording import SampledProcess
 from test_report_nodes import RAMP, NodeProcess
 
 pytestmark = plain_build_only  # MPI's libraries leak, and race
@@ -102,9 +104,16 @@ def write_ring(directory):
     world.write(directory, without=[5])
 
 
+def write_loader(directory):
+    """Workers without a rank, which other members may read than their parent's."""
+    trainer(process="trainer", run_id="loader").write(directory)
+    for start in (10, 120, 150):
+        worker((start, start + 25), run_id="loader").write(directory)
+
+
 @pytest.fixture
 def runs(job):
-    for write in (write_training, write_solver, write_ring):
+    for write in (write_training, write_solver, write_ring, write_loader):
         write(job.out / write.__name__)
     return ("--run", "all", job.out)
 
@@ -115,6 +124,7 @@ def test_any_team_writes_the_same(team, runs, size):
     by_id = {run["id"]: run for run in report["runs"]}
     assert by_id["job"]["nodes"] and by_id["job"]["devices"] and by_id["solver"]["stacks"]
     assert by_id["ring"]["communication"]["messages"]["matched"] == 40
+    assert by_id["loader"]["io"]["steps"]["unhidden_ns"] == 30 * MS
     assert "is damaged" in " ".join(report["warnings"])
     assert "gemm" in team.assert_same(size, *runs)
 
@@ -135,6 +145,15 @@ def test_any_team_writes_the_same(team, runs, size):
 )
 def test_every_option_holds(team, runs, options):
     assert team.assert_same(3, *options, *runs).count("\n") > 3
+
+
+def test_sampled_stacks_reach_the_leader(job, team):
+    for rank in range(3):
+        process = SampledProcess(rank=rank, size=3, run_id="job", dropped=1)
+        process.main.region(10, 20, f"work{rank}")
+        process.stacks([(None, 1), (None, rank)], count=rank + 1, time=15).write(job.out)
+    sampling = json.loads(team.assert_same(3, *JSON, job.out))["runs"][0]["sampling"]
+    assert [region["samples"] for region in sampling["regions"]] == [3, 2, 1]
 
 
 def test_open_mpi_writes_the_same(job, runs):

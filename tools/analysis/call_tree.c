@@ -132,6 +132,7 @@ static void add_bytes(struct call_tree *tree, const struct profile_tally *tally)
     if (tally->sum > 0)
         *bytes = capped_sum(*bytes, tally->sum < 0x1p64 ? (uint64_t)tally->sum : UINT64_MAX);
     node->is_library_call = true;
+    node->is_io_call = text_is(profile_string(tree->profile, tally->name), IO_LIBRARY);
     uint32_t library =
         names_add(&tree->dictionary->names, profile_string(tree->profile, tally->name));
     dictionary_give_to_library(tree->dictionary, node->path, library);

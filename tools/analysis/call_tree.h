@@ -22,7 +22,7 @@ struct call_tree {
         uint32_t path;
         uint32_t up;    /* position + 1 among the profile's regions, or 0 */
         bool is_joined; /* its context puts it below something other than `up` */
-        bool is_library_call;
+        bool is_library_call, is_io_call;
         uint64_t bytes_out, bytes_in;
     } * nodes; /* one for each region */
     struct thread_part {

@@ -107,7 +107,7 @@ void communication_find(struct survey *survey)
 {
     struct communication *found = &survey->communication;
     found->absence = why_unread(survey);
-    if (found->absence || !library_of_run(&survey->dictionary))
+    if (found->absence || !run_communicates(&survey->dictionary))
         return;
     team_summon(TASK_WAITING, survey->run, 0);
     struct messages messages;
@@ -117,8 +117,7 @@ void communication_find(struct survey *survey)
     found->is_matched = true;
     found->doubt = doubt_of(&messages, &found->waits);
     found->counts = messages.counts;
-    if (!found->counts.messages && !found->counts.collectives && !found->waits.ns &&
-        (unmatched_total(&found->counts) || messages.flaws))
+    if (!found->counts.messages && !found->counts.collectives && !found->waits.ns)
         found->absence = "waiting is found from messages, and none could be matched";
     found->clocks = messages.clocks;
     messages.clocks = (struct clocks){0};

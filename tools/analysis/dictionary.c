@@ -34,6 +34,11 @@ struct text path_name(const struct dictionary *dictionary, uint32_t path)
     return names_text(&dictionary->names, dictionary->paths[path].name);
 }
 
+bool path_is_io(const struct dictionary *dictionary, uint32_t path)
+{
+    return text_is(names_text(&dictionary->names, dictionary->paths[path].library), IO_LIBRARY);
+}
+
 struct text metric_name(const struct dictionary *dictionary, uint32_t metric)
 {
     return names_text(&dictionary->names, dictionary->metrics[metric].name);

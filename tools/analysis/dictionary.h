@@ -7,6 +7,9 @@
 /* The empty path, which stands for the whole process. A parent's number is below its child's. */
 #define WHOLE_PROCESS 0u
 
+/* The library of the io hook. Its calls carry no messages. */
+#define IO_LIBRARY "io"
+
 struct path {
     uint32_t parent, name, depth;
     uint32_t library; /* the name of the one whose call this is; 0 for a program's region */
@@ -80,6 +83,7 @@ uint32_t metric_named(const struct dictionary *dictionary, struct text name);
 const struct formula *formula_named(const struct dictionary *dictionary, struct text name);
 
 struct text path_name(const struct dictionary *dictionary, uint32_t path);
+bool path_is_io(const struct dictionary *dictionary, uint32_t path);
 struct text metric_name(const struct dictionary *dictionary, uint32_t metric);
 
 /* Whether the user's `word` is the path's last names, joined by slashes. */

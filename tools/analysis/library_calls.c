@@ -62,7 +62,7 @@ static int by_library_then_time(const void *a, const void *b)
                                            : ORDER(left->name, right->name);
 }
 
-static const char *doubt_of(const uint64_t losses[PMTAP_LOSS_KINDS])
+const char *doubt_of_calls(const uint64_t losses[PMTAP_LOSS_KINDS])
 {
     if (losses[PMTAP_LOSS_PATHS] || losses[PMTAP_LOSS_DEPTH] || losses[PMTAP_LOSS_NAMES] ||
         losses[PMTAP_LOSS_TALLIES])
@@ -70,17 +70,30 @@ static const char *doubt_of(const uint64_t losses[PMTAP_LOSS_KINDS])
     return losses[PMTAP_LOSS_THREAD_CALLS] ? "calls on threads without a slot are missing" : NULL;
 }
 
+static bool may_carry_messages(const struct dictionary *dictionary, uint32_t path)
+{
+    return dictionary->paths[path].library && !path_is_io(dictionary, path);
+}
+
+bool run_communicates(const struct dictionary *dictionary)
+{
+    for (uint32_t path = 0; path < dictionary->path_count; path++)
+        if (may_carry_messages(dictionary, path))
+            return true;
+    return false;
+}
+
 struct library_calls library_calls_of(const struct survey *survey)
 {
     struct gathering gathering = {
         .calls.items = allocate(survey->tree.count, sizeof *gathering.calls.items),
-        .calls.doubt = doubt_of(survey->losses),
+        .calls.doubt = doubt_of_calls(survey->losses),
         .caller_times = allocate(survey->tree.count, sizeof *gathering.caller_times),
     };
     uint64_t unranked = 0;
     for (size_t i = 0; i < survey->tree.count; i++) {
         const struct row *row = &survey->tree.sums.rows[i];
-        if (!row_is_region(row) || !survey->dictionary.paths[row->path].library)
+        if (!row_is_region(row) || !may_carry_messages(&survey->dictionary, row->path))
             continue;
         add_path(&gathering, row, survey->dictionary.paths);
         unranked =

@@ -1,4 +1,5 @@
-/* A run's calls of hooked libraries, such as MPI, by name. All but waiting is in the totals. */
+/* A run's calls of hooked libraries, such as MPI, by name. All but waiting is in the totals.
+ * Those of the io hook are left to io_totals.h. */
 #ifndef PMTAP_ANALYSIS_LIBRARY_CALLS_H
 #define PMTAP_ANALYSIS_LIBRARY_CALLS_H
 
@@ -22,6 +23,12 @@ struct library_calls {
 
 /* Of the selected paths. The survey is finished, and has its tree. The caller frees the items. */
 struct library_calls library_calls_of(const struct survey *survey);
+
+/* Why the sums of any library's calls may be too low, or null. */
+const char *doubt_of_calls(const uint64_t losses[PMTAP_LOSS_KINDS]);
+
+/* Whether the run has calls of a library other than io. */
+bool run_communicates(const struct dictionary *dictionary);
 
 /* The library of all the run's calls, 0 without any, or else SEVERAL_LIBRARIES. */
 #define SEVERAL_LIBRARIES UINT32_MAX

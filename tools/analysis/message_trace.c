@@ -107,7 +107,8 @@ static void begin_region(void *self, struct timeline_thread *thread)
     const struct timeline_region *region = &thread->stack[depth - 1];
     uint32_t position = position_of(reader->profile, region->node);
     state->paths[depth] = position ? path_at(&reader->tree, position) : state->paths[depth - 1];
-    state->is_call[depth] = position && reader->tree.nodes[position - 1].is_library_call;
+    const struct node *node = position ? &reader->tree.nodes[position - 1] : NULL;
+    state->is_call[depth] = node && node->is_library_call && !node->is_io_call;
     /* The edge of a call is taken back, so another has to end the hidden time. */
     if (state->is_call[depth] && state->own.edges[state->own.edge_count - 1].flags & EDGE_HIDDEN)
         add_edge(&state->own, region->begin_ns, state->paths[depth - 1], 0);
@@ -263,9 +264,10 @@ static void read_timeline(struct trace_reader *reader, const struct recording *r
         reader->reading->flaws |= TRACE_IS_CUT;
 }
 
-static bool counts_bytes(const struct profile_tally *tally)
+static bool is_of_messages(const struct profile *profile, const struct profile_tally *tally)
 {
-    return tally->kind == PMTAP_NODE_BYTES_OUT || tally->kind == PMTAP_NODE_BYTES_IN;
+    return (tally->kind == PMTAP_NODE_BYTES_OUT || tally->kind == PMTAP_NODE_BYTES_IN) &&
+           !text_is(profile_string(profile, tally->name), IO_LIBRARY);
 }
 
 static void read_calls(struct trace_reading *reading, const struct recording *recording,
@@ -290,7 +292,7 @@ struct trace_reading trace_read(const struct recording *recording, uint32_t proc
     if (!recording_peek(recording, &profile))
         return reading;
     for (size_t i = 0; i < profile.tally_count; i++)
-        reading.has_calls |= counts_bytes(&profile.tallies[i]);
+        reading.has_calls |= is_of_messages(&profile, &profile.tallies[i]);
     if (reading.has_calls && profile.process.has_timeline) {
         read_calls(&reading, recording, &profile, paths);
         join_halves(&reading, process);

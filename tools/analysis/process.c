@@ -149,6 +149,12 @@ void process_analyse(struct process *process, const struct recording *recording,
     analyse_device_time(process, recording, &matches, sharing, wanted & WANT_TIMELINE, notes);
     matches_free(&matches);
     analyse_node_parts(process, recording, nodes, notes);
+    process->files = io_files_of(profile);
+    if (wanted & WANT_TIMELINE && wanted & WANT_IO_STEPS)
+        process->io_trace = io_trace_of(recording, &process->calls, notes);
+    process->samples =
+        stack_samples_of(recording, profile,
+                         wanted & WANT_SAMPLES ? &(struct interval){0, UINT64_MAX} : NULL, notes);
     process->cost = cost_of(process);
     for (size_t i = 0; i < process->calls.thread_count; i++) {
         const struct thread_part *part = &process->calls.threads[i];
@@ -174,6 +180,9 @@ void process_free(struct process *process)
     free(process->node_parts);
     devices_free(&process->devices);
     work_free(&process->work);
+    stack_samples_free(&process->samples);
+    io_files_free(&process->files);
+    io_trace_free(&process->io_trace);
     *process = (struct process){0};
 }
 

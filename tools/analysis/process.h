@@ -3,6 +3,9 @@
 #define PMTAP_ANALYSIS_PROCESS_H
 
 #include "analysis/devices.h"
+#include "analysis/io_totals.h"
+#include "analysis/io_trace.h"
+#include "analysis/stack_samples.h"
 #include "analysis/work.h"
 #include "reader/recording.h"
 
@@ -36,6 +39,10 @@ struct process {
     uint64_t threads;   /* that entered a region */
     uint32_t *formulas; /* in the dictionary */
     size_t formula_count;
+    struct stack_samples samples;
+
+    struct io_files files;
+    struct io_trace io_trace; /* with WANT_IO_STEPS, until a survey takes it */
 
     struct device_list devices;
     struct work_table work;
@@ -55,8 +62,15 @@ struct process {
 };
 
 /* With WANT_TIMELINE, that of a process with device activity, energy or a node's metrics is read.
- * WANT_WAITING is for a survey. */
-enum { WANT_TREE = 1, WANT_FLAT = 2, WANT_TIMELINE = 4, WANT_WAITING = 8 };
+ * With WANT_IO_STEPS too, so is that of one with the io hook. WANT_WAITING is for a survey. */
+enum {
+    WANT_TREE = 1,
+    WANT_FLAT = 2,
+    WANT_TIMELINE = 4,
+    WANT_WAITING = 8,
+    WANT_IO_STEPS = 16,
+    WANT_SAMPLES = 32 /* the timeline is read for sampled stacks */
+};
 
 struct nodes;
 struct notes;

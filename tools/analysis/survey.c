@@ -161,7 +161,11 @@ static void add_process(struct survey *survey)
     add_steps(survey, &process->steps);
     fleet_add(&survey->fleet, process, survey->recording->host, survey->member);
     placement_add(&survey->placement, process, survey->recording, survey->member);
+    io_files_merge(&survey->files, &process->files);
+    io_steps_add(&survey->io_steps, &survey->process.io_trace);
     add_troubles(survey);
+    sampling_add(&survey->sampling, &process->samples, &process->calls,
+                 survey->wanted & WANT_SAMPLES);
     uncounted_add(&survey->uncounted, process);
     for (size_t i = 0; i < process->stack_count; i++)
         add_stack(survey, process->stacks[i].path, process->stacks[i].open_ns);
@@ -196,9 +200,14 @@ static void conclude(struct survey *survey)
         survey->steps.median_ns = median_of(survey->step_medians, survey->step_median_count);
     array_sort(survey->stacks, survey->stack_count, sizeof *survey->stacks, rarest_first);
     fleet_settle(&survey->fleet);
+    io_uses_sort(&survey->files.uses);
+    if (survey->wanted & WANT_IO_STEPS)
+        io_steps_settle(&survey->io_steps, survey->steps.count, survey->wanted & WANT_TIMELINE);
     placement_settle(&survey->placement,
                      !survey->run->left_out && survey->run->ranks >= survey->run->size);
     survey_add_warnings(survey);
+    if (survey->wanted & WANT_SAMPLES)
+        sampling_warn(&survey->sampling, &survey->warnings);
     if (survey->wanted & WANT_WAITING)
         communication_find(survey);
 }
@@ -250,6 +259,9 @@ void survey_free(struct survey *survey)
     census_free(&survey->unfinished);
     census_free(&survey->messages);
     imports_free(&survey->imports);
+    sampling_free(&survey->sampling);
+    io_files_free(&survey->files);
+    io_steps_free(&survey->io_steps);
     communication_free(&survey->communication);
 }
 

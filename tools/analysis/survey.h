@@ -6,9 +6,11 @@
 #include "analysis/comparison.h"
 #include "analysis/fleet.h"
 #include "analysis/imports.h"
+#include "analysis/io_steps.h"
 #include "analysis/nodes.h"
 #include "analysis/notes.h"
 #include "analysis/placement.h"
+#include "analysis/sampling.h"
 #include "analysis/sharing.h"
 #include "analysis/uncounted.h"
 
@@ -53,6 +55,9 @@ struct survey {
     struct nodes nodes;
     struct uncounted uncounted;
     struct import_summary imports;
+    struct sampling sampling;
+    struct io_files files;
+    struct io_steps io_steps;           /* with WANT_IO_STEPS */
     struct communication communication; /* with WANT_WAITING */
 
     /* On the way to the fields above. */

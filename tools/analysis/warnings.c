@@ -69,7 +69,7 @@ static const struct {
     [PMTAP_LOSS_FOLDED_ACTIVITIES] = {"folded_activities",
                                       "activities summed as (other), outside their region",
                                       "raise max_paths"},
-    [PMTAP_LOSS_UNSHOWN_CALLS] = {"vain_polls", NULL, NULL},
+    [PMTAP_LOSS_UNSHOWN_CALLS] = {"unshown_calls", NULL, NULL},
 };
 
 const char *loss_name(enum pmtap_loss kind)

@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "cli/commands.h"
 #include "cli/recover.h"
+#include "export/folded.h"
 #include "export/perfetto.h"
 #include "value.h"
 
@@ -12,24 +13,26 @@
 
 static const char usage[] =
     "Usage: pmtap export [OPTION]... -o FILE PATH...\n"
-    "Writes the timeline of the recordings at or below each PATH, for the Perfetto viewer.\n\n"
-    "  --format FORMAT    perfetto (the default)\n"
-    "  -o, --output FILE  such as run.pftrace, or - for standard output\n"
+    "Writes the timeline of the recordings at or below each PATH, for the Perfetto viewer;\n"
+    "or their sampled stacks, or else their regions, for a flame graph.\n\n"
+    "  --format FORMAT    perfetto (the default) or folded\n"
+    "  -o, --output FILE  such as run.pftrace, or - for standard output, the default for folded\n"
     "  --run ID|all       this run, or every run, and not only the newest\n"
     "  --ranks LIST       only these ranks, such as 0 or 0,4-7\n"
     "  --steps RANGE      only these steps, such as 5, 5-9 or 5-\n"
     "  --from TIME        only from this time since the first process started, such as 1.5s\n"
     "  --to TIME          only up to this time\n"
-    "  --max-slices N     leave out the shortest slices past N; 0 keeps all\n"
+    "  --root REGION      folded: only this region and what it calls\n"
+    "  --max-slices N     perfetto: leave out the shortest slices past N; 0 keeps all\n"
     "                     (default: about 5000000, which the viewer can open)\n";
 
 struct export_request {
-    const char *output, *run, *ranks;
+    const char *output, *run, *ranks, *root;
     struct perfetto_options options;
-    bool wants_help;
+    bool is_folded, wants_help;
 };
 
-enum { FORMAT = 256, RUN, RANKS, STEPS, FROM, TO, MAX_SLICES };
+enum { FORMAT = 256, RUN, RANKS, STEPS, FROM, TO, ROOT, MAX_SLICES };
 
 static bool parse_steps(const char *range, struct perfetto_options *options)
 {
@@ -51,7 +54,10 @@ static const char *take_value(struct export_request *request, int option, const 
     struct perfetto_options *options = &request->options;
     switch (option) {
     case FORMAT:
-        return strcmp(value, "perfetto") == 0 ? NULL : "--format takes perfetto";
+        request->is_folded = strcmp(value, "folded") == 0;
+        return request->is_folded || strcmp(value, "perfetto") == 0
+                   ? NULL
+                   : "--format takes perfetto or folded";
     case RANKS:
         request->ranks = value;
         return rank_list_is_valid(value) ? NULL : "--ranks takes ranks such as 0 or 0,4-7";
@@ -70,6 +76,9 @@ static const char *take_value(struct export_request *request, int option, const 
         return pmtap_parse_value(PMTAP_COUNT, value, &options->max_slices)
                    ? NULL
                    : "--max-slices takes a whole number";
+    case ROOT:
+        request->root = value;
+        return NULL;
     case RUN:
         request->run = value;
         return NULL;
@@ -90,6 +99,7 @@ static int parse_request(struct export_request *request, int argc, char **argv)
         {"from", required_argument, NULL, FROM},
         {"to", required_argument, NULL, TO},
         {"run", required_argument, NULL, RUN},
+        {"root", required_argument, NULL, ROOT},
         {"max-slices", required_argument, NULL, MAX_SLICES},
         {0},
     };
@@ -105,9 +115,13 @@ static int parse_request(struct export_request *request, int argc, char **argv)
         return STATUS_OK;
     if (optind == argc)
         return cli_misuse("export", "name a recording, or a directory that holds some");
-    if (!request->output)
+    if (request->is_folded ? request->options.has_max_slices : request->root != NULL)
+        return cli_misuse("export", "%s",
+                          request->is_folded ? "--max-slices goes with --format perfetto"
+                                             : "--root goes with --format folded");
+    if (!request->output && !request->is_folded)
         return cli_misuse("export", "name the trace with -o, such as -o run.pftrace");
-    if (strcmp(request->output, "-") == 0 && isatty(STDOUT_FILENO))
+    if (!request->is_folded && strcmp(request->output, "-") == 0 && isatty(STDOUT_FILENO))
         return cli_misuse("export", "a trace is binary, and will not be written to a terminal");
     if (request->options.window.begin >= request->options.window.end)
         return cli_misuse("export", "--to must be later than --from");
@@ -150,6 +164,24 @@ static int write_trace(const struct export_request *request, struct catalog *cat
     return status;
 }
 
+static int write_folded(const struct export_request *request, struct catalog *catalog,
+                        const struct placement *places)
+{
+    if (request->root && !catalog_has_root(catalog, request->root))
+        return cli_fail("there is no region '%s'; pmtap report --flat --all lists their names",
+                        request->root);
+    struct output output;
+    if (output_open(&output, request->output) != STATUS_OK)
+        return STATUS_FAILED;
+    const char *error =
+        folded_write(output.file, catalog, places, &request->options, request->root);
+    cli_warn(&catalog->warnings);
+    if (!error)
+        return output_close(&output);
+    output_discard(&output);
+    return cli_fail("%s", error);
+}
+
 int command_export(int argc, char **argv)
 {
     struct export_request request = {.options.window.end = UINT64_MAX};
@@ -166,11 +198,13 @@ int command_export(int argc, char **argv)
     if (catalog_open_recovered(&catalog, argv + optind, (size_t)(argc - optind)) &&
         catalog_select(&catalog, &(struct selection){.run = request.run})) {
         places = place_processes(&catalog);
-        traffic_open(&traffic, &catalog, places);
+        if (!request.is_folded)
+            traffic_open(&traffic, &catalog, places);
     }
     if (places &&
         catalog_select(&catalog, &(struct selection){.run = "all", .ranks = request.ranks}))
-        status = write_trace(&request, &catalog, places, &traffic);
+        status = request.is_folded ? write_folded(&request, &catalog, places)
+                                   : write_trace(&request, &catalog, places, &traffic);
     else
         status = cli_fail("%s", catalog.error);
     traffic_free(&traffic);

@@ -19,9 +19,11 @@ static const char usage[] =
     "  --flat             by name over all paths, with recursion counted once\n"
     "  --by thread        each thread on its own\n"
     "  --stacks           the regions that are open, with like ranks grouped\n"
-    "  --no-timeline      read only totals: no waiting, joules by region or split of steps\n"
+    "  --no-timeline      read only totals: no waiting, hot functions, joules by region or\n"
+    "                     split of steps\n"
     "  --table TABLE      for CSV: regions (the default), kernels, devices, steps, nodes,\n"
-    "                     calls, waits, blame or clocks\n"
+    "                     calls, waits, blame, clocks, functions, files, sizes, io-regions\n"
+    "                     or io-steps\n"
     "  --all              fold no small rows, and shorten no names\n";
 
 static const struct format {
@@ -52,8 +54,9 @@ static int choose_format(struct request *request, const char *name)
 
 static int choose_table(struct request *request, const char *name)
 {
-    static const char *const tables[] = {"regions", "kernels", "devices", "steps", "nodes",
-                                         "calls",   "waits",   "blame",   "clocks"};
+    static const char *const tables[] = {"regions", "kernels", "devices",    "steps",   "nodes",
+                                         "calls",   "waits",   "blame",      "clocks",  "functions",
+                                         "files",   "sizes",   "io-regions", "io-steps"};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         if (strcmp(name, tables[i]) == 0) {
             request->options.table = (enum report_table)i;
@@ -61,8 +64,8 @@ static int choose_table(struct request *request, const char *name)
         }
     }
     return cli_misuse("report",
-                      "--table takes regions, kernels, devices, steps, nodes, calls, waits, blame "
-                      "or clocks, not '%s'",
+                      "--table takes regions, kernels, devices, steps, nodes, calls, waits, blame, "
+                      "clocks, functions, files, sizes, io-regions or io-steps, not '%s'",
                       name);
 }
 

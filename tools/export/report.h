@@ -15,7 +15,12 @@ enum report_table {
     TABLE_CALLS,
     TABLE_WAITS,
     TABLE_BLAME,
-    TABLE_CLOCKS
+    TABLE_CLOCKS,
+    TABLE_FUNCTIONS,
+    TABLE_FILES,
+    TABLE_SIZES,
+    TABLE_IO_REGIONS,
+    TABLE_IO_STEPS
 };
 
 struct report_options {
@@ -34,6 +39,11 @@ struct report_options {
 static inline unsigned wanted_timeline(const struct report_options *options)
 {
     return options->skips_timeline || options->shows_stacks ? 0 : WANT_TIMELINE;
+}
+
+static inline unsigned wanted_samples(const struct report_options *options)
+{
+    return wanted_timeline(options) ? WANT_SAMPLES : 0;
 }
 
 /* Each covers the catalog's selected runs. Text and JSON hold their warnings, and CSV adds them to

@@ -4,6 +4,8 @@
 #include "analysis/formulas.h"
 #include "export/escape.h"
 #include "export/report_calls.h"
+#include "export/report_functions.h"
+#include "export/report_io.h"
 #include "export/report_nodes.h"
 #include "reader/memory.h"
 
@@ -184,18 +186,22 @@ static void write_header(struct csv *csv, const struct csv_table *table,
 void report_csv(FILE *out, struct catalog *catalog, const struct report_options *options)
 {
     static const struct csv_table *const tables[] = {
-        [TABLE_REGIONS] = &csv_regions, [TABLE_KERNELS] = &csv_kernels,
-        [TABLE_DEVICES] = &csv_devices, [TABLE_STEPS] = &csv_steps,
-        [TABLE_NODES] = &csv_nodes,     [TABLE_CALLS] = &csv_calls,
-        [TABLE_WAITS] = &csv_waits,     [TABLE_BLAME] = &csv_blame,
-        [TABLE_CLOCKS] = &csv_clocks};
+        [TABLE_REGIONS] = &csv_regions,       [TABLE_KERNELS] = &csv_kernels,
+        [TABLE_DEVICES] = &csv_devices,       [TABLE_STEPS] = &csv_steps,
+        [TABLE_NODES] = &csv_nodes,           [TABLE_CALLS] = &csv_calls,
+        [TABLE_WAITS] = &csv_waits,           [TABLE_BLAME] = &csv_blame,
+        [TABLE_CLOCKS] = &csv_clocks,         [TABLE_FUNCTIONS] = &csv_functions,
+        [TABLE_FILES] = &csv_files,           [TABLE_SIZES] = &csv_sizes,
+        [TABLE_IO_REGIONS] = &csv_io_regions, [TABLE_IO_STEPS] = &csv_io_steps};
     const struct csv_table *table = tables[options->table];
     struct csv csv = {.out = out, .options = options};
     write_header(&csv, table, catalog);
     for (size_t i = 0; i < catalog->run_count; i++) {
         struct survey survey;
         start_survey(&survey, &catalog->runs[i], options,
-                     wanted_timeline(options) | (table->needs_waiting ? WANT_WAITING : 0));
+                     wanted_timeline(options) | table->wanted |
+                         (table->needs_waiting ? WANT_WAITING : 0) |
+                         (table->needs_samples ? wanted_samples(options) : 0));
         while (!ferror(out) && survey_next(&survey))
             if (table->write_process)
                 table->write_process(&csv, &survey);
@@ -203,6 +209,10 @@ void report_csv(FILE *out, struct catalog *catalog, const struct report_options 
             table->write_run(&csv, &survey);
         if (survey.communication.absence)
             lines_add(&survey.warnings, "%s", survey.communication.absence);
+        if (survey.io_steps.absence)
+            lines_add(&survey.warnings, "%s", survey.io_steps.absence);
+        if (table->needs_samples)
+            warn_without_functions(&survey);
         report_keep_warnings(catalog, &survey);
         survey_free(&survey);
     }

@@ -30,7 +30,8 @@ struct csv_table {
     void (*find_columns)(struct csv *csv, const struct survey *finished);      /* or null */
     void (*write_process)(const struct csv *csv, const struct survey *survey); /* or null */
     void (*write_run)(const struct csv *csv, const struct survey *finished);   /* or null */
-    bool needs_waiting;
+    bool needs_waiting, needs_samples;
+    unsigned wanted; /* what else it needs of a survey */
 };
 
 extern const struct csv_table csv_kernels, csv_devices, csv_steps;

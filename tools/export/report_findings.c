@@ -1,6 +1,8 @@
 /* "Look here first": the few facts of a run that most deserve a look. */
 #include "export/report_calls.h"
 #include "export/report_figures.h"
+#include "export/report_functions.h"
+#include "export/report_io.h"
 #include "export/report_sections.h"
 
 #include <stdlib.h>
@@ -155,6 +157,15 @@ static void find_hot_spot(const struct survey *survey, const struct spread *whol
                   100 * hottest.score / hottest.spread->mean_wall_ns);
 }
 
+/* The sample hook puts the whole program into one region, whose time is no news. */
+static bool is_only_sampled(const struct survey *survey)
+{
+    size_t regions = 0;
+    for (size_t i = 0; i < survey->flat.count; i++)
+        regions += kind_of(survey, &survey->flat.sums.rows[i]) == REGIONS;
+    return survey->sampling.processes && regions < 2;
+}
+
 void write_findings(const struct page *page, const struct survey *survey)
 {
     const struct row *row = totals_find(&survey->flat.sums, WHOLE_PROCESS);
@@ -166,9 +177,11 @@ void write_findings(const struct page *page, const struct survey *survey)
     if (!found.count)
         find_rank_imbalance(survey, NOTABLE_SHARE * whole->mean_ns, &found);
     find_thread_imbalance(survey, NOTABLE_SHARE * whole->mean_ns, &found);
-    if (!found.count)
+    if (!found.count && !is_only_sampled(survey))
         find_hot_spot(survey, whole, &found);
+    find_hot_function(survey, &found);
     find_library_time(survey, whole->mean_ns, &found);
+    find_io_findings(survey, whole->mean_ns, &found);
     find_device_findings(survey, &found);
     find_own_cost(survey, NOTABLE_SHARE * whole->mean_ns, &found);
     if (found.count)

@@ -1,5 +1,7 @@
 /* The JSON report. Processes are written as they are read, so runs and warnings come last. */
 #include "export/report_calls.h"
+#include "export/report_functions.h"
+#include "export/report_io.h"
 #include "export/report_json_devices.h"
 #include "export/report_json_placement.h"
 #include "export/report_json_process.h"
@@ -89,6 +91,8 @@ static void write_run(struct json *json, const struct survey *survey, bool is_fl
     json_placement(json, &survey->placement);
     json_run_nodes(json, survey);
     json_communication(json, survey);
+    json_sampling(json, survey, is_flat);
+    json_run_io(json, survey);
     json_line(json);
     write_comparison(json, is_flat ? &survey->flat : &survey->tree, &survey->dictionary);
     json_close(json, '}');
@@ -114,8 +118,8 @@ void report_json(FILE *out, struct catalog *catalog, const struct report_options
     json_open(&json, "processes", '[');
     for (size_t i = 0; i < catalog->run_count; i++) {
         survey_start(&surveys[i], &catalog->runs[i], options->root,
-                     WANT_TREE | WANT_WAITING | (options->is_flat ? WANT_FLAT : 0) |
-                         wanted_timeline(options));
+                     WANT_TREE | WANT_WAITING | WANT_IO_STEPS | (options->is_flat ? WANT_FLAT : 0) |
+                         wanted_timeline(options) | wanted_samples(options));
         while (!ferror(out) && survey_next(&surveys[i]))
             json_process(&json, &surveys[i], options);
         report_keep_warnings(catalog, &surveys[i]);

@@ -124,7 +124,7 @@ static void write_clocks(struct json *json, const struct clocks *clocks)
 void json_communication(struct json *json, const struct survey *survey)
 {
     const struct communication *communication = &survey->communication;
-    if (!library_of_run(&survey->dictionary))
+    if (!run_communicates(&survey->dictionary))
         return;
     long double waiting_ns = 0;
     for (size_t i = 0; i < communication->waits.wait_count; i++)

@@ -2,6 +2,7 @@
 
 #include "analysis/warnings.h"
 #include "export/report_json_devices.h"
+#include "export/report_io.h"
 #include "export/report_nodes.h"
 
 #include <math.h>
@@ -324,7 +325,7 @@ static void write_identity(struct json *json, const struct survey *survey)
     for (struct text rest = recording->command; rest.length;)
         json_text(json, NULL, text_split(&rest, '\0'));
     json_close(json, ']');
-    json_open(json, "files", '[');
+    json_open(json, "recordings", '[');
     for (size_t i = 0; i < recording->file_count; i++)
         json_word(json, NULL, recording_file_name(recording, i));
     json_close(json, ']');
@@ -360,6 +361,7 @@ void json_process(struct json *json, const struct survey *survey,
     write_stacks(json, process);
     json_process_devices(json, process);
     json_process_node_parts(json, process);
+    json_process_io(json, process);
     json_line(json);
     write_regions(json, process, totals);
     if (options->by_thread)

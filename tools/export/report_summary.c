@@ -2,6 +2,8 @@
 
 #include "export/report_calls.h"
 #include "export/report_command.h"
+#include "export/report_functions.h"
+#include "export/report_io.h"
 #include "export/report_nodes.h"
 #include "export/report_regions.h"
 #include "export/report_sections.h"
@@ -12,7 +14,7 @@
 static void write_run(const struct page *page, const struct run *run)
 {
     struct survey survey;
-    survey_start(&survey, run, NULL, WANT_TREE);
+    survey_start(&survey, run, NULL, WANT_TREE | WANT_SAMPLES);
     survey_finish(&survey);
     write_overview(page, &survey);
     write_warning_lines(page, &survey.warnings);
@@ -24,7 +26,9 @@ static void write_run(const struct page *page, const struct run *run)
     } else if (!survey.fleet.work.count) {
         page_say(page, 0, "%s", NO_REGIONS_NOTE);
     }
+    write_function_tables(page, &survey, false, &notes);
     write_call_tables(page, &survey, &notes);
+    write_io_tables(page, &survey, &notes);
     write_work_tables(page, &survey, &notes);
     write_device_table(page, &survey, &notes);
     write_node_table(page, &survey, &notes);

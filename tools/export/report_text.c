@@ -4,6 +4,8 @@
 #include "export/report_command.h"
 #include "export/report_figures.h"
 #include "export/report_footnotes.h"
+#include "export/report_functions.h"
+#include "export/report_io.h"
 #include "export/report_metrics.h"
 #include "export/report_nodes.h"
 #include "export/report_regions.h"
@@ -94,9 +96,9 @@ static char *write_run(const struct page *page, const struct run *run,
 {
     struct survey survey;
     survey_start(&survey, run, options->root,
-                 options->shows_stacks
-                     ? 0
-                     : WANT_TREE | WANT_FLAT | WANT_WAITING | wanted_timeline(options));
+                 options->shows_stacks ? 0
+                                       : WANT_TREE | WANT_FLAT | WANT_WAITING | WANT_IO_STEPS |
+                                             wanted_timeline(options) | wanted_samples(options));
     survey_finish(&survey);
     write_title(page, run);
     write_overview(page, &survey);
@@ -108,8 +110,10 @@ static char *write_run(const struct page *page, const struct run *run,
         struct names notes = {0};
         write_findings(page, &survey);
         write_regions(page, &survey, options, &notes);
+        write_function_tables(page, &survey, options->is_flat, &notes);
         write_call_tables(page, &survey, &notes);
         write_waiting(page, &survey, &notes);
+        write_io_tables(page, &survey, &notes);
         write_work_tables(page, &survey, &notes);
         if (!options->root) {
             write_device_table(page, &survey, &notes);

@@ -239,6 +239,28 @@ static void read_cost(struct profile *profile, struct cursor *in)
     cost->own_cpu_ns = cursor_number(in);
 }
 
+static void read_transfers(pmtap_transfers *transfers, struct cursor *in)
+{
+    transfers->bytes = cursor_number(in);
+    transfers->ticks = cursor_number(in);
+    for (size_t i = 0; i < PMTAP_SIZE_CLASSES; i++)
+        transfers->calls[i] = cursor_number(in);
+}
+
+static void read_file(struct profile *profile, struct cursor *in)
+{
+    struct profile_file *file = APPEND(profile->files, profile->file_count);
+    read_transfers(&file->totals.read, in);
+    read_transfers(&file->totals.written, in);
+    file->totals.other_calls = cursor_number(in);
+    file->totals.other_ticks = cursor_number(in);
+    file->totals.unseen = read_small(in);
+    file->path = cursor_text(in);
+    /* Without this, two bytes of a damaged file would take hundreds in memory. */
+    if (!file->path.length)
+        cursor_fail(in);
+}
+
 static bool read_records(struct profile *profile, struct cursor in)
 {
     static void (*const readers[])(struct profile *, struct cursor *) = {
@@ -248,7 +270,7 @@ static bool read_records(struct profile *profile, struct cursor in)
         [PMTAP_PROFILE_COLUMN] = read_column,     [PMTAP_PROFILE_THREAD] = read_thread,
         [PMTAP_PROFILE_REGION] = read_region,     [PMTAP_PROFILE_TALLY] = read_tally,
         [PMTAP_PROFILE_LOSS] = read_loss,         [PMTAP_PROFILE_STEPS] = read_steps,
-        [PMTAP_PROFILE_COST] = read_cost,
+        [PMTAP_PROFILE_COST] = read_cost,         [PMTAP_PROFILE_FILE] = read_file,
     };
     size_t definitions = 0;
     while (cursor_left(&in)) {
@@ -301,7 +323,7 @@ void profile_free(struct profile *profile)
 {
     void *owned[] = {profile->strings, profile->properties, profile->messages, profile->metrics,
                      profile->objects, profile->columns,    profile->threads,  profile->regions,
-                     profile->tallies, profile->payload};
+                     profile->tallies, profile->files,      profile->payload};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         free(owned[i]);
     map_free(&profile->index);

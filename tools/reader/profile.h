@@ -8,6 +8,8 @@
 #include "reader/map.h"
 #include "reader/ticks.h"
 
+#include <pmtap_hook.h>
+
 #define NO_RANK (-1)
 
 struct profile_process {
@@ -82,6 +84,11 @@ struct profile_tally {
     uint32_t category; /* of an activity */
 };
 
+struct profile_file {
+    pmtap_file totals; /* without its path_length */
+    struct text path;
+};
+
 struct profile_steps {
     uint64_t count, ticks, first_ticks, slowest, slowest_ticks;
     struct profile_list sample; /* numbers */
@@ -110,8 +117,9 @@ struct profile {
     struct profile_thread *threads;
     struct profile_region *regions; /* by node, so parents come first */
     struct profile_tally *tallies;
+    struct profile_file *files;
     size_t string_count, property_count, message_count, metric_count, object_count, column_count,
-        thread_count, region_count, tally_count;
+        thread_count, region_count, tally_count, file_count;
 
     struct map index; /* record kind and id to position + 1 */
     uint8_t *payload;
