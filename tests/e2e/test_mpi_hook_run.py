@@ -69,6 +69,13 @@ def test_fortran(job, family, binding):
     assert all_matched(job) == 18
 
 
+def test_calls_of_mpi_4(job):
+    mpi = mpi_jobs.find("mpich")
+    mpi.record(job, 2, mpi.program("mpi4"))
+    found = messages(job.report())
+    assert (found["matched"], found["collectives"], found["unmatched"]) == (8, 14, 3)
+
+
 def test_wrappers_that_are_linked_and_preloaded_too_record_once(job):
     mpi = mpi_jobs.find("mpich")
     flags = ("-D_GNU_SOURCE", mpi.archive)

@@ -69,9 +69,10 @@ static void wildcard(int rank)
     MPI_Comm_idup_with_info(WORLD, MPI_INFO_NULL, &comm, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     int source = rank ? 0 : MPI_ANY_SOURCE;
-    MPI_Isendrecv(out, 4, MPI_BYTE, 1 - rank, TAG, in, 4, MPI_BYTE, source, TAG, comm, &request);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    char first[4];
+    MPI_Isendrecv(out, 4, MPI_BYTE, 1 - rank, TAG, first, 4, MPI_BYTE, source, TAG, comm, &request);
     exchange(comm, 1 - rank, 5);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 #endif
 

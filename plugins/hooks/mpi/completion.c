@@ -89,9 +89,7 @@ static void lose(struct call *call, struct request *request)
 static void receive_as_posted(struct call *call, struct request *request)
 {
     call->record.bytes_in += request->message.bytes;
-    if (request->message.flags & PMTAP_WILDCARD)
-        lose(call, request);
-    else if (request->channel)
+    if (request->channel && !(request->message.flags & PMTAP_WILDCARD))
         channel_number(request->channel, request->peer, request->tag,
                        request_record(call, request));
 }

@@ -9,6 +9,12 @@ static uint64_t wildcard_flag(int source, int tag)
     return source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG ? PMTAP_WILDCARD : 0;
 }
 
+static void lose_wildcard(struct channel *channel)
+{
+    shortfall_count(UNKNOWN_OUTCOME);
+    channel_lose_count(channel, PMTAP_RECEIVE, MPI_ANY_SOURCE, MPI_ANY_TAG);
+}
+
 struct request *message_send(struct call *call, MPI_Comm comm, int destination, int tag,
                              uint64_t bytes, uint64_t flags)
 {
@@ -44,12 +50,10 @@ void message_receive(struct call *call, MPI_Comm comm, int source, int tag, uint
     call->record.bytes_in += bytes;
     if (!channel)
         return;
-    if (wildcard_flag(source, tag)) {
-        shortfall_count(UNKNOWN_OUTCOME);
-        channel_lose_count(channel, PMTAP_RECEIVE, source, tag);
-        return;
-    }
-    channel_number(channel, source, tag, call_add(call, PMTAP_RECEIVE, flags, bytes));
+    if (wildcard_flag(source, tag))
+        lose_wildcard(channel);
+    else
+        channel_number(channel, source, tag, call_add(call, PMTAP_RECEIVE, flags, bytes));
 }
 
 static struct request *await(struct call *call, uint64_t kind, MPI_Comm comm, int peer, int tag)
@@ -85,6 +89,8 @@ void message_post_after(struct call *call, struct request *send, MPI_Comm comm, 
     request->message.bytes = capacity;
     request->brings_bytes = false;
     request->send_half = send;
+    if (request->channel && wildcard_flag(source, tag))
+        lose_wildcard(request->channel);
 }
 
 void message_prepare(struct call *call, uint64_t kind, MPI_Comm comm, int peer, int tag,
