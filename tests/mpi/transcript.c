@@ -62,11 +62,12 @@ void pmtap_hook_messages(const pmtap_message *messages, uint32_t count)
     }
 }
 
-void pmtap_hook_leave(const pmtap_hook_call *call)
+uint64_t pmtap_hook_leave(const pmtap_hook_call *call)
 {
     pmtap_hook_messages(call->messages, call->message_count);
     fprintf(file, "call %" PRIu64 " %s %" PRIu64 " %" PRIu64 "\n", began, names[call->region],
             call->bytes_out, call->bytes_in);
+    return ++now;
 }
 
 /* Once in a row, since a loop may make millions. */
