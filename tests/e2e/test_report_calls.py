@@ -52,6 +52,14 @@ def test_calls_and_bytes_need_no_timeline(job):
     assert (row(text, "put")["sent"], row(text, "put")["waiting"]) == ("3.50 kB", "-")
 
 
+def test_calls_that_carry_no_message_leave_waiting_unknown(job):
+    world = World(2)
+    for rank in range(2):
+        world[rank].call(rank * MS, 2 * MS, "sum")
+    world.write(job.out)
+    assert communication(job)["waiting_ns"]["status"] == "absent"
+
+
 def test_a_call_without_counters_is_no_cause_for_a_footnote(job, perf):
     job.record("hook_calls", 5, backends="cpu", cpu_events="page-faults", timeline="off")
     faults = regions(job.process())["exchange/put"]["metrics"]["page-faults"]
