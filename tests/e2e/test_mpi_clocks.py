@@ -1,13 +1,12 @@
 """A real job whose second rank has a host name and a clock of its own."""
 
 import mpi_jobs
-import pytest
 import timeline
-from harness import plain_build_only, require
+from harness import missing, plain_build_only, require
 from report_text import row, text_of
 
 AHEAD_S = 1000
-NAMESPACES = ("-u", "-T", "--monotonic", AHEAD_S, "--fork")
+NAMESPACES = ("-Uc", "--keep-caps", "-u", "-T", "--monotonic", AHEAD_S, "--fork")
 
 
 @plain_build_only  # a sanitized library cannot be preloaded into a launcher that is not
@@ -15,7 +14,7 @@ def test_a_known_offset_is_found_and_no_message_goes_back_in_time(job):
     mpi = mpi_jobs.find("openmpi")
     elsewhere = (require("unshare"), *NAMESPACES, "sh", "-ec", 'hostname far; exec "$@"', "sh")
     if job.run(*elsewhere, "true", status=None).returncode:
-        pytest.skip("time namespaces need Linux 5.6 and CAP_SYS_ADMIN")
+        missing("a time namespace (Linux 5.6, with user namespaces)")
     rank = (*mpi_jobs.hooked(job), mpi.program("point_to_point"))
     mpi.run(job, *mpi.launcher(1), *rank, ":", "-n", 1, *elsewhere, *rank)
 
