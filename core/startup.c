@@ -177,6 +177,7 @@ static void go_live(struct pmtap_arena_header *header)
         pmtap_keeper_start();
     pmtap_store(&header->startup_ticks, pmtap_elapsed(header->start.ticks, pmtap_ticks()));
     pmtap_gate.files.size = header->sizes.file_bytes;
+    pmtap_gate.files.limit = header->sizes.file_bytes / PMTAP_FILE_BYTES - 2;
     pmtap_gate.files.include = pmtap_settings.io.include;
     pmtap_gate.files.exclude = pmtap_settings.io.exclude;
     pmtap_release(&pmtap_gate.files.first, (pmtap_file *)pmtap_recorder.arena.files);
@@ -192,7 +193,7 @@ static int build(struct pmtap_clock_pair start, uint32_t backend_flags, bool has
     struct pmtap_sizes sizes = {.names = (uint32_t)pmtap_settings.max_names,
                                 .paths = (uint32_t)pmtap_settings.max_paths};
     uint64_t files = pmtap_load(&pmtap_recorder.wants_files) ? pmtap_settings.io.max_files : 0;
-    sizes.file_bytes = (uint32_t)(files + 1) * PMTAP_FILE_BYTES;
+    sizes.file_bytes = (uint32_t)(files + 2) * PMTAP_FILE_BYTES;
     bool has_memory = pmtap_catalog_renew(&sizes.names);
     uint64_t rank = pmtap_schedule_rank(plan.launch.rank);
     introduce_run(rank);

@@ -89,13 +89,13 @@ typedef struct pmtap_file {
 
 /* Room in the recording that starts as zeros, and the settings of the section [io]. */
 typedef struct pmtap_files {
-    pmtap_file *first; /* null until this process, and not its parent, has started to record */
-    uint64_t size;     /* in bytes */
+    pmtap_file *first;    /* null until this process, and not its parent, has started to record */
+    uint32_t size, limit; /* in bytes, and in files besides (other) and (process) */
     const char *include, *exclude;
 } pmtap_files;
 
 /* Null where I/O is not the program's own: within pmtap, on its threads, and within a hook's call.
- * It starts no recording, and one that started before its first call has room for a single file. */
+ * It starts no recording, and one that started before its first call has a limit of 0. */
 PMTAP_API const pmtap_files *pmtap_hook_files(void) PMTAP_DISABLED(return 0;);
 
 /* The recorder's clock, in ticks; 0 if nothing is being recorded. */
