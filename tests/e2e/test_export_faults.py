@@ -181,7 +181,7 @@ def test_forty_million_regions_give_five_million_slices_in_fixed_memory(job):
     [
         ("-o t", "name a recording"),
         ("out", "name the trace with -o"),
-        ("--format svg -o t out", "--format takes perfetto, not 'svg'"),
+        ("--format svg -o t out", "--format takes perfetto or folded, not 'svg'"),
         ("--ranks 3-1 -o t out", "--ranks takes"),
         ("--steps 3-1 -o t out", "--steps takes"),
         ("--steps -1 -o t out", "--steps takes"),

@@ -93,15 +93,16 @@ uint32_t function_at(uint32_t module_number, uint64_t address)
     if (!module_number) {
         if (!known.unknown)
             known.unknown =
-                add_function((struct function){text_of("(unknown)"), text_of(""), NULL});
+                add_function((struct function){text_of("(unknown)"), text_of(""), .trouble = NULL});
         return known.unknown;
     }
     struct module *module = &known.modules[module_number - 1];
     struct module_symbol symbol = symbol_at(&module->file, address);
     uint32_t number = map_get(&module->functions, symbol.address);
     if (!number) {
-        number = add_function(
-            (struct function){name_of(module, symbol), module->path, module->file.trouble});
+        number = add_function((struct function){name_of(module, symbol), module->path,
+                                                !symbol.name && !module->file.trouble,
+                                                module->file.trouble});
         map_set(&module->functions, symbol.address, number);
     }
     return number;

@@ -8,6 +8,7 @@
 struct function {
     struct text name;    /* demangled; or like "libz.so.1+0x4a20"; or "(unknown)" outside modules */
     struct text module;  /* its path, or empty */
+    bool is_stripped;    /* its file could be read, and has no name for it */
     const char *trouble; /* null, or as in a module_file */
 };
 

@@ -53,6 +53,9 @@ static void add_function(struct function_sheet *sheet, const struct hot_function
     struct function function = function_of(hot->function);
     add_row(sheet, function.name, depth, hot->self);
     add_share(sheet, hot->total);
+    if (function.is_stripped)
+        names_add(sheet->notes, text_of("FILE+0x... = a function without a symbol; the file's "
+                                        "debug package would name it."));
     char *module = text_printable(module_name(function.module));
     char *shown = shortened(module, sheet->page->shows_all ? SIZE_MAX : MODULE_WIDTH);
     table_add_cell(&sheet->table, shown);

@@ -92,6 +92,14 @@ static int longest_first(const void *a, const void *b)
     return order ? order : ORDER(left, right);
 }
 
+/* Those are given with the hot functions. */
+static bool counts_stacks(const struct survey *survey, const struct series *series)
+{
+    struct text name = names_text(&survey->dictionary.names, series->name);
+    return survey->sampling.processes && series->kind == PMTAP_NODE_SAMPLE && !series->track &&
+           text_is(text_split(&name, '-'), "samples");
+}
+
 static void write_kind(const struct page *page, const struct survey *survey, uint32_t kind,
                        const char *title)
 {
@@ -102,7 +110,8 @@ static void write_kind(const struct page *page, const struct survey *survey, uin
     for (size_t i = 0; i < survey->series.count; i++) {
         const struct series *series = &survey->series.items[i];
         if (series->kind == kind && series->count && !is_shown_with_devices(series) &&
-            !series->is_of_node && !is_resource(series, &survey->dictionary.names))
+            !series->is_of_node && !is_resource(series, &survey->dictionary.names) &&
+            !counts_stacks(survey, series))
             chosen[count++] = series;
     }
     array_sort(chosen, count, sizeof(struct series *), longest_first);

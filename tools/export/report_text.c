@@ -90,9 +90,14 @@ static void write_regions(const struct page *page, const struct survey *survey,
     }
 }
 
-/* Returns the replay to try next, or null. */
-static char *write_run(const struct page *page, const struct run *run,
-                       const struct report_options *options, const struct lines *warnings)
+/* What to try next. */
+struct leads {
+    char *replay; /* or null */
+    bool has_stacks;
+};
+
+static struct leads write_run(const struct page *page, const struct run *run,
+                              const struct report_options *options, const struct lines *warnings)
 {
     struct survey survey;
     survey_start(&survey, run, options->root,
@@ -127,9 +132,9 @@ static char *write_run(const struct page *page, const struct run *run,
         write_resources(page, &survey);
         names_free(&notes);
     }
-    char *replay = suggested_replay(&survey);
+    struct leads leads = {suggested_replay(&survey), survey.sampling.stack_count > 0};
     survey_free(&survey);
-    return replay;
+    return leads;
 }
 
 /* The run and the paths, as the user gave them. */
@@ -147,7 +152,7 @@ static char *repeat_arguments(const struct report_options *options)
 
 /* Commands are not broken into lines, so that they can be pasted. */
 static void write_next_steps(const struct page *page, const struct run *run,
-                             const struct report_options *options, const char *replay)
+                             const struct report_options *options, struct leads leads)
 {
     bool has_timeline = false, is_incomplete = false;
     for (size_t i = 0; i < run->count; i++) {
@@ -160,8 +165,10 @@ static void write_next_steps(const struct page *page, const struct run *run,
     else
         page_say(page, 6, "Next: add --flat, --by thread, --root REGION%s%s or --all.",
                  run->ranks > 1 ? ", --rank N" : "", is_incomplete ? ", --stacks" : "");
-    if (replay)
-        fprintf(page->out, "      %s %s\n", replay, arguments);
+    if (leads.replay)
+        fprintf(page->out, "      %s %s\n", leads.replay, arguments);
+    if (leads.has_stacks)
+        fprintf(page->out, "      pmtap export --format folded -o run.folded %s\n", arguments);
     if (has_timeline)
         fprintf(page->out, "      pmtap export --format perfetto -o run.pftrace %s\n", arguments);
     free(arguments);
@@ -171,17 +178,17 @@ void report_text(FILE *out, struct catalog *catalog, const struct report_options
 {
     struct page page = page_on(out);
     page.shows_all = options->shows_all;
-    char *replay = NULL;
+    struct leads leads = {0};
     for (size_t i = 0; i < catalog->run_count && !ferror(out); i++) {
         if (i)
             fputs("\n\n", out);
-        free(replay);
-        replay = write_run(&page, &catalog->runs[i], options,
-                           i ? &(struct lines){0} : &catalog->warnings);
+        free(leads.replay);
+        leads = write_run(&page, &catalog->runs[i], options,
+                          i ? &(struct lines){0} : &catalog->warnings);
     }
     bool is_first_look = !options->root && !options->is_flat && !options->by_thread &&
                          !options->shows_stacks && !options->shows_all;
     if (is_first_look && catalog->run_count == 1)
-        write_next_steps(&page, catalog->runs, options, replay);
-    free(replay);
+        write_next_steps(&page, catalog->runs, options, leads);
+    free(leads.replay);
 }
