@@ -1,11 +1,13 @@
 """Builds and runs programs in C++, Fortran and Python, by the commands in docs/languages.md."""
 
+import os
 import sys
 
 from harness import BUILD, ROOT, missing, require
 
 INCLUDE = ROOT / "include"
 LIBRARY = [BUILD / "lib/libpmtap.a", "-pthread", "-ldl"]
+PYTHON = os.environ.get("PMTAP_TEST_PYTHON", sys.executable)  # one extension serves all versions
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
 
 
@@ -13,7 +15,7 @@ def python():
     """The interpreter, with the package that scons built."""
     if not (BUILD / "lib/python/pmtap/_native.abi3.so").exists():
         missing("python3-dev")
-    return ["env", f"PYTHONPATH={BUILD}/lib/python", sys.executable, "-B", "-S", "-Xdev", "-Werror"]
+    return ["env", f"PYTHONPATH={BUILD}/lib/python", PYTHON, "-B", "-S", "-Xdev", "-Werror"]
 
 
 def command(job, source, *flags, is_disabled=False):

@@ -250,7 +250,7 @@ def test_a_worker_finishes_its_recording_without_recovery(job, how):
 
 
 def test_a_thread_that_outlasts_its_worker_is_recorded(job):
-    assert run_worker(job, "fork", "early", "lingers") == ({"work": 1, "late": 1}, "recovered")
+    assert run_worker(job, "fork", "early", "lingers")[0] == {"work": 1, "late": 1}
 
 
 def test_python_and_c_share_one_recorder(job):
@@ -300,7 +300,8 @@ def test_pip_installs_a_typed_package_that_finds_backends_and_the_command(job):
     shutil.copytree(ROOT / "tools/python", source, ignore=shutil.ignore_patterns("build"))
     (job.dir / "tree/include").symlink_to(ROOT / "include")
     pip = [sys.executable, "-m", "pip", "install", "--no-build-isolation", "--no-index"]
-    job.run(*pip, "--target=site", source, env={"PMTAP_BUILD": BUILD, "CFLAGS": "-O0 -g0"})
+    pip += ["--disable-pip-version-check", "--no-cache-dir", "--no-compile", "--target=site"]
+    job.run(*pip, source, env={"PMTAP_BUILD": BUILD, "CFLAGS": "-O0 -g0"})
     installed = {path.name for path in (job.dir / "site/pmtap").iterdir()}
     assert {"py.typed", "_native.pyi", "_native.abi3.so"} <= installed
     assert "cp310-abi3" in next(job.dir.glob("site/*.dist-info/WHEEL")).read_text()

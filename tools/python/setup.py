@@ -21,7 +21,7 @@ native = Extension(
     sorted(map(str, Path("native").glob("*.c"))),
     include_dirs=[str(ROOT / "include")],
     define_macros=[("PMTAP_PREFIX", f'"{prefix}"')],
-    extra_compile_args=["-fvisibility=hidden"],
+    extra_compile_args=["-fvisibility=hidden", "-fno-plt"],
     extra_objects=[str(ARCHIVE)],
     extra_link_args=["-pthread", "-ldl", "-Wl,--exclude-libs,ALL"],
     py_limited_api=True,

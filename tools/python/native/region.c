@@ -9,12 +9,40 @@ struct region {
     struct text name;
     size_t length;
     PyObject *keys; /* a tuple, or null */
+    bool is_collected;
     PyObject *values[];
 };
 
 static PyTypeObject *type_in(PyObject *module)
 {
     return ((struct state *)PyModule_GetState(module))->region_type;
+}
+
+static bool holds_nothing(PyObject *object)
+{
+    return PyUnicode_CheckExact(object) || PyLong_CheckExact(object);
+}
+
+/* Most regions cannot be part of a cycle, and are quicker to make without the collector. */
+static struct region *allocate(PyTypeObject *type, PyObject *const *arguments, Py_ssize_t tags)
+{
+    bool is_collected = false;
+    for (Py_ssize_t i = 0; i < 1 + tags; i++)
+        is_collected |= !holds_nothing(arguments[i]);
+    struct region *region =
+        is_collected ? (void *)PyType_GenericAlloc(type, tags)
+                     : PyObject_Malloc(sizeof *region + (size_t)tags * sizeof(PyObject *));
+    if (!region)
+        return (void *)PyErr_NoMemory();
+    region->is_collected = is_collected;
+    if (!is_collected)
+        PyObject_InitVar(&region->head, type, tags);
+    return region;
+}
+
+static int is_gc(PyObject *self)
+{
+    return ((struct region *)self)->is_collected;
 }
 
 static PyObject *make(PyObject *module, PyObject *const *arguments, Py_ssize_t count,
@@ -26,7 +54,7 @@ static PyObject *make(PyObject *module, PyObject *const *arguments, Py_ssize_t c
     if (!text_from(&name, arguments[0]))
         return NULL;
     Py_ssize_t tags = keys ? PyTuple_Size(keys) : 0;
-    struct region *region = (struct region *)PyType_GenericAlloc(type_in(module), tags);
+    struct region *region = allocate(type_in(module), arguments, tags);
     if (!region) {
         Py_DECREF(name.owner);
         return NULL;
@@ -55,12 +83,16 @@ static void destroy(PyObject *self)
 {
     struct region *region = (struct region *)self;
     PyTypeObject *type = Py_TYPE(self);
-    PyObject_GC_UnTrack(self);
+    if (region->is_collected)
+        PyObject_GC_UnTrack(self);
     Py_DECREF(region->name.owner);
     Py_XDECREF(region->keys);
     for (Py_ssize_t i = 0; i < Py_SIZE(self); i++)
         Py_DECREF(region->values[i]);
-    PyObject_GC_Del(self);
+    if (region->is_collected)
+        PyObject_GC_Del(self);
+    else
+        PyObject_Free(self);
     Py_DECREF(type);
 }
 
@@ -155,6 +187,7 @@ static PyGetSetDef attributes[] = {
 static PyType_Slot slots[] = {{Py_tp_doc, "A context manager and decorator, made by region()."},
                               {Py_tp_dealloc, destroy},
                               {Py_tp_traverse, traverse},
+                              {Py_tp_is_gc, is_gc},
                               {Py_tp_call, decorate},
                               {Py_tp_methods, methods},
                               {Py_tp_getset, attributes},
