@@ -20,7 +20,7 @@ static struct {
     struct sampling sampling;
     pmtap_value counts[METRIC_COUNT]; /* since they were last emitted */
     bool has_emitted, is_map_in_doubt;
-    uint64_t missed_ns, scan_ns;
+    uint64_t missed_ns, missed_threads, scan_ns;
     /* When windows opened and closed, by turns; the latest few. */
     uint64_t edge_count, edges_ns[EDGE_COUNT];
 } state;
@@ -95,6 +95,17 @@ static void take_sample(pid_t tid, const struct sample *sample)
                                                                             : PMTAP_CUT_STACK});
 }
 
+/* Libraries start a few brief threads of no account. */
+static void take_birth(const struct birth_news *birth)
+{
+    enum { MANY = 8 };
+    if (birth->pid == birth->parent_pid && threads_have_missed(&threads, (pid_t)birth->tid) &&
+        ++state.missed_threads == MANY)
+        state.host->log(state.host, PMTAP_E_ABSENT,
+                        "many threads ended before they could be sampled; a higher "
+                        "sample.frequency finds them sooner");
+}
+
 static void take_record(struct sampled_thread *thread)
 {
     const struct perf_event_header *record = ring_peek(&thread->ring);
@@ -104,6 +115,8 @@ static void take_record(struct sampled_thread *thread)
     } else if (record->type == PERF_RECORD_MMAP) {
         const struct mapping_news *news = (const void *)record;
         code_map_add(news->address, news->address + news->length, news->offset, news->path);
+    } else if (record->type == PERF_RECORD_FORK) {
+        take_birth((const void *)record);
     } else if (record->type == PERF_RECORD_LOST) {
         if (was_active(ring_next_time(&thread->ring)))
             state.counts[LOST].word.u += ((const struct loss_news *)record)->count;

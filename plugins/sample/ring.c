@@ -39,6 +39,7 @@ static int open_event(const struct sampling *sampling, pid_t tid)
                                     .exclude_kernel = 1,
                                     .exclude_hv = 1,
                                     .mmap = 1,
+                                    .task = 1,
                                     .sample_id_all = 1,
                                     .use_clockid = 1,
                                     .clockid = CLOCK_MONOTONIC};

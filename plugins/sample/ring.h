@@ -34,6 +34,11 @@ struct mapping_news {
     char path[];
 };
 
+struct birth_news {
+    struct perf_event_header header;
+    uint32_t pid, parent_pid, tid;
+};
+
 struct loss_news {
     struct perf_event_header header;
     uint64_t id, count;

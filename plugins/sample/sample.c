@@ -3,16 +3,11 @@
 #include "module.h"
 #include "unwinder.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 enum { FREQUENCY_MAX = 10000, STACK_BYTES_MIN = 512 };
 
 static const pmtap_option options[] = {
     {"frequency", PMTAP_COUNT, "200", "samples in each second of a thread's CPU time"},
     {"stack_size", PMTAP_BYTES, "16K", "how much of the stack a sample copies for unwinding"},
-    {"start_after", PMTAP_DURATION, "50ms",
-     "CPU time after which the hook records a process that may be a short command"},
     {0}};
 
 static bool read_settings(const pmtap_host *host, struct sampling *sampling)
@@ -59,14 +54,6 @@ static void diagnose(const pmtap_host *host, pmtap_verdict tell, void *listener)
         tell(listener, "unwinding", PMTAP_OK, "libunwind is there", NULL);
     else
         tell(listener, "unwinding", problem.status, problem.cause, problem.cure);
-}
-
-/* The hook needs this setting before any file is read. */
-static void launch(const pmtap_host *host, pmtap_offer set, void *listener)
-{
-    char text[32];
-    snprintf(text, sizeof text, "%" PRIu64 "ns", host->option_number(host, "start_after"));
-    set(listener, "PMTAP_SAMPLE_START_AFTER", text);
 }
 
 static int open_backend(const pmtap_host *host, void **self)
@@ -131,7 +118,6 @@ const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
                                         .options = options,
                                         .check = check,
                                         .diagnose = diagnose,
-                                        .launch = launch,
                                         .open = open_backend,
                                         .phase = change_phase,
                                         .start = start,

@@ -34,6 +34,18 @@ static struct sampled_thread *find(struct threads *threads, pid_t tid, unsigned 
     return NULL;
 }
 
+/* A new thread bears its maker's name at first, and so does the main thread after a fork. */
+static void take_sighting(struct sampled_thread *thread, int tasks, bool is_main)
+{
+    thread->is_listed = true;
+    if (is_main || thread->sightings == 2)
+        return;
+    thread->sightings++;
+    thread->is_pmtaps = is_pmtaps(tasks, thread->tid);
+    if (thread->is_pmtaps)
+        ring_close(&thread->ring);
+}
+
 int threads_list(struct threads *threads)
 {
     struct listing tasks = {.directory = small_file_open(AT_FDCWD, "/proc/self/task", O_DIRECTORY)};
@@ -51,12 +63,10 @@ int threads_list(struct threads *threads)
         struct sampled_thread *thread = find(threads, tid, &from);
         if (!thread && threads->count < THREAD_MAX) {
             thread = &threads->all[threads->count++];
-            /* After fork, the main thread may bear the name of one of pmtap's. */
-            *thread = (struct sampled_thread){
-                .tid = tid, .is_pmtaps = tid != pid && is_pmtaps(tasks.directory, tid)};
+            *thread = (struct sampled_thread){.tid = tid};
         }
         if (thread)
-            thread->is_listed = true;
+            take_sighting(thread, tasks.directory, tid == pid);
         is_full |= !thread;
     }
     small_file_close(tasks.directory);
@@ -120,6 +130,12 @@ struct census threads_tend(struct threads *threads, const struct sampling *sampl
         thread->active_ns = now_ns;
     }
     return census;
+}
+
+bool threads_have_missed(struct threads *threads, pid_t tid)
+{
+    unsigned from = 0;
+    return !find(threads, tid, &from) && !cpu_ns_of(&(struct sampled_thread){.tid = tid});
 }
 
 void threads_close(struct threads *threads)

@@ -11,6 +11,7 @@ enum { THREAD_MAX = 4096 };
 struct sampled_thread {
     pid_t tid;
     bool is_pmtaps, is_listed;
+    unsigned sightings;
     struct ring ring;
     uint64_t active_ns; /* when its ring last had something */
     uint64_t cpu_ns;    /* its CPU time up to which it was sampled, or counted as missed */
@@ -33,6 +34,9 @@ int threads_list(struct threads *threads);
 /* Once the rings are drained: forgets the threads that have ended, and gives the others rings. */
 struct census threads_tend(struct threads *threads, const struct sampling *sampling,
                            uint64_t now_ns);
+
+/* Whether a thread has come and gone between two listings. */
+bool threads_have_missed(struct threads *threads, pid_t tid);
 
 void threads_close(struct threads *threads);
 

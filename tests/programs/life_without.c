@@ -20,6 +20,8 @@ static const struct feature {
     {"close_range", SYS_close_range, FAILS(ENOSYS), 0, 0},
     {"unshare", SYS_unshare, FAILS(EPERM), 0, 0},
     {"pidfd", SYS_pidfd_getfd, FAILS(EPERM), 0, 0},
+    {"perf_event", SYS_perf_event_open, FAILS(ENOSYS), 0, 0},
+    {"perf_permission", SYS_perf_event_open, FAILS(EACCES), 0, 0},
     {"getrandom", SYS_getrandom, FAILS(ENOSYS), 0, 0},
     {"wipe_on_fork", SYS_madvise, FAILS(EINVAL), ~0u, MADV_WIPEONFORK},
     {"threads", SYS_clone, FAILS(EAGAIN), 0, 0},

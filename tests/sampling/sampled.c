@@ -15,6 +15,25 @@
 static long milliseconds;
 static char **libraries;
 
+static _Atomic int is_counting, others_allocations;
+
+#ifndef PMTAP_SANITIZED
+void *real_malloc(size_t size) __asm__("__libc_malloc");
+void *real_calloc(size_t count, size_t size) __asm__("__libc_calloc");
+
+void *malloc(size_t size)
+{
+    others_allocations += is_counting && gettid() != getpid();
+    return real_malloc(size);
+}
+
+void *calloc(size_t nmemb, size_t size)
+{
+    others_allocations += is_counting && gettid() != getpid();
+    return real_calloc(nmemb, size);
+}
+#endif
+
 KEPT void heavy(void)
 {
     spin(milliseconds * 3 / 4);
@@ -97,7 +116,7 @@ static void replaced(void)
 
 KEPT void bulky(void)
 {
-    char scratch[24 << 10];
+    char scratch[24 << 10] = {0}; /* the copy would stop at a page that was never touched */
     __asm__ volatile("" : : "r"(scratch) : "memory");
     heavy();
     KEEP_FRAME();
@@ -119,11 +138,28 @@ KEPT void signalled(void)
 
 KEPT void loaded(void)
 {
+    is_counting = 1;
     for (; *libraries; libraries++) {
         void (*enter)(long), *library = dlopen(*libraries, RTLD_NOW);
         *(void **)&enter = dlsym(library, "enter");
         enter(milliseconds);
         dlclose(library);
+    }
+    printf("allocations by other threads: %d\n", others_allocations);
+    printf("libunwind is global: %d\n", dlsym(RTLD_DEFAULT, "unw_backtrace") != NULL);
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+static void brief(void)
+{
+    for (int i = 0; i < 40; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, do_nothing, NULL);
+        pthread_join(thread, NULL);
     }
 }
 
@@ -143,11 +179,12 @@ int main(int argc, char **argv)
     } scenarios[] = {{"split", split},   {"turns", turns},   {"threads", threads},
                      {"orphan", orphan}, {"fork", forked},   {"exec", replaced},
                      {"bulky", bulky},   {"loaded", loaded}, {"signal", signalled},
-                     {"paused", paused}};
+                     {"paused", paused}, {"brief", brief}};
     for (size_t i = 0; argc > 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[1], scenarios[i].name) == 0) {
             milliseconds = strtol(argv[2], NULL, 10);
             libraries = argv + 3;
+            pmtap_mark(argv[1]); /* starts recording where there is no hook */
             scenarios[i].run();
             return 0;
         }

@@ -19,6 +19,9 @@ static const struct hook {
 } hooks[] = {
     {"mpi", PRELOAD, "install Open MPI or MPICH with its headers", "calls a shared MPI library",
      "libpmtap-openmpi.a or libpmtap-mpich.a"},
+    {"io", PRELOAD, "install the C library's headers", "uses a file", "shared libraries"},
+    {"sample", PRELOAD, "install libunwind-dev", "has run for 100 ms",
+     "libpmtap.a and the backend sample"},
 };
 
 enum { HOOK_COUNT = sizeof hooks / sizeof *hooks };

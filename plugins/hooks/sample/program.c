@@ -1,14 +1,16 @@
 /* The sample hook: starts recording in a program as it is, and makes all of it one region. */
+#include "late_start.h"
 #include "starter.h"
-#include "urgency.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <pmtap_hook.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,6 +23,8 @@ typedef int main_function(int argc, char **argv, char **environment);
 typedef int start_function(main_function *main, int argc, char **argv, void (*init)(void),
                            void (*fini)(void), void (*loader_fini)(void), void *stack_end);
 
+extern int PMPI_Init(int *argc, char ***argv) __attribute__((weak));
+
 /* Found before main, since a signal handler may fork. */
 static pid_t (*next_fork)(void);
 
@@ -28,16 +32,35 @@ static struct {
     main_function *main;
     bool is_watched;
     char name[256];
-    uint64_t start_after_ns;
     pthread_key_t first_thread; /* set on the thread that ran main, or that fork left */
     pmtap_id region;            /* if that thread holds it */
 } program;
+
+/* Each copy of pmtap carries a note. The program is the first object. */
+static int look_for_note(struct dl_phdr_info *object, size_t size, void *has_note)
+{
+    (void)size;
+    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum;
+         part++)
+        if (part->p_type == PT_NOTE && memmem((const void *)(object->dlpi_addr + part->p_vaddr),
+                                              part->p_memsz, "pmtap", sizeof "pmtap"))
+            *(bool *)has_note = true;
+    return 1;
+}
+
+/* Such a program records anyway, and its own regions and calls belong inside the whole. */
+static bool links_pmtap_or_mpi(void)
+{
+    bool has_note = false;
+    dl_iterate_phdr(look_for_note, &has_note);
+    return has_note || PMPI_Init;
+}
 
 static void begin(bool is_at_once)
 {
     program.region = 0;
     pthread_setspecific(program.first_thread, &program);
-    if (is_at_once || !starter_launch(program.name, program.start_after_ns)) {
+    if (is_at_once || !starter_launch(program.name)) {
         program.region = pmtap_region(program.name);
         pmtap_enter(program.region);
     }
@@ -76,8 +99,7 @@ static int watch_main(int argc, char **argv, char **environment)
     if (program.is_watched) {
         const char *name = program_invocation_short_name;
         snprintf(program.name, sizeof program.name, "%s", *name ? name : "program");
-        program.start_after_ns = start_after_ns();
-        begin(!program.start_after_ns || is_worth_recording_at_once());
+        begin(!late_start_applies() || links_pmtap_or_mpi());
         atexit(end_at_exit);
     }
     errno = saved_errno;
@@ -103,7 +125,7 @@ EXPORT pid_t fork(void)
     const pid_t child = starter_fork(next_fork);
     if (child == 0 && program.is_watched) {
         const int saved_errno = errno;
-        begin(!program.start_after_ns);
+        begin(!late_start_applies());
         errno = saved_errno;
     }
     return child;

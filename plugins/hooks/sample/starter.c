@@ -1,5 +1,7 @@
 #include "starter.h"
 
+#include "late_start.h"
+
 #include <errno.h>
 #include <pmtap_hook.h>
 #include <pthread.h>
@@ -11,6 +13,7 @@
 #include <unistd.h>
 
 enum { MILLISECOND_NS = 1000000, SECOND_NS = 1000000000, FORK_PATIENCE_MS = 2000 };
+enum { LEAST_CPU_NS = 10 * MILLISECOND_NS }; /* a process that only waits has nothing to sample */
 enum { ABSENT, WAITING, STARTING, HOLDING };
 
 static struct {
@@ -19,7 +22,6 @@ static struct {
     pthread_t thread;
     sem_t dismissal;
     const char *region_name;
-    uint64_t after_cpu_ns;
 } starter;
 
 static uint64_t read_ns(clockid_t clock)
@@ -44,11 +46,10 @@ static bool move(int from, int to)
 /* Returns false if it is dismissed first. Either it sees a fork, or the fork sees it starting. */
 static bool await_work(void)
 {
-    const uint64_t after_ns = starter.after_cpu_ns;
-    for (uint64_t wait_ns = after_ns; !is_dismissed_within(wait_ns + MILLISECOND_NS);) {
-        const uint64_t used_ns = read_ns(CLOCK_PROCESS_CPUTIME_ID);
-        wait_ns = used_ns < after_ns ? after_ns / 2 : 0;
-        if (wait_ns)
+    for (uint64_t wait_ns = LATE_START_NS; !is_dismissed_within(wait_ns);) {
+        const bool is_idle = read_ns(CLOCK_PROCESS_CPUTIME_ID) < LEAST_CPU_NS;
+        wait_ns = is_idle ? LATE_START_NS : MILLISECOND_NS;
+        if (is_idle)
             continue;
         if (!move(WAITING, STARTING))
             return false;
@@ -76,11 +77,10 @@ static void *hold_region(void *unused)
     return unused;
 }
 
-bool starter_launch(const char *region_name, uint64_t after_cpu_ns)
+bool starter_launch(const char *region_name)
 {
     sigset_t all, previous;
     starter.region_name = region_name;
-    starter.after_cpu_ns = after_cpu_ns;
     sem_init(&starter.dismissal, 0, 0);
     atomic_store(&starter.state, WAITING);
     sigfillset(&all);

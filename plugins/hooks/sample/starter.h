@@ -4,11 +4,10 @@
 #define PMTAP_HOOK_SAMPLE_STARTER_H
 
 #include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
 
 /* Returns false if there is no thread to be had. */
-bool starter_launch(const char *region_name, uint64_t after_cpu_ns);
+bool starter_launch(const char *region_name);
 
 /* Ends the region, or sees to it that there will be none. */
 void starter_dismiss(void);
