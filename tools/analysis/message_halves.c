@@ -28,13 +28,17 @@ static uint32_t starting_call(const struct trace *trace, const struct message_en
     uint32_t call = call_in_thread(trace, end->process, end->start_ns);
     if (call != NO_CALL)
         return call < end->call ? call : end->call;
-    for (size_t i = 0; call == NO_CALL && i < trace->thread_count && i < MOST_STARTING_THREADS; i++)
+    for (size_t i = 0; call == NO_CALL && i < trace->thread_count && i < MOST_STARTING_THREADS;
+         i++) {
         call = call_in_thread(trace, i, end->start_ns);
+        trace->threads[i].has_messages |= call != NO_CALL;
+    }
     return call;
 }
 
 static void place_in_calls(const struct trace *trace, struct message_end *end)
 {
+    trace->threads[end->process].has_messages = true;
     end->call += trace->threads[end->process].first_call;
     if (end->flags & WAS_STARTED) {
         end->start_call = starting_call(trace, end);

@@ -12,7 +12,7 @@ struct pairing {
     uint64_t ranks_by_cause[UNMATCHED_CAUSES];
 };
 
-enum { RANK_IS_KNOWN = 1 << 16, RANK_HAS_CALLS = 1 << 17 };
+enum { RANK_IS_KNOWN = 1 << 16, RANK_HAS_CALLS = 1 << 17, NUMBERS_TOGETHER = 256 };
 
 static enum unmatched_cause cause_at(const struct pairing *pairing, uint32_t rank)
 {
@@ -68,8 +68,14 @@ static struct end_key match_key(const void *messages, const struct message_end *
 void route_end(const struct messages *messages, struct spool *shuffle,
                const struct message_end *end)
 {
-    /* The low bits are for the table in which it is matched. */
-    uint32_t hash = (uint32_t)(end_key_hash(match_key(messages, end)) >> 32);
+    struct end_key key = match_key(messages, end);
+    /* What a rank sends at about one time stays together, which spares later steps cache misses. */
+    if (end->kind <= PMTAP_RECEIVE) {
+        uint32_t sender =
+            end->kind == PMTAP_SEND ? (uint32_t)rank_of(messages, end->process) : end->peer;
+        key = (struct end_key){.sequence = end->sequence / NUMBERS_TOGETHER, .parties = sender};
+    }
+    uint32_t hash = (uint32_t)(end_key_hash(key) >> 32);
     uint32_t members = team_size();
     shuffle_put(shuffle, hash / members % messages->store->rounds, hash % members, end,
                 sizeof *end);

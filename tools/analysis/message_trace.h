@@ -35,6 +35,7 @@ struct trace_edge {
 struct trace_thread {
     uint32_t slot, tid;
     uint32_t first_call, call_count, first_edge, edge_count;
+    bool has_messages; /* one of its calls starts or completes an end */
 };
 
 struct trace {
