@@ -5,8 +5,8 @@ import random
 
 import pytest
 from message_recording import ALL_TO_ALL, EAGER, FROM_EARLIER, FROM_ROOT, TO_ROOT, WILDCARD
-from message_recording import AMONG_SOME, Clock, World, collective, receive, send
-from recording import START_NS
+from message_recording import AMONG_SOME, BYTES_OUT, Clock, World, collective, receive, send
+from recording import RECOVERED, START_NS
 from simulated_job import US, Machine, call, enter, leave, simulate, start, step, unrecorded, work
 
 LARGE = 1 << 20
@@ -55,7 +55,8 @@ def test_the_gain_stops_where_the_bottleneck_moves_to_another_rank(job):
         **{"rank": 2, "kind": "compute", "region": "solve", "path": ["step", "solve"]},
         "time_ns": 3500 * US,
     }
-    assert result["changes"] == [{"kind": "scale", "region": "solve", "factor": 0.25, "ranks": "1"}]
+    (change,) = result["changes"]
+    assert change == {"kind": "scale", "region": "solve", "factor": 0.25, "rank_list": "1"}
     assert (result["collectives"], result["unmatched"], result["warnings"]) == (5, 0, [])
 
 
@@ -114,7 +115,7 @@ def test_balance_needs_marked_steps_where_the_ranks_calls_differ(job, marks_step
             yield enter("solve")
             for turn in range(2):
                 yield work("", 600 if is_balanced else 1000 if turn == rank else 200)
-                yield from [call("log")] * rank
+                yield from [call("log", send(1, tag=9), receive(1, tag=9))] * rank
                 yield call("exchange", send(1 - rank), receive(1 - rank))
                 if marks_steps:
                     yield step()
@@ -124,6 +125,21 @@ def test_balance_needs_marked_steps_where_the_ranks_calls_differ(job, marks_step
 
     result = check(job, make, False, marks_steps, 2, "--balance=solve")
     assert warns(result, "only its total was balanced") != marks_steps
+
+
+def test_a_call_without_messages_does_not_cut_a_step(job):
+    def make(is_balanced):
+        def program(rank):
+            yield enter("solve")
+            for turn in range(2):
+                half = work("", 300 if is_balanced else 500 if turn == rank else 100)
+                yield from [half, *[call("write")] * rank, half]
+                yield call("exchange", send(1 - rank), receive(1 - rank))
+            yield leave()
+
+        return program
+
+    assert check(job, make, False, True, 2, "--balance=solve")["warnings"] == []
 
 
 def test_balance_leaves_out_a_rank_that_never_runs_the_region(job):
@@ -231,7 +247,20 @@ def test_polls_after_the_message_was_sent_are_a_cost_of_their_own(job):
     world.write(job.out)
     longest = replay(job)["critical_path"][0]
     assert (longest["rank"], longest["kind"], longest["time_ns"]) == (0, "polling", 3000)
-    assert "polls before test" in job.pmtap("replay", job.out).stdout
+    assert "polling loop before test" in job.pmtap("replay", job.out).stdout
+
+
+def test_polls_take_no_time_from_a_region_that_makes_no_calls(job):
+    world = World(2)
+    request = receive(1)
+    world[0].start(0, 10, "irecv", request).region(3000, 5000, "solve")
+    world[0].call(5000, 5010, "wait", request, polled=2500)
+    world[1].call(0, 10, "send", send(0))
+    world.write(job.out)
+    result = replay(job, "--scale=solve=0.5")
+    times = {(leg["kind"], leg["region"]): leg["time_ns"] for leg in result["critical_path"]}
+    assert (times["polling", "wait"], times["compute", "solve"]) == (2500, 1000)
+    assert (times["compute", None], result["predicted_ns"]) == (490, 4010)
 
 
 def test_a_transfer_that_needs_the_partner_to_be_in_a_call(job):
@@ -356,6 +385,35 @@ def test_each_thread_of_a_rank_has_its_own_chain(job):
     assert warns(result, "several threads")
 
 
+def test_a_thread_without_messages_does_not_hold_the_run_up(job):
+    simulation = simulate(stepping([200, 1000]), 2)
+    simulation.world[0].thread().call(100, 200, "write").call(5000 * US, 5001 * US, "write")
+    simulation.write(job.out)
+    result = replay(job, "--balance=solve")
+    assert result["predicted_ns"] == simulate(stepping([600, 600]), 2).length
+    assert result["warnings"] == []
+
+
+@pytest.mark.parametrize("option, length", [("solve=0.5", 2010), ("write=0.5", 2510)])
+def test_a_call_of_the_io_hook_is_no_compute(job, option, length):
+    world = World(2)
+    for each in world:
+        each.begin(0, "solve").begin(1000, "write")
+        node, slot = each.timeline.stack[-1][0], each.timeline.slot
+        each.end(2000).end(3000).call(3000, 3010, "barrier", collective())
+        each.process.tally(BYTES_OUT, "io", [8], node, slot)
+    world.write(job.out)
+    assert replay(job, f"--scale={option}")["predicted_ns"] == length
+
+
+def test_a_run_whose_calls_have_no_messages_is_refused(job):
+    world = World(2)
+    for each in world:
+        each.call(0, 100, "write")
+    world.write(job.out)
+    assert "has no messages" in job.pmtap("replay", job.out, status=1).stderr
+
+
 def test_time_between_windows_is_not_changed(job):
     def make(times):
         def program(rank):
@@ -368,6 +426,19 @@ def test_time_between_windows_is_not_changed(job):
     result = check(job, make, [200, 1000], [600, 600], 2, "--balance=solve")
     hidden = [each["time_ns"] for each in result["critical_path"] if each["kind"] == "unrecorded"]
     assert sum(hidden) == 6000 * US and warns(result, "6.00 ms of the critical path is not on")
+    assert warns(result, "the lengths end with its last window")
+
+
+def test_time_off_the_timeline_is_no_bottleneck(job):
+    simulate(lambda rank: [unrecorded(50_000), *stepping([200, 1000])(rank)], 2).write(job.out)
+    text = " ".join(job.pmtap("replay", job.out).stdout.split())
+    assert "The bottleneck is step/solve on rank 1 (91% of the recorded critical path)" in text
+
+
+def test_a_rank_that_did_not_end_is_reported_though_all_is_matched(job):
+    simulate(stepping([200, 1000]), 2, ending=RECOVERED).write(job.out)
+    result = replay(job)
+    assert result["unmatched"] == 0 and warns(result, "killed or is still running")
 
 
 def pipeline(produce, lost=None, flags=0):
@@ -425,6 +496,7 @@ def test_a_long_chain_of_ranks_is_followed_and_folded(job):
 
     check(job, make, 100, 50, 100, "--scale=pass=0.5")
     text = job.pmtap("replay", job.out).stdout
+    assert "smaller)" not in text.partition("96 other ranks")[0]  # it would repeat its rank's row
     assert "96 other ranks" in text and "No one rank and region holds the run up" in text
 
 

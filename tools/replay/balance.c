@@ -34,8 +34,8 @@ static bool is_work(const struct balancer *balancer, const struct slice *slice)
 
 static bool is_cut(const struct balancer *balancer, const struct slice *slice, enum cut cut)
 {
-    if (cut == CUT_AT_CALLS)
-        return slice->kind != SLICE_COMPUTE;
+    if (cut == CUT_AT_CALLS) /* one such as a write ties the rank to no other */
+        return slice->kind == SLICE_CALL ? slice->inputs != 0 : slice->kind != SLICE_COMPUTE;
     if (cut == CUT_AT_ENTRIES)
         return !balancer->is_inside[slice->path];
     return cut == CUT_AT_STEPS && slice->flags & SLICE_BEGINS_STEP;

@@ -22,11 +22,13 @@ void critical_path_trace(struct critical_path *path, const struct graph *graph,
 {
     uint32_t at = graph_finish(graph);
     path->length[version] = graph->begins[at];
-    while (graph->begins[at]) {
+    for (const struct lane *lane = graph->lanes; graph->begins[at];) {
         const struct slice *slice = &graph->slices[at - 1];
         uint32_t before = graph_awaited(graph, at - 1);
         uint64_t ns = graph->begins[at] - graph->begins[before];
-        struct leg like = {.rank = graph->lanes[slice->lane].rank, .path = slice->path};
+        if (at < lane->first || at > lane->last)
+            lane = &graph->lanes[graph_lane_of(graph, at)];
+        struct leg like = {.rank = lane->rank, .path = slice->path};
         like.kind = slice->kind == SLICE_TRANSFER ? SLICE_CALL : slice->kind;
         like.kind = slice->flags & SLICE_POLLS ? SLICE_POLLING : like.kind;
         if (ns)
@@ -35,12 +37,24 @@ void critical_path_trace(struct critical_path *path, const struct graph *graph,
     }
 }
 
+uint64_t critical_path_hidden(const struct critical_path *path, enum version version)
+{
+    uint64_t hidden = 0;
+    for (size_t i = 0; i < path->count; i++)
+        if (path->legs[i].kind == SLICE_HIDDEN)
+            hidden += path->legs[i].ns[version];
+    return hidden;
+}
+
 static int longest_first(const void *first, const void *second, void *version)
 {
     const struct leg *a = first, *b = second;
     enum version by = *(enum version *)version;
     if (a->ns[by] != b->ns[by])
         return ORDER(b->ns[by], a->ns[by]);
+    enum version other = by == AS_MEASURED ? AS_PREDICTED : AS_MEASURED;
+    if (a->ns[other] != b->ns[other])
+        return ORDER(b->ns[other], a->ns[other]);
     if (a->rank != b->rank)
         return ORDER(a->rank, b->rank);
     return a->path != b->path ? ORDER(a->path, b->path) : ORDER(a->kind, b->kind);

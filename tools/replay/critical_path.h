@@ -29,6 +29,9 @@ void critical_path_trace(struct critical_path *path, const struct graph *graph,
 /* The leg with the same rank, path and kind, which is made if there is none. */
 struct leg *critical_path_at(struct critical_path *path, struct leg like);
 
+/* How much of it is not on the timeline. */
+uint64_t critical_path_hidden(const struct critical_path *path, enum version version);
+
 /* A copy, which the caller frees, with the longest in that version first. */
 struct leg *critical_path_sorted(const struct critical_path *path, enum version version);
 

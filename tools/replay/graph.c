@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#define NOT_YET UINT64_MAX
+
 void graph_free(struct graph *graph)
 {
     dictionary_free(&graph->dictionary);
@@ -22,12 +24,11 @@ void graph_add_lane(struct graph *graph, int32_t rank)
 
 uint32_t graph_add_slice(struct graph *graph, uint64_t begin, enum slice_kind kind, uint32_t path)
 {
-    uint32_t number = (uint32_t)graph->slice_count, lane = (uint32_t)graph->lane_count - 1;
+    uint32_t number = (uint32_t)graph->slice_count;
     graph->begins = array_extend(graph->begins, number, sizeof *graph->begins);
     graph->begins[number] = begin;
-    *APPEND(graph->slices, graph->slice_count) =
-        (struct slice){.path = path, .lane = lane, .kind = (uint8_t)kind};
-    graph->lanes[lane].last = number;
+    *APPEND(graph->slices, graph->slice_count) = (struct slice){.path = path, .kind = kind};
+    graph->lanes[graph->lane_count - 1].last = number;
     return number;
 }
 
@@ -36,6 +37,21 @@ void graph_add_input(struct graph *graph, uint32_t slice, uint32_t input)
     *APPEND(graph->inputs, graph->input_count) =
         (struct input){.slice = input, .next = graph->slices[slice].inputs};
     graph->slices[slice].inputs = (uint32_t)graph->input_count;
+}
+
+uint32_t graph_lane_of(const struct graph *graph, uint32_t slice)
+{
+    uint32_t low = 0, high = (uint32_t)graph->thread_count - 1;
+    if (slice > graph->lanes[high].last)
+        high = (uint32_t)graph->lane_count - 1;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (graph->lanes[middle].last < slice)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 struct arrival {
@@ -81,9 +97,25 @@ static void lower_least(const struct graph *graph, uint32_t slice, struct least 
     least->has_waited |= came >= begin;
 }
 
+/* They were added in no order, and from now on are read in that of their slices. */
+static void sort_inputs(struct graph *graph)
+{
+    struct input *sorted = allocate(graph->input_count, sizeof *sorted);
+    uint32_t count = 0;
+    for (struct slice *slice = graph->slices; slice < graph->slices + graph->slice_count; slice++) {
+        for (uint32_t *link = &slice->inputs; *link; link = &sorted[count - 1].next) {
+            sorted[count++] = graph->inputs[*link - 1];
+            *link = count;
+        }
+    }
+    free(graph->inputs);
+    graph->inputs = sorted;
+}
+
 /* If calls are cheaper when their inputs came early, the difference is what compute can hide. */
 void graph_set_costs(struct graph *graph)
 {
+    sort_inputs(graph);
     uint32_t end = graph->lanes[graph->thread_count - 1].last;
     struct least *by_path = allocate(graph->dictionary.path_count, sizeof *by_path);
     for (size_t i = 0; i < graph->dictionary.path_count; i++)
@@ -117,9 +149,8 @@ struct replayer {
     uint64_t cycles;
 };
 
-static void call_for(struct replayer *replayer, uint32_t slice)
+static void call_for(struct replayer *replayer, uint32_t lane, uint32_t slice)
 {
-    uint32_t lane = replayer->graph->slices[slice].lane;
     replayer->lanes[lane].target = slice;
     replayer->lanes[lane].is_running = true;
     replayer->stack[replayer->depth++] = lane;
@@ -131,11 +162,11 @@ static bool has_inputs(struct replayer *replayer, struct progress *own)
     struct graph *graph = replayer->graph;
     for (; own->input; own->input = graph->inputs[own->input - 1].next) {
         struct input *input = &graph->inputs[own->input - 1];
-        const struct progress *other = &replayer->lanes[graph->slices[input->slice].lane];
-        if (other->slice >= input->slice)
+        if (graph->begins[input->slice] != NOT_YET)
             continue;
-        if (!other->is_running) {
-            call_for(replayer, input->slice);
+        uint32_t other = graph_lane_of(graph, input->slice);
+        if (!replayer->lanes[other].is_running) {
+            call_for(replayer, other, input->slice);
             return false;
         }
         *input = (struct input){.slice = own->slice, .next = input->next};
@@ -151,8 +182,8 @@ static void advance_top(struct replayer *replayer)
     while (own->slice < own->target) {
         if (!has_inputs(replayer, own))
             return;
-        uint64_t ready = readiness(graph, own->slice).ns;
-        graph->begins[own->slice + 1] = capped_sum(ready, graph->slices[own->slice].cost);
+        uint64_t end = capped_sum(readiness(graph, own->slice).ns, graph->slices[own->slice].cost);
+        graph->begins[own->slice + 1] = end < END_OF_TIME ? end : END_OF_TIME;
         own->input = graph->slices[++own->slice].inputs;
     }
     own->is_running = false;
@@ -166,13 +197,15 @@ uint64_t graph_replay(struct graph *graph)
         .lanes = allocate(graph->lane_count, sizeof *replayer.lanes),
         .stack = allocate(graph->lane_count, sizeof *replayer.stack),
     };
+    for (size_t i = 0; i < graph->slice_count; i++)
+        graph->begins[i] = NOT_YET;
     for (size_t i = 0; i < graph->lane_count; i++) {
         uint32_t first = graph->lanes[i].first;
         replayer.lanes[i] = (struct progress){.slice = first, .input = graph->slices[first].inputs};
         graph->begins[first] = 0;
     }
-    for (size_t i = 0; i < graph->thread_count; i++)
-        for (call_for(&replayer, graph->lanes[i].last); replayer.depth;)
+    for (uint32_t i = 0; i < graph->thread_count; i++)
+        for (call_for(&replayer, i, graph->lanes[i].last); replayer.depth;)
             advance_top(&replayer);
     free(replayer.lanes);
     free(replayer.stack);

@@ -12,6 +12,9 @@
 
 #define NO_SLICE UINT32_MAX
 
+/* No slice begins later. */
+#define END_OF_TIME (UINT64_MAX - 1)
+
 enum slice_kind {
     SLICE_COMPUTE,
     SLICE_CALL,     /* of a library, with no message */
@@ -28,11 +31,13 @@ enum {
     SLICE_POLLS = 4      /* the vain polls before the call that follows */
 };
 
+enum { SLICE_PATH_BITS = 26 };
+
+/* These take most of a replay's memory. */
 struct slice {
     uint64_t cost;
-    uint32_t path, lane;
     uint32_t inputs; /* the first one's position + 1, or 0 */
-    uint8_t kind, flags;
+    unsigned path : SLICE_PATH_BITS, kind : 3, flags : 3;
 };
 
 struct input {
@@ -63,6 +68,8 @@ void graph_add_lane(struct graph *graph, int32_t rank);
 uint32_t graph_add_slice(struct graph *graph, uint64_t begin, enum slice_kind kind, uint32_t path);
 void graph_add_input(struct graph *graph, uint32_t slice, uint32_t input);
 
+uint32_t graph_lane_of(const struct graph *graph, uint32_t slice);
+
 /* Whether there is such an input, and it began before the slice had ended. */
 static inline bool graph_comes_in_time(const struct graph *graph, uint32_t slice, uint32_t input)
 {
@@ -72,7 +79,8 @@ static inline bool graph_comes_in_time(const struct graph *graph, uint32_t slice
 /* The input that arrived last, if the slice had to wait for it; or else the slice itself. */
 uint32_t graph_awaited(const struct graph *graph, uint32_t slice);
 
-/* Takes the latencies and the costs from the recorded times: all that is not waiting. */
+/* Takes the latencies and the costs from the recorded times: all that is not waiting. No
+ * input may be added afterwards. */
 void graph_set_costs(struct graph *graph);
 
 /* Works out `begins` from the costs. An input that closes a cycle is dropped for good; returns how

@@ -6,7 +6,7 @@
 #include "replay/graph.h"
 
 struct lanes {
-    uint32_t **slices; /* by process and call; null for a process without a lane */
+    uint32_t **slices; /* by process and call; null for a process without a rank */
     size_t process_count;
     uint32_t ranks; /* that have a lane */
 };

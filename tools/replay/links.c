@@ -61,7 +61,8 @@ static struct ending find_ending(const struct linker *linker, const struct messa
     if (own.finish != NO_SLICE && !only_meets)
         graph->slices[own.finish].kind = SLICE_TRANSFER;
     if (own.start != NO_SLICE && own.finish != NO_SLICE &&
-        graph->slices[own.start].lane != graph->slices[own.finish].lane)
+        graph->thread_count > linker->lanes->ranks &&
+        graph_lane_of(graph, own.start) != graph_lane_of(graph, own.finish))
         require(graph, own, own.start);
     return own;
 }

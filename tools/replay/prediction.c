@@ -14,11 +14,11 @@ static const char *why_nothing_to_replay(const struct messages *messages, const 
         has_timeline |= run->recordings[i]->process.has_timeline;
     if (!has_timeline)
         return "this run has no timeline; record it again with timeline = on";
-    if (!messages->has_calls)
+    if (!messages->has_calls || (!lanes->ranks && !messages->flaws))
         return "this run has no messages; record it with `pmtap run --hook mpi`";
     if (!lanes->ranks)
-        return "no rank has a library's call on its timeline; check the schedule and the setting "
-               "timeline_min_duration";
+        return "no rank has a message on its timeline; check the schedule, and record with `pmtap "
+               "run --hook mpi`";
     return NULL;
 }
 
@@ -28,7 +28,8 @@ static void warn_of_messages(const struct prediction *prediction)
     struct lines *warnings = prediction->warnings;
     if (prediction->ranks < prediction->run->size)
         lines_add(warnings,
-                  "only %" PRIu32 " of %" PRIu32 " ranks have calls on a timeline; a wait for any "
+                  "only %" PRIu32 " of %" PRIu32
+                  " ranks have messages on a timeline; a wait for any "
                   "other keeps its measured length",
                   prediction->ranks, prediction->run->size);
     for (enum unmatched_cause cause = 0; cause < UNMATCHED_CAUSES; cause++)
@@ -44,6 +45,16 @@ static void warn_of_messages(const struct prediction *prediction)
         lines_add(warnings,
                   "%s a wildcard; the replay keeps the measured matches, and a changed run may not",
                   figure_counted(counts->wildcards, "receive has", "receives have").text);
+}
+
+static void warn_of_end(struct lines *warnings, unsigned flaws)
+{
+    if (flaws & TRACE_IS_CUT)
+        lines_add(warnings,
+                  "a rank was killed or is still running; the lengths end where the timeline does");
+    else if (flaws & TRACE_HAS_WINDOWS)
+        lines_add(warnings,
+                  "the run had a schedule or a pause; the lengths end with its last window");
 }
 
 static void warn_of_clocks(struct lines *warnings, const struct clocks *clocks)
@@ -74,10 +85,7 @@ static void warn_of_graph(const struct prediction *prediction, uint64_t untied)
         lines_add(prediction->warnings,
                   "several threads of a rank communicate; their locks and joins are not recorded, "
                   "so the time that one waits for another counts as compute");
-    uint64_t hidden = 0;
-    for (size_t i = 0; i < prediction->path.count; i++)
-        if (prediction->path.legs[i].kind == SLICE_HIDDEN)
-            hidden += prediction->path.legs[i].ns[AS_MEASURED];
+    uint64_t hidden = critical_path_hidden(&prediction->path, AS_MEASURED);
     if (hidden)
         lines_add(prediction->warnings,
                   "%s of the critical path is not on the timeline, and no change applies to it; "
@@ -105,6 +113,7 @@ static uint64_t build(struct prediction *prediction)
     } else {
         untied = links_add(&prediction->graph, &lanes, &messages);
         warn_of_messages(prediction);
+        warn_of_end(prediction->warnings, messages.flaws);
         warn_of_clocks(prediction->warnings, &messages.clocks);
     }
     lanes_free(&lanes);
@@ -134,8 +143,9 @@ bool predict(struct prediction *prediction)
     warn_of_graph(prediction, untied);
     if (!apply_changes(prediction))
         return false;
-    graph_replay(graph);
-    if (graph->begins[graph_finish(graph)] == UINT64_MAX) {
+    if (prediction->change_count)
+        graph_replay(graph);
+    if (graph->begins[graph_finish(graph)] == END_OF_TIME) {
         prediction->error = string_format("the changed run would take too long to count in ns");
         return false;
     }

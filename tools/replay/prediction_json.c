@@ -19,7 +19,7 @@ static void write_changes(struct json *json, const struct prediction *prediction
         if (change->kind != CHANGE_BALANCE)
             json_number(json, "factor", change->factor);
         if (change->ranks)
-            json_word(json, "ranks", change->ranks);
+            json_word(json, "rank_list", change->ranks);
         json_close(json, '}');
     }
     json_close(json, ']');

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { RANKS_SHOWN = 4, LABEL_ROOM = 40 };
 #define OTHER_RANKS NO_RANK
@@ -36,7 +37,7 @@ static struct text label_of(const struct writer *writer, const struct leg *leg)
     struct text path = path_joined(&writer->prediction->graph.dictionary, leg->path);
     if (leg->kind != SLICE_POLLING)
         return path;
-    struct text label = text_joined(text_of("polls before"), ' ', path);
+    struct text label = text_joined(text_of("polling loop before"), ' ', path);
     text_free(path);
     return label;
 }
@@ -82,34 +83,49 @@ static void say_gain(const struct writer *writer)
     free(gain);
 }
 
-/* The longest leg, in words that the caller frees. */
+static uint64_t shown_length(const struct writer *writer, enum version version)
+{
+    const struct critical_path *path = &writer->prediction->path;
+    return path->length[version] - critical_path_hidden(path, version);
+}
+
+static double share_of_shown(const struct writer *writer, const struct leg *leg,
+                             enum version version)
+{
+    return (double)leg->ns[version] / (double)shown_length(writer, version);
+}
+
+/* The longest leg that is on the timeline, in words that the caller frees. There must be one. */
 static char *bottleneck(const struct writer *writer, enum version version, struct leg *top)
 {
-    struct leg *sorted = critical_path_sorted(&writer->prediction->path, version);
-    *top = *sorted;
+    const struct critical_path *path = &writer->prediction->path;
+    struct leg *sorted = critical_path_sorted(path, version), *first = sorted;
+    while (first->kind == SLICE_HIDDEN)
+        first++;
+    *top = *first;
     free(sorted);
     struct text label = label_of(writer, top);
     char *words =
-        string_format("%s on rank %" PRId32 " (%s%% of the critical path)", mention(label).text,
-                      top->rank, figure_fixed(100 * share_of(writer, top, version), 0).text);
+        string_format("%s on rank %" PRId32 " (%s%% of the %scritical path)", mention(label).text,
+                      top->rank, figure_fixed(100 * share_of_shown(writer, top, version), 0).text,
+                      critical_path_hidden(path, version) ? "recorded " : "");
     text_free(label);
     return words;
 }
 
 static void say_bottleneck(const struct writer *writer)
 {
-    const uint64_t *length = writer->prediction->path.length;
-    if (!length[AS_MEASURED] || !length[AS_PREDICTED])
+    if (!shown_length(writer, AS_MEASURED) || !shown_length(writer, AS_PREDICTED))
         return;
-    struct leg old, new;
+    struct leg old, next;
     char *before = bottleneck(writer, AS_MEASURED, &old),
-         *after = bottleneck(writer, AS_PREDICTED, &new);
-    if (share_of(writer, &new, AS_PREDICTED) < bottleneck_share)
+         *after = bottleneck(writer, AS_PREDICTED, &next);
+    if (share_of_shown(writer, &next, AS_PREDICTED) < bottleneck_share)
         page_say(&writer->page, 0, "No one rank and region %s the run up: the largest is %s.",
                  writer->last == AS_MEASURED ? "holds" : "would hold", after);
     else if (writer->last == AS_MEASURED)
         page_say(&writer->page, 0, "The bottleneck is %s.", before);
-    else if (old.rank == new.rank && old.path == new.path &&old.kind == new.kind)
+    else if (old.rank == next.rank && old.path == next.path && old.kind == next.kind)
         page_say(&writer->page, 0, "The bottleneck would still be %s.", after);
     else
         page_say(&writer->page, 0, "The bottleneck would move from %s to %s.", before, after);
@@ -152,7 +168,7 @@ static void add_rank(const struct writer *writer, struct table *table, const cha
         add_row(writer, table, name, 1, each);
         text_free(name);
     }
-    if (folded)
+    if (folded && memcmp(small.ns, sum.ns, sizeof sum.ns) != 0)
         add_row(writer, table, text_of(figure_format("(%zu smaller)", folded).text), 1, &small);
     free(sorted);
 }
