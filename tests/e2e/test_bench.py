@@ -33,9 +33,12 @@ TARGETS = {
     "replay": ["", "", "at most 1.2 x"],
     "mpi-call": ["at most 5 x"] * 3,
     "lammps": ["at most 1.01 x", "at most 1 %"],
+    "io-call": ["at most 5 x"] * 2,
+    "io-loader": ["at most 1 %"] * 2,
+    "io-script": ["at most 2 x"],
     "python": ["at most 2 x"] * 5,
 }
-SIGNED = ("memory", "mpi-call", "lammps")  # differences, which noise can take below zero
+SIGNED = ("memory", "mpi-call", "lammps", "io-call", "io-loader")  # differences, which noise can take below zero
 
 
 def quick(job, *cases, build=BUILD, status=0):

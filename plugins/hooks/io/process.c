@@ -73,6 +73,7 @@ __attribute__((constructor)) static void on_load(void)
     pmtap_hook_files(); /* so that a recording which the program starts has room for them */
     arm();
     be_born();
+    process.starts_late = late_start_applies(); /* an earlier call may have had no environment */
     pthread_atfork(NULL, NULL, on_fork_in_child);
     /* It makes its system calls inline. */
     void *liburing = dlsym(RTLD_DEFAULT, "io_uring_queue_init");
@@ -165,7 +166,7 @@ static void start(bool can_wait)
     int saved_errno = errno;
     const pmtap_files *room = pmtap_hook_files();
     enum phase early = EARLY;
-    if (room && process.phase == EARLY && !(can_wait && may_be_in_signal_handler())) {
+    if (room && environ && process.phase == EARLY && !(can_wait && may_be_in_signal_handler())) {
         if (pmtap_hook_ticks())
             adopt(room, EARLY);
         else
