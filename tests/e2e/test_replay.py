@@ -532,6 +532,14 @@ def test_misuse_names_the_option(job, option):
     assert option.split("=")[0] + " takes" in job.pmtap("replay", option, ".", status=2).stderr
 
 
+def test_of_several_runs_one_is_chosen_and_all_are_not_offered(job):
+    for name, time in (("first", 100), ("second", 200)):
+        simulate(stepping([time, time]), 2, run_id=name).write(job.out)
+    (warning,) = replay(job)["warnings"]
+    assert "use --run with one of" in warning
+    assert replay(job, "--run=first")["measured_ns"] == 5 * 202 * US
+
+
 def test_help_and_paths(job):
     assert "pmtap replay --balance" in job.pmtap("replay", "--help").stdout
     assert "name the directory" in job.pmtap("replay", status=2).stderr

@@ -172,7 +172,7 @@ static int replay_paths(const struct request *request, char *const *paths, size_
 
 int command_replay(int argc, char **argv)
 {
-    struct request request = {.write = prediction_text};
+    struct request request = {.write = prediction_text, .selection.refuses_all = true};
     int status = parse(&request, argc, argv);
     if (status == STATUS_OK && request.wants_help)
         fputs(usage, stdout);

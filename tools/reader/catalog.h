@@ -57,6 +57,7 @@ struct selection {
     const char *run;   /* null: the newest, with a warning if there are more; "all"; or an id */
     const char *tree;  /* null, or only the processes that this `pmtap run` started */
     const char *ranks; /* null, or a valid rank list */
+    bool refuses_all;  /* the command takes one run, so "all" is not to be suggested */
 };
 
 /* Narrows `runs`, and their recordings, to a selection. Fails if nothing is left. */

@@ -106,14 +106,14 @@ static char *list_runs(const struct catalog *catalog, size_t end)
     return list;
 }
 
-static void keep_newest(struct catalog *catalog)
+static void keep_newest(struct catalog *catalog, bool refuses_all)
 {
     size_t newest = catalog->run_count - 1;
     if (newest > 0) {
         char *older = list_runs(catalog, newest);
         lines_add(&catalog->warnings,
-                  "only the newest of %zu runs is shown; use --run all, or --run with one of: %s",
-                  catalog->run_count, older);
+                  "only the newest of %zu runs is shown; use %s--run with one of: %s",
+                  catalog->run_count, refuses_all ? "" : "--run all, or ", older);
         free(older);
     }
     keep_run(catalog, newest);
@@ -141,7 +141,7 @@ bool catalog_select(struct catalog *catalog, const struct selection *selection)
         return false;
     }
     if (!selection->run)
-        keep_newest(catalog);
+        keep_newest(catalog, selection->refuses_all);
     else if (strcmp(selection->run, "all") != 0 && !keep_named(catalog, selection->run))
         return false;
     if (selection->ranks && !keep_recordings(catalog, is_in_ranks, selection->ranks)) {

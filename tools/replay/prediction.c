@@ -50,8 +50,8 @@ static void warn_of_messages(const struct prediction *prediction)
 static void warn_of_end(struct lines *warnings, unsigned flaws)
 {
     if (flaws & TRACE_IS_CUT)
-        lines_add(warnings,
-                  "a rank was killed or is still running; the lengths end where the timeline does");
+        lines_add(warnings, "a rank was killed or is still running, or its file is cut short; the "
+                            "lengths end where the timeline does");
     else if (flaws & TRACE_HAS_WINDOWS)
         lines_add(warnings,
                   "the run had a schedule or a pause; the lengths end with its last window");
