@@ -16,7 +16,9 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT, fake, missing
+from message_recording import FROM_EARLIER, FROM_ROOT, WILDCARD, collective, receive, send
 from recording import CHUNK_HEADER_SIZE, HEADER_SIZE, PADDING
+from simulated_job import call, simulate, start, step, unrecorded, work
 
 pytestmark = pytest.mark.fuzz_build_only
 
@@ -106,6 +108,16 @@ def test_config(job):
     fuzz(job, fuzzer, seeds, 4000, reaches)
 
 
+def exchange(rank):
+    for how in ["block", "poll", "lose"]:
+        ends = [send((rank + 1) % 3, bytes=1 << 20), receive((rank - 1) % 3, flags=WILDCARD)]
+        yield from [work("a/b", 100 + 50 * rank), start("post", *ends), work("a", 20)]
+        yield from [call("wait", *ends, how=how if rank else "block"), call("write"), step()]
+        yield call("meet", collective())
+    yield from [unrecorded(30), call("spread", collective(FROM_ROOT))]
+    yield call("scan", collective(FROM_EARLIER))
+
+
 def test_file(job):
     fuzzer, seeds = target("file"), []
     for scene, settings in SCENES:
@@ -119,8 +131,12 @@ def test_file(job):
             job.script(scene + f"rank {rank} 4", run_id="ranks", **{**SMALL, **settings})
         seeds.append(b"".join(take_recordings(job)))
     seeds.append(seeds[0] + seeds[2])  # two runs
+    for hosts in ["aaa", "aab", "abc"]:
+        simulate(exchange, 3, hosts=list(hosts)).write(job.out)
+        seeds.append(b"".join(take_recordings(job)))
     reaches = ["report_text", "report_csv", "by_rank", "timeline_next_value", "perfetto_write"]
     reaches += ["write_step_table", "formula_reading", "sharing_portion", "sweep_run", "learn"]
+    reaches += ["graph_replay", "balance", "prediction_text"]
     fuzz(job, fuzzer, seeds, 1000, reaches)
 
 

@@ -31,6 +31,9 @@ static const char *const reports[] = {"--format text",
 static const char *const exports[] = {
     "-o -",           "-o - --max-slices 0 --run all", "-o - --max-slices 3", "-o - --steps 1-2",
     "-o - --ranks 1", "-o - --from 1us --to 9ms"};
+static const char *const replays[] = {"--format text", "--balance a --network 0.5",
+                                      "--format json --scale a=3@1 --balance b",
+                                      "--scale b=0 --network 1e9"};
 
 enum { FILE_LIMIT = 4 };
 
@@ -115,10 +118,10 @@ static bool is_safe_for_a_terminal(struct text rest)
     return true;
 }
 
-static bool report(const char *options)
+static bool print(int (*command)(int, char **), const char *options)
 {
     struct text printed;
-    bool is_done = run(command_report, options, &printed);
+    bool is_done = run(command, options, &printed);
     REQUIRE(is_safe_for_a_terminal(printed));
     free((char *)printed.bytes);
     return is_done;
@@ -143,7 +146,9 @@ bool run_commands(const uint8_t *files, size_t size, bool is_one_file)
         add_input(files + done, length);
     }
     uint32_t choice = pmtap_checksum(files, size);
-    report(reports[choice % COUNT_OF(reports)]);
+    print(command_report, reports[choice % COUNT_OF(reports)]);
     export(exports[choice / COUNT_OF(reports) % COUNT_OF(exports)]);
-    return report("--format json --run all");
+    print(command_replay,
+          replays[choice / COUNT_OF(reports) / COUNT_OF(exports) % COUNT_OF(replays)]);
+    return print(command_report, "--format json --run all");
 }

@@ -1,4 +1,4 @@
-/* The reader, the report and the export. An input is up to four recordings, laid end to end. */
+/* The reader, report, export and replay. An input is up to four recordings, laid end to end. */
 #include "fuzz.h"
 
 #include <string.h>
