@@ -1,61 +1,24 @@
 #include "cli/run_diagnosis.h"
 
 #include "cli/cli.h"
-#include "cli/run_program.h"
-#include "reader/chunks.h"
+#include "cli/run_executable.h"
 #include "settings.h"
 
-#include <elf.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #define NOTHING "nothing was recorded: "
 
-enum { WINDOW = 1 << 16, OVERLAP = 32, SEARCH_LIMIT = 256 << 20 };
-enum kind { UNKNOWN, SCRIPT, UNLINKED, LINKED };
-
 /* The static library leaves a variable's name in a program, and the shared one its own. */
-static bool mentions_pmtap(const struct source *source)
+static bool links_pmtap(const char *program)
 {
-    static const char *const marks[] = {"PMTAP_OUTPUT", "libpmtap.so"};
-    static char window[WINDOW];
-    for (uint64_t at = 0; at < pmtap_min(source->size, SEARCH_LIMIT); at += WINDOW - OVERLAP) {
-        size_t length = pmtap_min(source->size - at, WINDOW);
-        if (!source_read(source, at, window, length))
-            return false;
-        for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
-            if (memmem(window, length, marks[i], strlen(marks[i])))
-                return true;
-    }
-    return false;
+    return executable_mentions(program, "PMTAP_OUTPUT") ||
+           executable_mentions(program, "libpmtap.so");
 }
 
-static enum kind kind_of(const char *path)
+static void explain_linked(const char *program, int wait_status)
 {
-    struct source source;
-    char magic[SELFMAG];
-    if (!path || source_open(&source, path) != 0)
-        return UNKNOWN;
-    enum kind kind = SCRIPT;
-    if (source_read(&source, 0, magic, SELFMAG) && memcmp(magic, ELFMAG, SELFMAG) == 0)
-        kind = mentions_pmtap(&source) ? LINKED : UNLINKED;
-    source_close(&source);
-    return kind;
-}
-
-static bool changes_user(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
-                                        (status.st_mode & S_ISGID && status.st_gid != getgid()));
-}
-
-static void explain_linked(const char *program, const char *path, int wait_status)
-{
-    if (changes_user(path))
+    if (executable_changes_user(program))
         cli_fail(NOTHING "%s is set-user-id or set-group-id, and so ignores pmtap's settings; run "
                          "a copy without that bit",
                  program);
@@ -84,18 +47,19 @@ static void advise(const struct lines *hooks)
     free(names);
 }
 
-void explain_no_recording(const char *program, int wait_status, const struct lines *hooks)
+void explain_no_recording(const char *program, int wait_status, const struct lines *hooks,
+                          bool has_chosen_hooks)
 {
-    char *path = program_find(program);
-    enum kind kind = kind_of(path);
-    if (kind == LINKED) {
-        explain_linked(program, path, wait_status);
+    enum executable_kind kind = executable_kind(program);
+    if (kind != EXECUTABLE_SCRIPT && links_pmtap(program)) {
+        explain_linked(program, wait_status);
+    } else if (has_chosen_hooks) {
+        cli_fail(NOTHING "no hook saw anything in %s, or in what it started", program);
     } else {
         cli_fail(NOTHING "%s %s, and nothing that it started recorded for this run", program,
-                 kind == UNLINKED ? "does not link pmtap"
-                 : kind == SCRIPT ? "is a script"
-                                  : "has no regions");
+                 kind == EXECUTABLE_UNKNOWN  ? "has no regions"
+                 : kind == EXECUTABLE_SCRIPT ? "is a script"
+                                             : "does not link pmtap");
         advise(hooks);
     }
-    free(path);
 }

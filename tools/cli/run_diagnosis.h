@@ -5,6 +5,7 @@
 
 /* `hooks` names the variables through which backends enter a program that does not link pmtap. */
 /* Says on stderr that nothing was recorded, the likely reason, and what to try. */
-void explain_no_recording(const char *program, int wait_status, const struct lines *hooks);
+void explain_no_recording(const char *program, int wait_status, const struct lines *hooks,
+                          bool has_chosen_hooks);
 
 #endif

@@ -2,11 +2,10 @@
 
 #include "cli/cli.h"
 #include "cli/run_check.h"
-#include "cli/run_program.h"
-#include "reader/chunks.h"
+#include "cli/run_executable.h"
+#include "reader/catalog.h"
 #include "settings.h"
 
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,14 +13,32 @@
 
 static const struct hook {
     const char *name;
-    const char *variable; /* PRELOAD, which is added to, or one that names a single library */
-    const char *to_build, *to_record, *to_link;
+    const char *variable;   /* PRELOAD, which is added to, or one that names a single library */
+    const char *separators; /* at which its reader would split a path */
+    const char *to_record, *to_build, *to_link;
+    const char *former_variable; /* of the runtime's older versions */
+    const char *deaf_library;    /* a runtime that never calls a tool */
+    const char *if_deaf;
+    bool sees_all; /* it records any process, and so does not leave its name as a sign */
 } hooks[] = {
-    {"mpi", PRELOAD, "install Open MPI or MPICH with its headers", "calls a shared MPI library",
-     "libpmtap-openmpi.a or libpmtap-mpich.a"},
-    {"io", PRELOAD, "install the C library's headers", "uses a file", "shared libraries"},
-    {"sample", PRELOAD, "install libunwind-dev", "has run for 100 ms",
-     "libpmtap.a and the backend sample"},
+    {"mpi", PRELOAD, ": ", .to_record = "calls a shared MPI library",
+     .to_build = "install Open MPI or MPICH with its headers, and ",
+     .to_link = "libpmtap-openmpi.a or libpmtap-mpich.a"},
+    {"io", PRELOAD, ": ", .to_record = "uses a file through the shared C library"},
+    {"sample", PRELOAD, ": ", .to_record = "is loaded by the dynamic linker", .sees_all = true},
+    {"nvtx", "NVTX_INJECTION64_PATH", "",
+     .to_record = "makes an NVTX range or mark, which many libraries do only when asked to"},
+    {"roctx", PRELOAD, ": ", .to_record = "makes a range or mark in a ROCTx library that it links"},
+    {"mstx", "MSTX_INJECTION_PATH", "", .to_record = "makes an mstx range or mark"},
+    {"kokkos", "KOKKOS_TOOLS_LIBS", ";",
+     .to_record = "runs a kernel or region in a Kokkos that was built with libdl",
+     .former_variable = "KOKKOS_PROFILE_LIBRARY"},
+    {"ompt", "OMP_TOOL_LIBRARIES", ":",
+     .to_record = "runs a parallel region in a runtime with OMPT, such as LLVM's libomp but not "
+                  "GCC's libgomp, unless OMP_TOOL is disabled",
+     .deaf_library = "libgomp.so",
+     .if_deaf = "uses GCC's libgomp, which never calls a tool; run it on LLVM's libomp, as with "
+                "LD_PRELOAD=libomp.so.5"},
 };
 
 enum { HOOK_COUNT = sizeof hooks / sizeof *hooks };
@@ -76,61 +93,71 @@ static char *find_library(const struct hook *hook)
     return found;
 }
 
-static int preload(const char *library)
+static void preload(const char *library)
 {
-    if (strpbrk(library, ": "))
-        return cli_fail(PRELOAD " cannot hold a path with a space or a colon, as %s has; move "
-                                "pmtap" NOT_STARTED,
-                        library);
     const char *users = getenv(PRELOAD);
     users = users ? users : "";
     for (struct text rest = text_of(users); rest.length;)
         if (text_is(text_split(&rest, ':'), library))
-            return STATUS_OK;
+            return;
     char *list = string_format("%s%s%s", users, *users ? ":" : "", library);
     setenv(PRELOAD, list, true);
     free(list);
+}
+
+static int check_unclaimed(const struct hook *hook, const char *variable, const char *library)
+{
+    const char *other = variable ? getenv(variable) : NULL;
+    if (!other || !*other || strcmp(other, library) == 0)
+        return STATUS_OK;
+    return cli_fail("%s already names %s, and only one tool can attach; unset it, or leave out "
+                    "hook %s" NOT_STARTED,
+                    variable, other, hook->name);
+}
+
+static int inject(const struct hook *hook, const char *library, const char *program)
+{
+    const char *separator = strpbrk(library, hook->separators);
+    if (separator)
+        return cli_fail("%s cannot hold a path with '%c', as %s has; move pmtap" NOT_STARTED,
+                        hook->variable, *separator, library);
+    if (strcmp(hook->variable, PRELOAD) == 0) {
+        preload(library);
+        return STATUS_OK;
+    }
+    if (check_unclaimed(hook, hook->variable, library) != STATUS_OK ||
+        check_unclaimed(hook, hook->former_variable, library) != STATUS_OK)
+        return STATUS_FAILED;
+    setenv(hook->variable, library, true);
+    /* A runtime that knows the new variable complains of the former. */
+    if (hook->former_variable && (executable_kind(program) == EXECUTABLE_SCRIPT ||
+                                  !executable_mentions(program, hook->variable)))
+        setenv(hook->former_variable, library, true);
     return STATUS_OK;
 }
 
-static bool lacks_loader(const struct source *source)
+/* It runs all the same, since it may start programs that a hook can enter. */
+static void warn_if_closed(const struct hook *hook, const char *program)
 {
-    ElfW(Ehdr) header;
-    ElfW(Phdr) part;
-    if (!source_read(source, 0, &header, sizeof header) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_phentsize != sizeof part)
-        return false;
-    for (size_t i = 0; i < header.e_phnum; i++)
-        if (!source_read(source, header.e_phoff + i * sizeof part, &part, sizeof part) ||
-            part.p_type == PT_INTERP)
-            return false;
-    return true;
-}
-
-static bool is_static(const char *program)
-{
-    struct source source;
-    char *path = program_find(program);
-    bool is_open = path && source_open(&source, path) == 0;
-    bool result = is_open && lacks_loader(&source);
-    if (is_open)
-        source_close(&source);
-    free(path);
-    return result;
+    if (executable_changes_user(program))
+        cli_fail("%s is set-user-id or set-group-id, so hook %s cannot record it; run a copy "
+                 "without that bit",
+                 program, hook->name);
+    else if (executable_kind(program) == EXECUTABLE_STATIC)
+        cli_fail("%s is statically linked, so hook %s cannot enter it; link it %s%s instead",
+                 program, hook->name, hook->to_link ? "with " : "dynamically",
+                 hook->to_link ? hook->to_link : "");
 }
 
 static int export_hook(const struct hook *hook, const char *program)
 {
     char *library = find_library(hook);
     if (!library)
-        return cli_fail("hook %s is not in %s/hooks; %s, and build pmtap again" NOT_STARTED,
-                        hook->name, pmtap_settings.plugin_path, hook->to_build);
-    bool is_preloaded = strcmp(hook->variable, PRELOAD) == 0;
-    int status = is_preloaded ? preload(library) : setenv(hook->variable, library, true) != 0;
-    /* It may still start programs that are not. */
-    if (status == STATUS_OK && is_preloaded && is_static(program))
-        cli_fail("%s is statically linked, so hook %s cannot enter it; link it with %s instead",
-                 program, hook->name, hook->to_link);
+        return cli_fail("hook %s is not in %s/hooks; %sbuild pmtap again" NOT_STARTED, hook->name,
+                        pmtap_settings.plugin_path, hook->to_build ? hook->to_build : "");
+    int status = inject(hook, library, program);
+    if (status == STATUS_OK)
+        warn_if_closed(hook, program);
     free(library);
     return status;
 }
@@ -143,12 +170,45 @@ int run_hooks_export(const struct lines *chosen, const char *program)
     return status;
 }
 
-void run_hooks_advise(const struct lines *chosen)
+/* A hook that sees something leaves its own name among the recording's. */
+static bool has_seen_anything(const struct hook *hook, const struct run *run)
 {
+    bool is_found = hook->sees_all;
+    for (size_t i = 0; !is_found && i < run->count; i++) {
+        struct profile profile;
+        if (!recording_peek(run->recordings[i], &profile))
+            continue;
+        for (size_t j = 0; j < profile.string_count; j++)
+            is_found |= text_is(profile.strings[j], hook->name);
+        profile_free(&profile);
+    }
+    return is_found;
+}
+
+static void explain_silence(const struct hook *hook, const char *program)
+{
+    if (hook->deaf_library && executable_mentions(program, hook->deaf_library))
+        cli_fail("hook %s saw nothing: %s %s", hook->name, program, hook->if_deaf);
+    else
+        cli_fail("hook %s saw nothing: it records a process that %s; a launcher must pass on "
+                 "%s and the PMTAP_* variables",
+                 hook->name, hook->to_record, hook->variable);
+}
+
+void run_hooks_explain_silence(const struct lines *chosen, const char *program, const char *tree)
+{
+    struct catalog catalog;
+    if (!chosen->count)
+        return;
+    bool has_any = catalog_open(&catalog, (char *[]){(char *)pmtap_settings.output}, 1) &&
+                   catalog_select(&catalog, &(struct selection){.run = "all", .tree = tree});
     for (size_t i = 0; i < chosen->count; i++) {
         const struct hook *hook = hook_named(text_of(chosen->items[i]));
-        cli_fail("hook %s records a process once it %s; a launcher must pass on %s and the PMTAP_* "
-                 "variables",
-                 hook->name, hook->to_record, hook->variable);
+        bool has_seen = false;
+        for (size_t j = 0; has_any && !has_seen && j < catalog.run_count; j++)
+            has_seen = has_seen_anything(hook, &catalog.runs[j]);
+        if (!has_seen)
+            explain_silence(hook, program);
     }
+    catalog_free(&catalog);
 }

@@ -11,7 +11,7 @@ int run_hooks_choose(const char *list, struct lines *chosen);
 /* After run_settings_prepare. Sets the variables through which they enter `program`. */
 int run_hooks_export(const struct lines *chosen, const char *program);
 
-/* Says what each needs in order to record anything. */
-void run_hooks_advise(const struct lines *chosen);
+/* After the run with that tree: names each hook that saw nothing, and says what it needs. */
+void run_hooks_explain_silence(const struct lines *chosen, const char *program, const char *tree);
 
 #endif

@@ -125,11 +125,13 @@ static void conclude(struct keeper *keeper)
         cli_fail("the program has left %zu process%s recording in the background", keeper->alive,
                  keeper->alive == 1 ? "" : "es");
     } else if (!has_recordings && !keeper->problems) {
-        explain_no_recording(keeper->program, keeper->wait_status, &keeper->hooks);
-        run_hooks_advise(&keeper->chosen_hooks);
+        explain_no_recording(keeper->program, keeper->wait_status, &keeper->hooks,
+                             keeper->chosen_hooks.count);
         if (keeper->is_output_new)
             rmdir(pmtap_settings.output);
     }
+    if (!keeper->alive && !keeper->problems)
+        run_hooks_explain_silence(&keeper->chosen_hooks, keeper->program, keeper->tree);
 }
 
 static void *keep(void *argument)
