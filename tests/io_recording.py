@@ -46,7 +46,7 @@ class IoProcess(_Process):
         super().__init__(**{"run_id": "job", "ticks": 1, **description})
         self.bytes_read, self.step_ticks = collections.Counter(), []
         self.main = IoThread(self, Clock(), totals=self.totals)
-        self.string("io")
+        self.define(3, "hook.io", "on")
 
     def finish(self):
         super().finish()

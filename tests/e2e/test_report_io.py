@@ -1,6 +1,8 @@
 """What a report says of files, of request sizes, and of the I/O that compute does not hide."""
 
+import bindings
 import pytest
+from harness import plain_build_only
 from io_recording import MMAP, MS, URING, IoProcess, add_file
 from message_recording import receive, send
 from recording import Recording
@@ -112,10 +114,10 @@ def test_unseen_transfers_are_never_zero(job, path, way, word):
     assert table(job, "files")[0]["bytes_written"] == ""
 
 
-@pytest.mark.parametrize("size, ms, is_named", [(16, 100, True), (16, 10, False), (4096, 100, False)])
+@pytest.mark.parametrize("size, ms, is_named", [(16, 100, 1), (16, 10, 0), (4096, 100, 0)])
 def test_tiny_requests_are_named_when_they_matter(job, size, ms, is_named):
     write(job, add_file(Recording(), "/log", writes=[size] * 2000, write_ms=ms))
-    finding = "Tiny requests take 100 ms: 2000 calls move 16 B each on average, most of all with /log"
+    finding = "take 100 ms: 2000 calls move 16 B each on average, most of all with /log."
     assert (finding in words(job)) == ("Tiny" in words(job)) == is_named
 
 
@@ -180,6 +182,22 @@ def test_each_rank_has_its_own_workers(job):
     assert "step 1 100 ms 30.0 ms 20.0 ms 20.0 30.0 ms, rank 1" in words(job)
 
 
+@pytest.mark.parametrize("start, status", [(400, "measured"), (200, "estimated")])
+def test_the_processes_of_one_pmtap_run_are_workers(job, start, status):
+    first, second = trainer(tree="run"), IoProcess(tree="run")
+    second.main.spend("forward", start + 50, start + 100).step(start, start + 100)
+    write(job, first, second, worker((0, 10), (440, 460), ancestors="", tree="run"))
+    assert unhidden(job) == [20 if start == 400 else 10, 0, 0]
+    assert steps_of(job)["status"] == status
+
+
+def test_a_worker_without_a_timeline_is_a_doubt(job):
+    blind = worker((0, 10))
+    blind.has_timeline = False
+    write(job, trainer(process="trainer"), blind)
+    assert unhidden(job) == [0, 0, 0] and "not on the timeline" in steps_of(job)["reason"]
+
+
 def test_steps_need_a_timeline(job):
     write(job, trainer(process="trainer"), worker((0, 10)))
     steps = steps_of(job, "--no-timeline")
@@ -201,3 +219,29 @@ def test_steps_without_regions_are_an_estimate(job):
     process.main.read(0, 10).step(0, 100)
     write(job, process)
     assert unhidden(job) == [10] and "no region" in steps_of(job)["reason"]
+
+
+LOADER = """import multiprocessing, pmtap, sys
+def read(size):
+    with open("data", "rb", buffering=0) as file:
+        return len(file.read(size))
+if __name__ == "__main__":
+    with multiprocessing.get_context(sys.argv[1]).Pool(1) as pool:
+        for _ in pmtap.iterate(map(pool.apply, [read] * 4, [(2**20,)] * 4), "batch", step=True):
+            with pmtap.region("forward"):
+                pass
+        pool.close()
+        pool.join()
+"""
+
+
+@plain_build_only  # the interpreter has no sanitizer
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_real_loader_that_is_waited_for_hides_nothing(job, method):
+    (job.dir / "data").write_bytes(bytes(2**20))
+    (job.dir / "app.py").write_text(LOADER)
+    job.pmtap("run", "--hook", "io", "-o", job.out, "--", *bindings.python(), "app.py", method)
+    (run,) = job.report()["runs"]
+    assert by_path(run)[str(job.dir / "data")]["bytes_read"] == 4 * 2**20
+    _, *later = run["io"]["steps"]["each"]
+    assert [0 < step["unhidden_ns"] == step["io_ns"] for step in later] == [True] * 3

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* A window opens and closes a moment after the step does. */
+/* Of a step. A window opens a moment after its step, and quick calls are only in the totals. */
 #define MOST_UNSEEN 0.01
 
 /* A process that takes steps, with its workers. */
@@ -18,7 +18,8 @@ static bool works_for(const struct recording *worker, const struct recording *he
 {
     if (!text_equal(worker->host, head->host))
         return false;
-    bool found = worker == head || head->rank != NO_RANK;
+    bool found = worker == head || head->rank != NO_RANK ||
+                 (head->tree.length && text_equal(worker->tree, head->tree));
     for (struct text rest = worker->ancestors; rest.length && head->identity.length && !found;)
         found = text_equal(text_split(&rest, ' '), head->identity);
     return found;
@@ -65,19 +66,34 @@ static void add_step(struct io_steps *steps, const struct family *family, struct
     add_to(&steps->items[map_get(&steps->by_number, step.number) - 1], &found);
 }
 
+static bool step_at_once(const struct io_trace *one, const struct io_trace *other)
+{
+    return one != other && other->step_count &&
+           one->steps->stretch.begin < other->steps[other->step_count - 1].stretch.end &&
+           other->steps->stretch.begin < one->steps[one->step_count - 1].stretch.end;
+}
+
 static void add_family(struct io_steps *steps, const struct io_trace *head, bool *is_taken)
 {
     struct family family = {.head = head};
+    double missing_ns = 0, steps_ns = 0;
     for (size_t i = 0; i < steps->held_count; i++) {
         const struct io_trace *member = &steps->held[i];
         if (!works_for(member->recording, head->recording))
             continue;
-        is_taken[i] = true;
+        if (step_at_once(head, member)) {
+            is_taken[i] = true;
+            steps->doubt = "several processes take steps at once, and all but the first are "
+                           "taken for its workers";
+        }
         stretches_add_all(&family.calls, &member->calls);
         if (member->has_calls)
             stretches_add_all(&family.unseen, &member->unseen);
-        family.lacks_calls |= member->lacks_calls;
+        missing_ns += (double)member->missing_ns;
     }
+    for (size_t i = 0; i < head->step_count; i++)
+        steps_ns += (double)stretch_ns(head->steps[i].stretch);
+    family.lacks_calls = missing_ns > MOST_UNSEEN * steps_ns;
     stretches_settle(&family.calls);
     stretches_settle(&family.unseen);
     stretches_add_all(&family.unhidden, &family.calls);
@@ -98,7 +114,6 @@ static void drop_held(struct io_steps *steps)
     steps->held_count = 0;
 }
 
-/* A parent comes before its workers, so any steps of theirs are passed over. */
 static void add_held(struct io_steps *steps)
 {
     bool *is_taken = allocate(steps->held_count, sizeof *is_taken);

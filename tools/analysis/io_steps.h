@@ -1,5 +1,6 @@
 /* For each step, the I/O time that compute does not hide. A process that takes steps is joined
- * with its workers: the other processes of its rank or, without ranks, its descendants. */
+ * with its workers: the other processes of its rank or, without ranks, those of its `pmtap run` or
+ * its descendants. */
 #ifndef PMTAP_ANALYSIS_IO_STEPS_H
 #define PMTAP_ANALYSIS_IO_STEPS_H
 

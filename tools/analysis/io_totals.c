@@ -86,9 +86,14 @@ static void add_file(struct io_files *files, const struct profile_file *file,
         io_use_add(use_of(&files->uses, names_add(&files->paths, file->path)), &use);
 }
 
+bool had_io_hook(const struct profile *profile)
+{
+    return profile->file_count || profile_property(profile, "hook.io").length;
+}
+
 struct io_files io_files_of(const struct profile *profile)
 {
-    struct io_files files = {.is_recorded = profile->file_count > 0};
+    struct io_files files = {.is_recorded = had_io_hook(profile)};
     uint32_t unseen = 0;
     for (size_t i = 0; i < profile->file_count; i++) {
         add_file(&files, &profile->files[i], &profile->scale);

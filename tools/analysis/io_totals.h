@@ -31,6 +31,8 @@ struct io_files {
     uint64_t sizes[DIRECTIONS][PMTAP_SIZE_CLASSES]; /* calls */
 };
 
+bool had_io_hook(const struct profile *profile);
+
 /* Sorted. What a process did unseen with no file known may concern any of its files. */
 struct io_files io_files_of(const struct profile *profile);
 

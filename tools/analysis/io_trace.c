@@ -1,6 +1,6 @@
 #include "analysis/io_trace.h"
 
-#include "analysis/series.h"
+#include "analysis/io_totals.h"
 #include "reader/memory.h"
 
 #include <ctype.h>
@@ -9,7 +9,6 @@
 #include <strings.h>
 
 #define WAITING_TAG "waits"
-#define LEAST_SHOWN 0.95 /* of the time in calls */
 
 struct thread_trace {
     struct stretches regions, idle; /* idle: in a library's call, or in a region that waits */
@@ -178,7 +177,7 @@ static void settle(struct trace_reader *reader)
     stretches_settle(&trace->unseen);
 }
 
-static void read_timeline(struct io_trace *trace, const struct call_tree *tree, uint64_t calls_ns)
+static void read_timeline(struct io_trace *trace, const struct call_tree *tree)
 {
     const struct profile *profile = tree->profile;
     struct trace_reader reader = {trace, tree, profile->steps.count > 0,
@@ -194,20 +193,11 @@ static void read_timeline(struct io_trace *trace, const struct call_tree *tree, 
     recording_close_timeline(&input);
     add_phases(&reader, outcome.end_ns);
     settle(&reader);
-    trace->lacks_calls =
-        !trace->unseen.count && (double)reader.shown_ns < LEAST_SHOWN * (double)calls_ns;
+    trace->missing_ns =
+        trace->unseen.count ? 0 : capped_difference(trace->missing_ns, reader.shown_ns);
     free(reader.is_idle);
     free(reader.threads);
     free(reader.phases);
-}
-
-/* The hook names its library even in a process that leaves all I/O to its workers. */
-static bool may_have_hook(const struct profile *profile)
-{
-    for (size_t i = 0; i < profile->string_count; i++)
-        if (text_is(profile->strings[i], IO_LIBRARY))
-            return true;
-    return false;
 }
 
 struct io_trace io_trace_of(const struct recording *recording, const struct call_tree *tree,
@@ -220,17 +210,17 @@ struct io_trace io_trace_of(const struct recording *recording, const struct call
         trace.has_calls |= tree->nodes[i].is_io_call;
         ticks = capped_sum(ticks, tree->nodes[i].is_io_call ? profile->regions[i].ticks : 0);
     }
-    trace.lacks_calls = trace.has_calls;
+    trace.missing_ns = ticks_duration_ns(&profile->scale, ticks);
     if (!profile->process.has_timeline ||
-        !(trace.has_calls || (profile->steps.count && may_have_hook(profile))))
+        !(trace.has_calls || (profile->steps.count && had_io_hook(profile))))
         return trace;
     if (!notes_are_given(notes))
-        read_timeline(&trace, tree, ticks_duration_ns(&profile->scale, ticks));
+        read_timeline(&trace, tree);
     NOTE_ITEMS(notes, trace.calls.items, trace.calls.count);
     NOTE_ITEMS(notes, trace.computing.items, trace.computing.count);
     NOTE_ITEMS(notes, trace.unseen.items, trace.unseen.count);
     NOTE_ITEMS(notes, trace.steps, trace.step_count);
-    NOTE(notes, trace.lacks_calls);
+    NOTE(notes, trace.missing_ns);
     return trace;
 }
 

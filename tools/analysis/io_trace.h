@@ -17,8 +17,8 @@ struct io_trace {
         struct stretch stretch;
     } * steps;
     size_t step_count;
-    bool has_calls;   /* in its totals */
-    bool lacks_calls; /* the timeline has notably less of them, and `unseen` does not say when */
+    uint64_t missing_ns; /* in calls that the timeline lacks, where `unseen` does not say when */
+    bool has_calls;      /* in its totals */
 };
 
 /* Reads the timeline only of a process that has I/O calls, or steps and the hook. */

@@ -109,7 +109,8 @@ static void write_uses(const struct page *page, struct io_sheet sheet, const cha
         names_add(sheet.notes,
                   text_of("I/O is summed over threads and processes. read at, written at = bytes "
                           "over the time in the calls that moved them; calls and time also have "
-                          "open, fsync and the like."));
+                          "open, fsync and the like. Looking up other names, as with readdir, "
+                          "counts for no file."));
     }
     table_finish(&sheet.table, page);
 }
@@ -128,7 +129,7 @@ static struct figure class_figure(unsigned size)
 {
     struct figure least = size_figure(size_class_least(size));
     if (!size)
-        return figure_format("%s", "nothing moved");
+        return figure_format("%s", "0 (at the end, or failed)");
     if (size + 1 == PMTAP_SIZE_CLASSES)
         return figure_format("%s or more", least.text);
     return figure_format("%s to under %s", least.text,

@@ -66,9 +66,10 @@ void write_io_steps(const struct page *page, const struct survey *survey, struct
     bool has_ranks = steps->items[worst].ranks > 1;
     bool shows_each = page->shows_all || steps->count <= FEW_STEPS;
     for (size_t i = 0; i < steps->count; i++) {
-        const char *remark = i < first_usual(steps)      ? ", with start-up"
-                             : i == worst && !shows_each ? ", the worst"
-                                                         : "";
+        const char *remark = i < first_usual(steps) ? ", with start-up"
+                             : i == worst && !shows_each && steps->items[i].unhidden_ns
+                                 ? ", the worst"
+                                 : "";
         if (shows_each || *remark)
             add_step(&table, steps,
                      figure_format("step %" PRIu64 "%s", steps->items[i].number, remark),
@@ -80,9 +81,10 @@ void write_io_steps(const struct page *page, const struct survey *survey, struct
                  usual_steps(steps), has_ranks, notes);
     if (!shows_each)
         names_add(notes, text_of(FOLDED_NOTE));
-    names_add(notes, text_of("unhidden = some thread or worker is in an I/O call, and nothing "
-                             "computes. Computing = a kernel runs, or the loop is in a region that "
-                             "is not named or tagged as a wait, load or fetch."));
+    names_add(notes,
+              text_of("unhidden = some thread or worker is in an I/O call while nothing computes: "
+                      "no kernel runs, and the loop is in a call, outside regions, or in one that "
+                      "waits (a loader's, or one named wait, load or fetch)."));
     putc('\n', page->out);
     table_finish(&table, page);
 }
