@@ -14,6 +14,7 @@ import pytest
 from harness import PMTAP, missing, plain_build_only
 from recording import DELTA, Recording
 from sampled_recording import PERIOD, Module, SampledProcess, build, folded, output_of
+from test_docs import first_block
 
 SOURCE = """
 static int hidden(int x) { return x * x + 1; }
@@ -116,17 +117,24 @@ def test_absence_has_a_reason(job, code):
     SampledProcess().stacks(code.at("main")).write(job.out)
     assert "was not read" in sampling(job, "--no-timeline")["reason"]
     shutil.rmtree(job.out)
-    process = SampledProcess(dropped=9)
-    process.has_timeline = False
-    process.write(job.out)
-    found = sampling(job)
-    assert (found["status"], found["taken"]) == ("absent", 9) and "functions" not in found
-    assert "No hot functions: stacks are kept on the timeline, which was off" in text(job)
-    shutil.rmtree(job.out)
-    process = Recording()
+    process = Recording(rank=0, size=2, run_id="job")
     process.metric("samples", kind=DELTA, by="sample", status=-1, reason="denied")
     process.write(job.out)
     assert sampling(job) == {"status": "absent", "reason": "denied", "taken": None, "lost": None}
+    assert "No hot functions: denied." in text(job)
+    SampledProcess(rank=1, size=2, run_id="job").stacks(code.at("main")).write(job.out)
+    assert job.report()["warnings"] == ["some processes took no stack samples: denied"]
+
+
+def test_without_a_timeline_the_functions_are_absent(job, perf):
+    job.script("pairs 1", backends="sample", timeline="off")
+    found = sampling(job)
+    assert found["status"] == "absent" and "timeline" in found["reason"]
+
+
+def test_a_few_lost_samples_are_no_warning(job, code):
+    SampledProcess(lost=1).stacks(code.at("main"), count=60).write(job.out)
+    assert not job.report()["warnings"] and "1 more was lost." in text(job)
 
 
 def test_stacks_leave_a_trace_as_it_was(job, code):
@@ -247,3 +255,11 @@ def test_optimised_code_with_a_library_that_is_loaded_late(job, code, perf, dema
     hottest, second = sampling(job)["functions"][:2]
     assert (hottest["name"], second["name"], second["module"]) == (forces, "late", str(late))
     assert {stack[-2] for stack in folded(job) if stack[-1] in (forces, "late")} == {"main"}
+
+
+@plain_build_only  # The hook is preloaded into a program without the sanitizer's runtime.
+def test_the_example_of_the_manual(job, code, perf):
+    path = f"{PMTAP.parent}:{os.environ['PATH']}"
+    result = job.run("sh", "-ec", first_block("docs/sampling.md", "sh"), env={"PATH": path})
+    assert re.search(r"^compare .* sort$", result.stdout, re.MULTILINE)
+    assert re.search(r";main;.*;compare \d+$", (job.dir / "sort.folded").read_text(), re.MULTILINE)

@@ -20,15 +20,13 @@
 
 #define LIBRARY "libdw.so.1"
 #define DEBUG_DIRECTORY "/usr/lib/debug"
-#define EACH_FUNCTION(X)                                                                   \
-    X(elf_version)                                                                         \
-    X(elf_begin)                                                                           \
-    X(elf_end)                                                                             \
-    X(elf_getphdrnum)                                                                      \
-    X(elf_getdata_rawchunk)                                                                \
+
+/* clang-format off */
+#define EACH_FUNCTION(X) \
+    X(elf_version) X(elf_begin) X(elf_end) X(elf_getphdrnum) X(elf_getdata_rawchunk) \
     X(gelf_getphdr) X(dwelf_elf_gnu_build_id) X(dwfl_begin) X(dwfl_end) X(dwfl_report_elf) \
-        X(dwfl_report_end) X(dwfl_module_getelf) X(dwfl_module_getsymtab)                  \
-            X(dwfl_module_getsym_info)
+    X(dwfl_report_end) X(dwfl_module_getelf) X(dwfl_module_getsymtab) X(dwfl_module_getsym_info)
+/* clang-format on */
 
 /* Loaded on demand, so that the command runs on nodes that lack it. It brings libelf along. */
 static struct {

@@ -8,6 +8,9 @@
 
 enum { NAMED_FILES = 5 };
 
+/* Every new thread loses a few samples before it is found. */
+#define NOTABLE_LOSS 0.02
+
 void weight_add(struct weight *into, struct weight more)
 {
     into->samples = capped_sum(into->samples, more.samples);
@@ -79,7 +82,6 @@ void sampling_add(struct sampling *sampling, const struct stack_samples *samples
         return;
     const struct profile *profile = calls->profile;
     sampling->processes++;
-    sampling->without_timeline += !profile->process.has_timeline;
     if (samples->failure.length && !sampling->failure)
         sampling->failure = names_add(&calls->dictionary->names, samples->failure);
     /* A killed process's totals may be older than its timeline. */
@@ -110,9 +112,7 @@ char *sampling_absence(const struct sampling *sampling, const struct dictionary 
     if (sampling->failure && !sampling->taken)
         return text_printable(names_text(&dictionary->names, sampling->failure));
     const char *reason = "no sample fell into the selection";
-    if (sampling->without_timeline == sampling->processes)
-        reason = "stacks are kept on the timeline, which was off (see timeline and timeline_ranks)";
-    else if (!sampling->taken)
+    if (!sampling->taken)
         reason = "the program used too little CPU time to be sampled";
     else if (!was_read)
         reason = "stacks are on the timeline, which was not read";
@@ -141,9 +141,15 @@ static void warn_of_files(const struct sampling *sampling, struct lines *warning
     names_free(&files);
 }
 
-void sampling_warn(const struct sampling *sampling, struct lines *warnings)
+void sampling_warn(const struct sampling *sampling, const struct dictionary *dictionary,
+                   struct lines *warnings)
 {
-    if (sampling->lost)
+    if (sampling->failure && sampling->stack_count) {
+        char *reason = text_printable(names_text(&dictionary->names, sampling->failure));
+        lines_add(warnings, "some processes took no stack samples: %s", reason);
+        free(reason);
+    }
+    if ((double)sampling->lost > NOTABLE_LOSS * (double)sampling->taken)
         lines_add(warnings,
                   "stack samples that were lost: %" PRIu64
                   "; the CPU times of functions are too low",
@@ -153,11 +159,6 @@ void sampling_warn(const struct sampling *sampling, struct lines *warnings)
                   "stack samples missing from the timeline: %" PRIu64 " of %" PRIu64
                   "; the CPU times of functions are too low (see buffer_size and max_file_size)",
                   sampling->dropped, sampling->taken);
-    if (sampling->without_timeline && sampling->stack_count)
-        lines_add(warnings,
-                  "processes whose functions are left out for lack of a timeline: %u of %u (see "
-                  "timeline and timeline_ranks)",
-                  sampling->without_timeline, sampling->processes);
     if (sampling->lacks_regions && sampling->stack_count)
         lines_add(warnings, "%s",
                   "stack samples in regions that are not on the timeline count for their parents");

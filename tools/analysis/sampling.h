@@ -13,9 +13,8 @@ void weight_add(struct weight *into, struct weight more);
 
 /* Starts zeroed. */
 struct sampling {
-    uint32_t processes;        /* that have the sample backend */
-    uint32_t without_timeline; /* of those */
-    uint32_t failure;          /* why one of them could not sample, in the run's names */
+    uint32_t processes; /* that have the sample backend */
+    uint32_t failure;   /* why one of them could not sample, in the run's names */
     uint64_t taken, lost;
     uint64_t dropped;   /* were taken, and are missing from a timeline that was read */
     bool lacks_regions; /* some that have samples may be missing from the timeline */
@@ -45,7 +44,8 @@ char *sampling_absence(const struct sampling *sampling, const struct dictionary 
                        bool was_read);
 
 /* Of samples that are missing, and of files that give no names. */
-void sampling_warn(const struct sampling *sampling, struct lines *warnings);
+void sampling_warn(const struct sampling *sampling, const struct dictionary *dictionary,
+                   struct lines *warnings);
 
 /* Functions of the whole selection, or of each region without its children. */
 enum hot_grouping { HOT_IN_ALL, HOT_BY_PATH, HOT_BY_NAME };

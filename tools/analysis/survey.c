@@ -207,7 +207,7 @@ static void conclude(struct survey *survey)
                      !survey->run->left_out && survey->run->ranks >= survey->run->size);
     survey_add_warnings(survey);
     if (survey->wanted & WANT_SAMPLES)
-        sampling_warn(&survey->sampling, &survey->warnings);
+        sampling_warn(&survey->sampling, &survey->dictionary, &survey->warnings);
     if (survey->wanted & WANT_WAITING)
         communication_find(survey);
 }

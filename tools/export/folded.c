@@ -66,6 +66,12 @@ static uint32_t frame_name(struct flames *flames, struct text name)
     return number;
 }
 
+static void flames_free(struct flames *flames)
+{
+    dictionary_free(&flames->frames);
+    free(flames->ns);
+}
+
 static void add_time(struct flames *flames, uint32_t path, uint64_t ns)
 {
     while (flames->count <= path)
@@ -205,7 +211,7 @@ static void add_run(struct folding *folding, const struct run *run, const char *
     }
     add_regions(&folding->regions, &totals, &survey.dictionary);
     add_sampled(&folding->sampled, &sampling, &survey.dictionary);
-    sampling_warn(&sampling, &survey.warnings);
+    sampling_warn(&sampling, &survey.dictionary, &survey.warnings);
     char *absence = sampling_absence(&sampling, &survey.dictionary, true);
     if (absence && !folding->with_stacks)
         lines_add(&survey.warnings, "no sampled stacks: %s", absence);
@@ -258,17 +264,14 @@ const char *folded_write(FILE *out, struct catalog *catalog, const struct placem
                          const struct perfetto_options *options, const char *root)
 {
     struct folding folding = {catalog, places, .options = options};
-    struct flames *both[] = {&folding.sampled, &folding.regions};
-    for (size_t i = 0; i < COUNT_OF(both); i++)
-        dictionary_init(&both[i]->frames, NULL);
+    dictionary_init(&folding.sampled.frames, NULL);
+    dictionary_init(&folding.regions.frames, NULL);
     for (size_t i = 0; i < catalog->run_count; i++)
         add_run(&folding, &catalog->runs[i], root);
     warn_of_omissions(&folding);
     const struct flames *chosen = folding.with_stacks ? &folding.sampled : &folding.regions;
     write_lines(out, chosen);
-    for (size_t i = 0; i < COUNT_OF(both); i++) {
-        dictionary_free(&both[i]->frames);
-        free(both[i]->ns);
-    }
+    flames_free(&folding.sampled);
+    flames_free(&folding.regions);
     return chosen->has_time ? NULL : why_nothing(&folding);
 }

@@ -133,6 +133,9 @@ static void write_legend(const struct page *page, const struct survey *survey)
                                survey->ranks > 1         ? " and ranks"
                                : sampling->processes > 1 ? " and processes"
                                                          : "");
+    if (sampling->lost)
+        string_append(&line, " %s lost.",
+                      figure_counted(sampling->lost, "more was", "more were").text);
     string_append(&line, " %%total includes what a function calls");
     if (sampling->cut)
         string_append(&line, ", and is too low for the outer callers of %s cut short",
