@@ -156,7 +156,7 @@ def test_a_program_without_mpi_keeps_its_preload_and_leaves_nothing(job):
     command = (*hooked(job), *hooked(job), "printenv", "LD_PRELOAD")
     result = job.run(*command, env={"LD_PRELOAD": "libm.so.6"})
     assert result.stdout == f"libm.so.6:{HOOK}\n"
-    assert "hook mpi records a process once it calls a shared MPI library" in result.stderr
+    assert "hook mpi saw nothing: it records a process that calls a shared MPI" in result.stderr
     assert not job.out.exists()
 
 

@@ -19,7 +19,8 @@ static const char usage[] =
     "  -c, --config FILE    read settings from FILE\n"
     "  -o, --output DIR     put recordings in DIR (pmtap-out)\n"
     "  -s, --set KEY=VALUE  one setting, such as -s cpu.events=cycles; beats files and variables\n"
-    "      --hook NAME,...  record a library's calls in a program as it is: mpi\n"
+    "      --hook NAME,...  record a program as it is: sample, io, mpi, nvtx, roctx, mstx,\n"
+    "                       kokkos or ompt\n"
     "  -q, --quiet          print no summary\n";
 
 struct request {

@@ -1,13 +1,30 @@
 #include "hook.h"
 
 #include <errno.h>
+#include <link.h>
 #include <pmtap_hook.h>
 #include <stdio.h>
+#include <sys/auxv.h>
+
+/* A static program can load a hook, but with a second C library, in which starting a thread
+ * crashes. This turns off only the hook's own copy of the core. */
+static __attribute__((constructor)) void stay_out_of_static_program(void)
+{
+    int saved_errno = errno;
+    const ElfW(Phdr) *parts = (const void *)getauxval(AT_PHDR);
+    bool has_loader = false;
+    for (size_t i = 0; parts && i < getauxval(AT_PHNUM); i++)
+        has_loader |= parts[i].p_type == PT_INTERP;
+    if (!has_loader)
+        pmtap_is_off = 1;
+    errno = saved_errno;
+}
 
 void hook_note_use(void)
 {
     static atomic_bool is_noted;
-    if (!atomic_load_explicit(&is_noted, memory_order_relaxed) && !atomic_exchange(&is_noted, true))
+    if (!atomic_load_explicit(&is_noted, memory_order_relaxed) && !hook_is_off() &&
+        !atomic_exchange(&is_noted, true))
         pmtap_region(hook_name);
 }
 
@@ -17,7 +34,8 @@ void hook_warn(const char *text)
     int saved_errno = errno;
     snprintf(line, sizeof line, "hook %s: %s", hook_name, text);
     hook_note_use();
-    if (pmtap_hook_ticks()) /* which starts the recording, if this is the first event */
+    /* Asking for the time starts the recording, if this is the first event. */
+    if (!hook_is_off() && pmtap_hook_ticks())
         pmtap_hook_warn(line);
     errno = saved_errno;
 }

@@ -16,6 +16,12 @@
 /* As given to --hook. Each hook defines it. */
 extern const char hook_name[];
 
+/* Then the core must be asked for no names. */
+static inline bool hook_is_off(void)
+{
+    return __atomic_load_n(&pmtap_is_off, __ATOMIC_RELAXED);
+}
+
 /* Leaves the hook's name in the recording, by which pmtap run knows that it saw something. */
 void hook_note_use(void);
 

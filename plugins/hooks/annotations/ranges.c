@@ -87,8 +87,7 @@ int range_push_in(const void *domain, pmtap_path context, pmtap_id region)
 
 int range_push(const void *domain, const char *name)
 {
-    bool is_off = __atomic_load_n(&pmtap_is_off, __ATOMIC_RELAXED);
-    return range_push_in(domain, 0, is_off ? 0 : pmtap_region(name_or_default(name)));
+    return range_push_in(domain, 0, hook_is_off() ? 0 : pmtap_region(name_or_default(name)));
 }
 
 static void leave(const struct range *range)
