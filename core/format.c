@@ -66,7 +66,7 @@ uint32_t pmtap_checksum(const void *bytes, size_t length)
     return ~(uint32_t)crc;
 }
 
-void pmtap_chunk_seal(struct pmtap_chunk_header *header, const void *payload)
+__attribute__((cold)) void pmtap_chunk_seal(struct pmtap_chunk_header *header, const void *payload)
 {
     header->sync = PMTAP_CHUNK_SYNC;
     header->payload_checksum =

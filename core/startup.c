@@ -63,6 +63,8 @@ static void add_properties(void)
     add_text("clock", plan.clock);
     add_text("run_id", run_id());
     add_text("arena", arena_file.path);
+    if (pmtap_load(&pmtap_recorder.wants_files))
+        add_text("hook.io", "on");
     const struct pmtap_setting *setting;
     for (size_t i = 0; (setting = pmtap_config_at(i)); i++) {
         if (pmtap_config_find("", setting->key) == setting)

@@ -38,7 +38,8 @@ TARGETS = {
     "io-script": ["at most 2 x"],
     "python": ["at most 2 x"] * 5,
 }
-SIGNED = ("memory", "mpi-call", "lammps", "io-call", "io-loader")  # differences, which noise can take below zero
+# Differences, which noise can take below zero.
+SIGNED = ("memory", "mpi-call", "lammps", "io-call", "io-loader")
 
 
 def quick(job, *cases, build=BUILD, status=0):

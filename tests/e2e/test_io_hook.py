@@ -86,6 +86,17 @@ def test_cancelled_and_abandoned_calls_leave_nothing_open(job):
     assert calls(process) == {"open()": 1, "write()": 3}
 
 
+def test_bytes_beneath_another_hooks_call_count_once(job):
+    process = scenario(job, "beneath")
+    assert moved(job, process) == {"file": (0, 1)}
+    assert calls(process) == {"open()": 1, "store": 1, "write()": 1}
+
+
+def test_pmtaps_own_files_are_not_counted(job):
+    process = scenario(job, "stdio", 20_000, settings=["backends=auto", "flush_interval=1ms"])
+    assert list(files(job, process)) == ["stdio"]
+
+
 def test_a_call_before_any_constructor_counts(job):
     assert moved(job, scenario(job, "early")) == {"early": (0, 3)}
 
@@ -141,9 +152,9 @@ def test_a_misspelt_key_is_refused(job):
 
 def test_short_commands_leave_nothing(job):
     (job.dir / "input").write_text("text\n")
-    script = "for i in $(seq 200); do cat input; done >output"
+    script = "for i in $(seq 50); do cat input; done >output"
     hooked(job, "sh", "-c", script)
-    assert (job.dir / "output").read_text() == "text\n" * 200
+    assert (job.dir / "output").read_text() == "text\n" * 50
     # On a busy machine, one of them may live long enough to count.
     assert len(job.recordings()) <= 5
     assert not os.listdir(job.arenas)

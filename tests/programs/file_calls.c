@@ -2,7 +2,7 @@
 #include <aio.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <pmtap.h>
+#include <pmtap_hook.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -230,6 +230,20 @@ static void unseen(void)
     CHECK(syscall(SYS_io_uring_setup, 0, NULL) < 0);
 }
 
+/* As MPI-IO does beneath the mpi hook. */
+static void beneath(void)
+{
+    int fd = create("file");
+    pmtap_hook_call call = {.size = sizeof call,
+                            .region = pmtap_region("store"),
+                            .library = pmtap_region("other"),
+                            .bytes_out = 100};
+    pmtap_hook_enter(call.region, 0);
+    put(fd, 100);
+    pmtap_hook_leave(&call);
+    put(fd, 1);
+}
+
 /* It runs before any library's constructor. */
 static void write_early(int argc, char **argv)
 {
@@ -258,6 +272,7 @@ int main(int argc, char **argv)
                      {"many", many},
                      {"interruptions", interruptions},
                      {"unseen", unseen},
+                     {"beneath", beneath},
                      {"early", early}};
     count = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {

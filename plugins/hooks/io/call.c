@@ -92,7 +92,9 @@ static COLD void add_copy(const struct call *call, uint64_t ticks)
 
 static COLD pmtap_id name(struct function *function)
 {
-    return function->region = pmtap_region(function->name);
+    pmtap_id region = pmtap_region(function->name);
+    function->region = region;
+    return region;
 }
 
 static inline uint64_t elapsed(uint64_t from, uint64_t to)

@@ -16,7 +16,7 @@ static inline pmtap_file *descriptor_peek(int descriptor)
 /* These four are for a process that admits calls, and may return IGNORED or NAMELESS. */
 pmtap_file *descriptor_look_up(int descriptor);
 pmtap_file *descriptor_opened(int descriptor, int directory, const char *path);
-pmtap_file *file_named(int directory, const char *path);
+pmtap_file *file_named(int directory, const char *given);
 
 /* The recording's file for one that may be in the early table. */
 pmtap_file *file_carried_over(pmtap_file *file, bool may_add);

@@ -32,11 +32,14 @@ struct function {
     __attribute__((visibility("default"))) type wrap_##symbol parameters __asm__(#symbol); \
     type wrap_##symbol parameters
 
-#define FUNCTION(name, symbol, traits)       \
-    static struct function function_##symbol \
-        __attribute__((section("io_functions"))) = {#symbol, #name "()", NULL, 0, traits}
+#define FUNCTION(name_, symbol_, traits_)                                                  \
+    static struct function function_##symbol_ __attribute__((section("io_functions"))) = { \
+        .symbol = #symbol_, .name = #name_ "()", .traits = (traits_)}
 
 #define NEXT(symbol) ((__typeof__(&wrap_##symbol))function_next(&function_##symbol))
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments bring their own. */
+#define FORWARD(symbol, arguments) NEXT(symbol) arguments
 
 /* For calls that come before the hook's constructor. */
 code function_find(struct function *function);

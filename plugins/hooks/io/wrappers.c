@@ -30,8 +30,8 @@ static inline int descriptor_of_list(DIR *list)
     {                                                                            \
         struct call call;                                                        \
         if (!call_begin_on(&call, &function_##symbol, descriptor))               \
-            return NEXT(symbol) arguments;                                       \
-        type result = NEXT(symbol) arguments;                                    \
+            return FORWARD(symbol, arguments);                                   \
+        type result = FORWARD(symbol, arguments);                                \
         call_end(&call, (int64_t)(bytes));                                       \
         return result;                                                           \
     }
@@ -43,8 +43,8 @@ static inline int descriptor_of_list(DIR *list)
         struct call call;                                             \
         struct function *function = &function_##symbol;               \
         if (!(begin))                                                 \
-            return NEXT(symbol) arguments;                            \
-        type result = NEXT(symbol) arguments;                         \
+            return FORWARD(symbol, arguments);                        \
+        type result = FORWARD(symbol, arguments);                     \
         end;                                                          \
         return result;                                                \
     }

@@ -20,8 +20,8 @@
         mode_t mode = flags & O_CREAT || is_unnamed ? va_arg(rest, mode_t) : 0; \
         va_end(rest);                                                           \
         if (!call_begin(&call, &function_##symbol))                             \
-            return NEXT(symbol) arguments;                                      \
-        int result = NEXT(symbol) arguments;                                    \
+            return FORWARD(symbol, arguments);                                  \
+        int result = FORWARD(symbol, arguments);                                \
         call_end_open(&call, result, directory, is_unnamed ? NULL : path);      \
         return result;                                                          \
     }
@@ -36,7 +36,7 @@ OPENS(openat64, (int fd, const char *path, int flags, ...), (fd, path, flags, mo
     FUNCTION(symbol, symbol, OTHER);                       \
     WRAPPER(int, symbol, parameters)                       \
     {                                                      \
-        int result = NEXT(symbol) arguments;               \
+        int result = FORWARD(symbol, arguments);           \
         afterwards;                                        \
         return result;                                     \
     }
@@ -137,7 +137,7 @@ __attribute__((no_sanitize("address"))) WRAPPER(long, syscall, (long number, ...
     WRAPPER(type, symbol, parameters)               \
     {                                               \
         process_settle();                           \
-        return NEXT(symbol) arguments;              \
+        return FORWARD(symbol, arguments);          \
     }
 
 LEAVES(int, execve, (const char *path, char **words, char **variables), (path, words, variables))
