@@ -73,6 +73,7 @@ def test_files_are_summed_over_processes_with_the_largest_first(job):
     ]
     cells = row(text_of(job), "/big")
     assert (cells["read"], cells["read at"], cells["written"]) == ("2.03 MB", "677 MB/s", "1.10 TB")
+    assert "calls take 1.01 s, summed over 2 processes. The file with most is /big" in words(job)
     assert "64 KiB to under 256 KiB 30 96.8" in words(job)
     assert [each["bytes_written"] for each in table(job, "files")] == ["0", "10", str(2**40)]
     assert sum(int(each["reads"]) for each in table(job, "sizes")) == 31

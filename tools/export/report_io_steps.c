@@ -103,8 +103,9 @@ static bool find_unhidden(const struct io_steps *steps, struct lines *found)
     return true;
 }
 
-static void find_longest_file(const struct io_files *files, double run_ns, struct lines *found)
+static void find_longest_file(const struct survey *survey, double run_ns, struct lines *found)
 {
+    const struct io_files *files = &survey->files;
     const struct io_use *longest = files->uses.items;
     for (size_t i = 0; i < files->uses.count; i++)
         if (io_use_ns(&files->uses.items[i]) > io_use_ns(longest))
@@ -116,7 +117,8 @@ static void find_longest_file(const struct io_files *files, double run_ns, struc
     if (files->all.processes > 1)
         string_append(&line, ", summed over %u processes", files->all.processes);
     else if (ns <= run_ns)
-        string_append(&line, ", %.0f%% of the run", 100 * ns / run_ns);
+        string_append(&line, ", %.0f%% of the %s", 100 * ns / run_ns,
+                      survey->ranks > 1 ? "time of all ranks" : "run");
     lines_add(found, "%s. The file with most is %s, with %s.", line,
               mention(names_text(&files->paths, longest->key)).text,
               figure_duration((double)io_use_ns(longest)).text);
@@ -157,7 +159,7 @@ void find_io_findings(const struct survey *survey, double run_ns, struct lines *
     double ranks_ns = run_ns * (double)larger(survey->ranks, 1);
     size_t before = found->count;
     if (!find_unhidden(&survey->io_steps, found))
-        find_longest_file(&survey->files, ranks_ns, found);
+        find_longest_file(survey, ranks_ns, found);
     /* Requests that the steps hide cost nothing. */
     if (survey->io_steps.absence || found->count > before)
         find_tiny_requests(&survey->files, ranks_ns, found);
