@@ -45,10 +45,10 @@ def sample_cost(space: Workspace) -> List[Figure]:
 
 def sample_commands(space: Workspace) -> List[Figure]:
     """A script runs an empty program 200 times and takes the wall time of that loop, 11 times bare
-    and 11 times under the hook, in turn. `sh` may use `vfork`, and `bash` uses `fork`. Only the
-    shell may leave a recording."""
+    and 11 times under the hook, in turn. `sh` may use `vfork`, and `bash` uses `fork`. Nothing may
+    be left behind."""
     count = space.size(200, 5)
-    script = 'date +%s%N; for i in $(seq "$1"); do "$0"; done; date +%s%N'
+    script = 'date +%s%N; for i in $(seq "$1"); do "$0"; done; date +%s%N; exit'
     figures = []
     for shell in ("sh", "bash"):
         command = (shell, "-c", script, space.program("empty"), count)
@@ -57,9 +57,7 @@ def sample_commands(space: Workspace) -> List[Figure]:
             for times, launcher in zip(times_ms, ([], _hook(space))):
                 begin_ns, end_ns = map(int, space.run(*launcher, *command).split())
                 times.append((end_ns - begin_ns) / 1e6)
-            expect("recordings", len(space.processes()), 1)
-            expect("arenas left", list(space.arenas.iterdir()), [])
-            shutil.rmtree(space.out)
+            expect("files left", [*space.out.glob("*"), *space.arenas.iterdir()], [])
         what = f"{count} short commands of `{shell}`, hooked over bare"
         figures.append(ratio_figure(what, times_ms[1], times_ms[0], "ms", 2))
     return figures

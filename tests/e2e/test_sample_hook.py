@@ -93,7 +93,7 @@ def test_nothing_is_sampled_during_a_pause(job):
 @pytest.mark.parametrize(
     "scenario, ms, stack",
     [
-        ("fork", 320, "forked;heavy"),  # which leaves through _exit
+        ("fork", 240, "forked;heavy"),  # which leaves through _exit
         ("exec", 100, "replaced;heavy"),
         ("orphan", 80, "worker;heavy"),  # after main's pthread_exit
         ("signal", 40, ";handler;heavy"),
@@ -130,11 +130,10 @@ def test_threads_too_brief_to_sample_are_mentioned(job):
 
 
 @preloads
-def test_a_script_leaves_its_own_recording_and_that_of_its_real_program(job):
-    script = 'for i in 1 2 3 4 5 6 7 8; do /bin/true; done; "$0" split 400; true'
+def test_a_script_leaves_only_the_recording_of_its_real_program(job):
+    script = 'for i in 1 2 3 4 5 6 7 8; do /bin/true; done; "$0" split 200; true'
     run(job, "bash", "-c", script, SAMPLED)
-    found = sorted(name for each in job.report()["processes"] for name in calls(each))
-    assert found == ["bash", "sampled"]
+    assert calls(job.process()) == {"sampled": 1}
     assert time_in(stacks(job), "main;split;light") > 0
     assert not list(job.arenas.iterdir())
 

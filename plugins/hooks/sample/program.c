@@ -56,6 +56,16 @@ static bool links_pmtap_or_mpi(void)
     return has_note || PMPI_Init;
 }
 
+/* A shell's work is its commands', and each would pay for the fork of a recording process. */
+static bool is_shell(void)
+{
+    static const char *const names[] = {"sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh", "fish"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(program_invocation_short_name, names[i]) == 0)
+            return true;
+    return false;
+}
+
 static void begin(bool is_at_once)
 {
     program.region = 0;
@@ -94,7 +104,7 @@ static void end_with_thread(void *unused)
 static int watch_main(int argc, char **argv, char **environment)
 {
     const int saved_errno = errno;
-    program.is_watched = (getenv("PMTAP_OUTPUT") || getenv("PMTAP_CONFIG")) &&
+    program.is_watched = (getenv("PMTAP_OUTPUT") || getenv("PMTAP_CONFIG")) && !is_shell() &&
                          pthread_key_create(&program.first_thread, end_with_thread) == 0;
     if (program.is_watched) {
         const char *name = program_invocation_short_name;
