@@ -130,8 +130,8 @@ static PMTAP_COLD void unfold(struct pmtap_thread *thread, uint32_t level,
 }
 
 /* Only the outer folded calls' names are kept. Deeper ones are taken to end in order. */
-static PMTAP_COLD bool close_folded(struct pmtap_thread *thread, pmtap_id name,
-                                    const struct pmtap_ending_reading *reading)
+static bool close_folded(struct pmtap_thread *thread, pmtap_id name,
+                         const struct pmtap_ending_reading *reading)
 {
     for (uint32_t level = thread->folded; level-- > 0;) {
         if (level >= PMTAP_FOLDED_NAMES || thread->folded_names[level] == name) {
