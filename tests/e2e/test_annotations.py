@@ -184,7 +184,16 @@ def test_a_program_on_libgomp_is_told_the_cure_which_works(job):
 def test_hooks_combine_and_the_silent_one_is_named(job):
     stderr = play(job, "nvtx", "push 0 a; pop", hooks="kokkos,nvtx")[1]
     assert "hook kokkos saw nothing" in stderr and calls(job.process()) == {"a": 1}
-    assert "hook nvtx saw nothing" in hooked(job, "nvtx,mstx", CLIENTS / "mstx", input="mark").stderr
+    later_run = hooked(job, "nvtx,mstx", CLIENTS / "mstx", input="mark")
+    assert "hook nvtx saw nothing" in later_run.stderr
+
+
+@plain_build_only  # a preloaded library cannot come before the sanitizer's
+def test_file_calls_land_in_an_annotated_range(job):
+    (job.dir / "calls").write_text("push 0 a\nmark 0 m\npop\n")
+    with open(job.dir / "calls") as script:
+        hooked(job, "roctx,io", CLIENTS / "roctx", stdin=script)
+    assert calls(job.process())["a/fgets()"] == 2
 
 
 @plain_build_only  # it preloads into a shell
@@ -208,6 +217,7 @@ STATIC_CLIENT = """#include <dlfcn.h>
 int main(void) {
     void *tool = dlopen(getenv("KOKKOS_TOOLS_LIBS"), RTLD_NOW);
     ((void (*)(const char *))dlsym(tool, "kokkosp_push_profile_region"))("solve");
+    ((void (*)(const char *))dlsym(tool, "kokkosp_profile_event"))("mark");
     return 3;
 }"""
 

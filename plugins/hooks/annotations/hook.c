@@ -6,8 +6,10 @@
 #include <stdio.h>
 #include <sys/auxv.h>
 
+bool hook_is_barred;
+
 /* A static program can load a hook, but with a second C library, in which starting a thread
- * crashes. This turns off only the hook's own copy of the core. */
+ * crashes. */
 static __attribute__((constructor)) void stay_out_of_static_program(void)
 {
     int saved_errno = errno;
@@ -15,8 +17,7 @@ static __attribute__((constructor)) void stay_out_of_static_program(void)
     bool has_loader = false;
     for (size_t i = 0; parts && i < getauxval(AT_PHNUM); i++)
         has_loader |= parts[i].p_type == PT_INTERP;
-    if (!has_loader)
-        pmtap_is_off = 1;
+    hook_is_barred = !has_loader;
     errno = saved_errno;
 }
 

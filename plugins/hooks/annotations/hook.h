@@ -16,10 +16,12 @@
 /* As given to --hook. Each hook defines it. */
 extern const char hook_name[];
 
-/* Then the core must be asked for no names. */
+extern bool hook_is_barred;
+
+/* Then nothing may be begun, named or marked. */
 static inline bool hook_is_off(void)
 {
-    return __atomic_load_n(&pmtap_is_off, __ATOMIC_RELAXED);
+    return hook_is_barred || __atomic_load_n(&pmtap_is_off, __ATOMIC_RELAXED);
 }
 
 /* Leaves the hook's name in the recording, by which pmtap run knows that it saw something. */

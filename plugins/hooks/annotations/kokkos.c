@@ -76,7 +76,8 @@ EXPORTED void kokkosp_begin_deep_copy(struct memory_space to, const char *to_lab
     name_add(&name, name_or_default(from_label));
     name_add(&name, " to ");
     range_push(&operations, name_add(&name, name_or_default(to_label)));
-    pmtap_count("copied bytes", (double)bytes);
+    if (!hook_is_off())
+        pmtap_count("copied bytes", (double)bytes);
 }
 
 EXPORTED void kokkosp_end_deep_copy(void)

@@ -199,5 +199,5 @@ EXPORTED struct tool *ompt_start_tool(unsigned version, const char *runtime)
 {
     static struct tool tool = {initialize, finalize, 0};
     (void)version, (void)runtime;
-    return hook_is_off() ? NULL : &tool;
+    return hook_is_barred ? NULL : &tool;
 }

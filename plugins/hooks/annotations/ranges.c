@@ -130,5 +130,6 @@ int range_pop(const void *domain)
 void range_mark(const char *text)
 {
     hook_note_use();
-    pmtap_mark(name_or_default(text));
+    if (!hook_is_off())
+        pmtap_mark(name_or_default(text));
 }

@@ -20,7 +20,8 @@ uint64_t span_start(const char *name)
                                              "recorded until some stop");
         return UNRECORDED | unrecorded_count++;
     }
-    spans[slots_place(handle)] = pmtap_span_begin(name_or_default(name));
+    spans[slots_place(handle)] =
+        hook_is_off() ? (pmtap_span){{0, 0}} : pmtap_span_begin(name_or_default(name));
     return handle;
 }
 
