@@ -3,7 +3,6 @@
 #include "spin.h"
 
 #include <dlfcn.h>
-#include <pmtap.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -11,6 +10,13 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#ifdef WITH_PMTAP
+#include <pmtap.h>
+#define IF_LINKED(call) call
+#else
+#define IF_LINKED(call) (void)0
+#endif
 
 static long milliseconds;
 static char **libraries;
@@ -46,9 +52,9 @@ KEPT void light(void)
 
 KEPT void split(void)
 {
-    PMTAP_BEGIN("three");
+    IF_LINKED(PMTAP_BEGIN("three"));
     heavy();
-    PMTAP_END("three");
+    IF_LINKED(PMTAP_END("three"));
     light();
     KEEP_FRAME();
 }
@@ -165,9 +171,9 @@ static void brief(void)
 
 static void paused(void)
 {
-    pmtap_pause();
+    IF_LINKED(pmtap_pause());
     heavy();
-    pmtap_resume();
+    IF_LINKED(pmtap_resume());
     light();
 }
 
@@ -184,7 +190,7 @@ int main(int argc, char **argv)
         if (strcmp(argv[1], scenarios[i].name) == 0) {
             milliseconds = strtol(argv[2], NULL, 10);
             libraries = argv + 3;
-            pmtap_mark(argv[1]); /* starts recording where there is no hook */
+            IF_LINKED(pmtap_mark(argv[1])); /* starts recording where there is no hook */
             scenarios[i].run();
             return 0;
         }

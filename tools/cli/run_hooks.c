@@ -25,7 +25,7 @@ static const struct hook {
      .to_build = "install Open MPI or MPICH with its headers, and ",
      .to_link = "libpmtap-openmpi.a or libpmtap-mpich.a"},
     {"io", PRELOAD, ": ", .to_record = "uses a file through the shared C library"},
-    {"sample", PRELOAD, ": ", .to_record = "is loaded by the dynamic linker",
+    {"sample", PRELOAD, ": ", .to_record = "has worked for 100 ms, and is no shell",
      .to_build = "install libunwind-dev, and ", .sees_all = true},
     {"nvtx", "NVTX_INJECTION64_PATH", "",
      .to_record = "makes an NVTX range or mark, which many libraries do only when asked to"},
