@@ -8,6 +8,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* The same on all CPUs, and missing from older headers. */
+enum { SYSCALL_IO_URING_SETUP = 425, SYSCALL_CLOSE_RANGE = 436 };
+
 /* The path of O_TMPFILE is a directory's. */
 #define OPENS(symbol, parameters, arguments, directory)                         \
     FUNCTION(open, symbol, OTHER);                                              \
@@ -109,11 +112,11 @@ static void notice_system_call(long number, const long *words)
 {
     if (number == SYS_io_submit && process_admits())
         call_note_unseen(PMTAP_UNSEEN_AIO);
-    else if (number == SYS_io_uring_setup && process_admits())
+    else if (number == SYSCALL_IO_URING_SETUP && process_admits())
         call_note_unseen(PMTAP_UNSEEN_URING);
     else if (number == SYS_close && pmtap_hook_files())
         descriptor_forget((int)words[0]);
-    else if (number == SYS_close_range && !words[2])
+    else if (number == SYSCALL_CLOSE_RANGE && !words[2])
         descriptors_forget((unsigned)words[0], (unsigned)words[1]);
 }
 
