@@ -6,7 +6,7 @@ from typing import List
 
 from figures import Figure, Invalid, Skipped, expect, number
 from rounds import ratio_figure
-from workspace import Word, Workspace
+from workspace import Word, Workspace, words
 
 
 def _hook(space: Workspace) -> List[Word]:
@@ -51,10 +51,11 @@ def sample_commands(space: Workspace) -> List[Figure]:
     script = 'date +%s%N; for i in $(seq "$1"); do "$0"; done; date +%s%N; exit'
     figures = []
     for shell in ("sh", "bash"):
-        command = (shell, "-c", script, space.program("empty"), count)
+        command = words([shell, "-c", script, space.program("empty"), count])
+        launchers: List[List[Word]] = [[], _hook(space)]
         times_ms: List[List[float]] = [[], []]
         for _ in range(space.size(11, 2)):
-            for times, launcher in zip(times_ms, ([], _hook(space))):
+            for times, launcher in zip(times_ms, launchers):
                 begin_ns, end_ns = map(int, space.run(*launcher, *command).split())
                 times.append((end_ns - begin_ns) / 1e6)
             expect("files left", [*space.out.glob("*"), *space.arenas.iterdir()], [])
