@@ -36,10 +36,12 @@ TARGETS = {
     "io-call": ["at most 5 x"] * 2,
     "io-loader": ["at most 1 %"] * 2,
     "io-script": ["at most 2 x"],
+    "sample-cost": ["at most 1.02 x", "at most 3 points"],
+    "sample-commands": ["at most 2 x"] * 2,
     "python": ["at most 2 x"] * 5,
 }
-# Differences, which noise can take below zero.
-SIGNED = ("memory", "mpi-call", "lammps", "io-call", "io-loader")
+# Differences, which noise can take to zero or below.
+SIGNED = ("memory", "mpi-call", "lammps", "io-call", "io-loader", "sample-cost")
 
 
 def quick(job, *cases, build=BUILD, status=0):
