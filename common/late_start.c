@@ -13,9 +13,13 @@ static bool is_on(const char *value)
     return false;
 }
 
+bool late_start_is_waived(void)
+{
+    return is_on(secure_getenv(LATE_START_SETTING));
+}
+
 bool late_start_applies(void)
 {
     const char *runner = secure_getenv(LATE_START_PARENT);
-    return !is_on(secure_getenv(LATE_START_SETTING)) &&
-           !(runner && strtol(runner, NULL, 10) == getppid());
+    return !late_start_is_waived() && !(runner && strtol(runner, NULL, 10) == getppid());
 }

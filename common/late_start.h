@@ -13,6 +13,9 @@
 /* A process of this age is no short command. */
 #define LATE_START_NS UINT64_C(100000000)
 
+/* Whether the user wants every process recorded, whatever that costs. */
+bool late_start_is_waived(void);
+
 /* Whether this process should wait. Ask early, while it has its first parent and environment. */
 bool late_start_applies(void);
 

@@ -55,17 +55,17 @@ def io_loader(space: Workspace) -> List[Figure]:
 
 
 def io_script(space: Workspace) -> List[Figure]:
-    """A shell runs `cat` on a small file 200 times, bare and under `pmtap run --hook io`, in each
-    of 11 rounds. The time includes `pmtap run` itself and the shell's recording."""
+    """bash runs `cat` on a small file 200 times, bare and under `pmtap run --hook io`, in each
+    of 11 rounds. The time includes `pmtap run` itself."""
     rounds, count = space.size(11, 1), space.size(200, 3)
     (space.directory / "script").write_text("cat input >/dev/null\n" * count)
     (space.directory / "input").write_text("text\n")
     bare, hooked = [], []
     for _ in range(rounds):
-        bare.append(space.timed("/bin/sh", "script")[0] / 1e6)
-        hooked.append(space.timed(*_hook(space), "/bin/sh", "script")[0] / 1e6)
+        bare.append(space.timed("/bin/bash", "script")[0] / 1e6)
+        hooked.append(space.timed(*_hook(space), "/bin/bash", "script")[0] / 1e6)
     expect("arenas left", list(space.arenas.iterdir()), [])
-    detail = f"{len(space.processes()) / rounds:g} recordings a run"
+    detail = f"{len(list(space.out.rglob('*.pmtap')))} recordings left"
     ratio = median(new / old for old, new in zip(bare, hooked))
     detail = f"{number(median(hooked))} ms against {number(median(bare))}; {detail}"
     return [Figure(f"{count} short commands, hooked over bare", ratio, "x", detail, at_most=2)]

@@ -160,6 +160,12 @@ def test_short_commands_leave_nothing(job):
     assert not os.listdir(job.arenas)
 
 
+@pytest.mark.parametrize("switch, recordings", [("off", 0), ("on", 1)])
+def test_bash_itself_is_recorded_only_on_request(job, switch, recordings):
+    hooked(job, "bash", "-c", "echo >file", settings=[f"short_commands={switch}"])
+    assert len(job.recordings()) == recordings
+
+
 def test_a_long_lived_child_is_recorded_at_its_exit(job):
     code = "os.write(os.open('x', os.O_WRONLY | os.O_CREAT), b'1')"
     code = f"import os, time\nif os.fork(): os.wait()\nelse: {code}; time.sleep(.1); os._exit(0)"

@@ -36,6 +36,16 @@ uint64_t process_now_ns(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+/* These fork with signals blocked, which makes a recorder copy its arena for every command. */
+static bool is_costly_shell(void)
+{
+    static const char *const names[] = {"bash", "zsh", "ksh"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(program_invocation_short_name, names[i]) == 0)
+            return true;
+    return false;
+}
+
 static void be_born(void)
 {
     enum phase unborn = UNBORN;
@@ -46,7 +56,7 @@ static void be_born(void)
     process.birth_ns = process_now_ns();
     files_start(&process.early_files, process.early_memory, sizeof process.early_memory,
                 EARLY_FILES, process.early_index);
-    process.phase = EARLY;
+    process.phase = is_costly_shell() && !late_start_is_waived() ? REFUSED : EARLY;
 }
 
 static bool is_wiped_by_kernel;
