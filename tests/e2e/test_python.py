@@ -1,6 +1,5 @@
 """The Python package. A program asserts what it sees, which must be the same on and off."""
 
-import csv
 import json
 import shutil
 import sys
@@ -10,7 +9,9 @@ from importlib.util import find_spec
 import bindings
 import pytest
 import timeline
+from device_recording import MS, DeviceProcess
 from harness import BUILD, ROOT, calls, missing, plain_build_only, regions
+from report_text import table
 
 pytestmark = plain_build_only  # the interpreter has no sanitizer
 
@@ -76,7 +77,7 @@ def test_a_decorated_function_stays_itself(job):
 
 def test_what_is_suspended_is_outside_its_region(job):
     code = """
-        import asyncio, inspect, types
+        import asyncio, inspect, types, weakref
         @pmtap.region("generator")
         def echo():
             try:
@@ -105,8 +106,14 @@ def test_what_is_suspended_is_outside_its_region(job):
             finally:
                 await asyncio.sleep(0)
                 print("cleaned up")
+        @pmtap.region("batches")
+        async def batches():
+            yield set()
         async def main():
             global abandoned
+            source = batches()
+            batch = weakref.ref(await anext(source))
+            assert batch() is None and await anext(source, "end") == "end"
             assert await asyncio.gather(task(1), task(2)) == [1, 2]
             cancelled = asyncio.create_task(task(3))
             await asyncio.sleep(0)
@@ -120,7 +127,8 @@ def test_what_is_suspended_is_outside_its_region(job):
         assert inspect.isgeneratorfunction(echo) and inspect.iscoroutinefunction(task)
     """
     process = off_and_on(job, code)
-    assert calls(process) == {"generator": 6, "task": 6, "task/legacy": 6, "stream": 8}
+    resumptions = {"generator": 6, "task": 6, "task/legacy": 6, "stream": 8, "batches": 2}
+    assert calls(process) == resumptions
     assert [(span["name"], span["count"]) for span in process["spans"]] == [("request", 3)]
 
 
@@ -167,6 +175,7 @@ def test_wrong_arguments_are_refused_alike(job):
         print(raises(TypeError, pmtap.Region), raises(TypeError, pmtap.iterate, [], None))
         print(raises(TypeError, pmtap.region("a")), raises(TypeError, pmtap.region("a"), dict))
         assert "str or bytes, not <class 'function'>" in raises(TypeError, pmtap.region, raises)
+        assert raises(TypeError, lambda: pmtap.span("would not await")(print))
         assert raises(TypeError, pmtap.init, 1.5) and raises(ValueError, pmtap.init, chr(0))
         with pmtap.region("after"):
             assert pmtap.read("absent") is None
@@ -210,6 +219,35 @@ def test_a_loader_keeps_its_ways_and_only_the_wait_is_timed(job):
     assert calls(process) == {"load": 6, "load/start": 2, "use": 4, "unsized": 2}
     assert process["steps"]["count"] == 4
     assert timeline.export(job).named("load")[0].args == {"waits": 1, "split": "train"}
+
+
+def test_a_loader_that_is_left_early_or_read_with_next_loses_no_step(job):
+    code = """
+        loader = pmtap.iterate("abc", step=True)
+        for epoch in range(3):
+            assert next(iter(loader)) == "a"
+        assert raises(TypeError, next, loader)
+        iterator = pmtap.iterate(iter("abc"), "next", step=True)
+        assert (next(iterator), list(iterator), next(iterator, None)) == ("a", ["b", "c"], None)
+    """
+    process = off_and_on(job, code)
+    assert (calls(process), process["steps"]["count"]) == ({"load": 3, "next": 5}, 2 + 3)
+
+
+def test_regions_leak_nothing(job):
+    code = r"""
+        import os
+        name, value = "name" * len(sys.argv[0]), 0.5 * len(sys.argv)
+        def use():
+            for _ in range(100):
+                with pmtap.region("\udcff", big=2**70, value=value) as region:
+                    pmtap.count(name, value), pmtap.tag_str(name, name), pmtap.mark(name)
+                    pmtap.span_end(pmtap.span_begin(name)), pmtap.read(name, name), region.tags
+            return [*map(sys.getrefcount, (name, value, pmtap.Region))], sys.getallocatedblocks()
+        (references, blocks), (later_references, later_blocks) = use(), use()
+        assert references == later_references and later_blocks - blocks < 50
+    """
+    assert calls(off_and_on(job, code)) == {r"\xff": 200}
 
 
 WORKERS = """
@@ -269,6 +307,12 @@ def test_python_and_c_share_one_recorder(job):
         shutil.rmtree(job.out)
 
 
+def check_against_the_csv(job, rows):
+    for row, cells in zip(rows, table(job, "regions"), strict=True):
+        del cells["name"]  # which the CSV guards from spreadsheets
+        assert {key: "" if row[key] is None else str(row[key]) for key in cells} == cells
+
+
 def test_load_gives_rows_that_all_have_the_same_keys(job):
     job.script("begin a; begin =b; count n 2; end =b; end a; begin c; end c; end stray")
     code = """
@@ -285,12 +329,25 @@ def test_load_gives_rows_that_all_have_the_same_keys(job):
     inner, process = by_path["a/=b"], job.process()
     assert (inner["name"], inner["pid"], inner["rank"]) == ("=b", process["pid"], None)
     assert (inner["value:n"], inner["status:n"], by_path["c"]["calls"]) == (2, "measured", 1)
-    table = csv.DictReader(job.pmtap("report", "--format=csv", job.out).stdout.splitlines())
-    for row, cells in zip(rows, table, strict=True):
-        del cells["name"]  # which the CSV guards from spreadsheets
-        assert {key: "" if row[key] is None else str(row[key]) for key in cells} == cells
+    check_against_the_csv(job, rows)
     assert inner["time_ns"] == regions(process)["a/=b"]["time_ns"]
     assert [row["tid"] for row in by_thread] == [process["pid"]] * 3
+
+
+def test_load_has_device_time_and_energy_and_none_for_a_rank_without(job):
+    process = DeviceProcess(ticks=100 * MS, run_id="job", rank=0, size=2)
+    gpu = process.device("gpu0")
+    process.main.begin(0, "solve")
+    process.work(gpu, "gemm", 10 * MS, 30 * MS)
+    process.main.end(100 * MS)
+    process.samples(gpu, "energy", {0: 1000, 100 * MS: 1150})
+    process.write(job.out)
+    plain = DeviceProcess(ticks=100 * MS, run_id="job", rank=1, size=2)
+    plain.main.region(0, MS, "solve")
+    plain.write(job.out)
+    rows = json.loads(run(job, "import json; print(json.dumps(pmtap.load('out')))"))
+    assert [(row["device_ns"], row["joules"]) for row in rows] == [(20 * MS, 150), (None, None)]
+    check_against_the_csv(job, rows)
 
 
 def test_pip_installs_a_typed_package_that_finds_backends_and_the_command(job):

@@ -7,14 +7,13 @@ Nothing is recorded until `pmtap run` starts the program, PMTAP_CONFIG or PMTAP_
 the program calls `init`. The functions are the same either way, and are those of pmtap.h.
 """
 
-import contextlib
 import copyreg
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from . import _native, _workers
-from ._loader import TimedIterable, iterate
+from ._loader import TimedIterable, TimedIterator, iterate
 from ._native import (
     Region, begin, context, count, end, enter, enter_in, finalize, flush, gauge, init, init_ex,
     leave, mark, pause, region, resume, set_rank, span_begin, span_end, step,
@@ -23,10 +22,10 @@ from ._report import ReportError, ReportWarning, load, report
 
 __version__ = _native.VERSION
 __all__ = [
-    "Region", "ReportError", "ReportWarning", "TimedIterable", "Totals", "begin", "begin_in",
-    "context", "count", "end", "enter", "enter_in", "finalize", "flush", "gauge", "init",
-    "init_ex", "iterate", "leave", "load", "mark", "pause", "read", "region", "report", "resume",
-    "set_rank", "span", "span_begin", "span_end", "step", "tag", "tag_int", "tag_str",
+    "Region", "ReportError", "ReportWarning", "TimedIterable", "TimedIterator", "Totals", "begin",
+    "begin_in", "context", "count", "end", "enter", "enter_in", "finalize", "flush", "gauge",
+    "init", "init_ex", "iterate", "leave", "load", "mark", "pause", "read", "region", "report",
+    "resume", "set_rank", "span", "span_begin", "span_end", "step", "tag", "tag_int", "tag_str",
     "OK", "ESTIMATED", "E_FAILED", "E_ABSENT", "E_DENIED", "E_BUSY", "E_UNSUPPORTED", "E_CONFIG",
     "E_FULL", "E_GONE",
 ]
@@ -65,14 +64,18 @@ def begin_in(context: int, name: str | bytes, /) -> None:
     enter_in(context, region(name))
 
 
-@contextlib.contextmanager
-def span(name: str | bytes, /) -> Iterator[None]:
-    """Times a block that need not nest, such as one that awaits or yields."""
-    begun = span_begin(name)
-    try:
-        yield
-    finally:
-        span_end(begun)
+class span:
+    """Times a block that need not nest, such as one that awaits or yields. It is no decorator."""
+
+    def __init__(self, name: str | bytes, /) -> None:
+        self._name = name
+        self._open: list[tuple[int, int]] = []
+
+    def __enter__(self) -> None:
+        self._open.append(span_begin(self._name))
+
+    def __exit__(self, *exception: object) -> None:
+        span_end(self._open.pop())
 
 
 def read(region: str | bytes, metric: str | bytes | None = None) -> Totals | None:

@@ -64,11 +64,11 @@ def _wrapper(region: Region, function: Function) -> Function:
         request = _start_unwatched(inner)
         while True:
             try:
-                item = await _Resumed(region, request)
+                held = [await _Resumed(region, request)]
             except StopAsyncIteration:
                 return
             try:
-                request = inner.asend((yield item))
+                request = inner.asend((yield held.pop()))  # so that the consumer can free it
             except BaseException as exception:
                 request = inner.athrow(exception)
 

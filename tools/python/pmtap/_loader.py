@@ -1,42 +1,55 @@
 """Times the wait for each item of a data loader."""
 
-from collections.abc import Iterable, Iterator, Sized
-from typing import Any, Generic, TypeVar, cast
+from collections.abc import Callable, Iterable, Iterator, Sized
+from typing import Any, Generic, TypeVar, cast, overload
 
 from . import _native
 
 Item = TypeVar("Item", covariant=True)
 
 
-class _Pass(Iterator[Item]):
-    def __init__(self, iterable: Iterable[Item], region: _native.Region, steps: bool) -> None:
-        self._iterable = iterable
+class _Waits:
+    """All passes over a loader share one, so a loop that breaks still owes its last step."""
+
+    def __init__(self, region: _native.Region, steps: bool) -> None:
         self._region = region
         self._steps = steps
-        self._iterator: Iterator[Item] | None = None
         self._owes_step = False
 
-    def __next__(self) -> Item:
+    def time(self, fetch: Callable[[], Item]) -> Item:
         if self._owes_step:
             self._owes_step = False
             _native.step()
         with self._region:
-            # A loader starts its workers in iter(), which is part of the wait for the first item.
-            if self._iterator is None:
-                self._iterator = iter(self._iterable)
-            item = next(self._iterator)
+            item = fetch()
         self._owes_step = self._steps
         return item
+
+
+class _Pass(Iterator[Item]):
+    def __init__(self, iterable: Iterable[Item], waits: _Waits) -> None:
+        self._iterable = iterable
+        self._waits = waits
+        self._iterator: Iterator[Item] | None = None
+
+    def _fetch(self) -> Item:
+        # A loader starts its workers in iter(), which is part of the wait for the first item.
+        if self._iterator is None:
+            self._iterator = iter(self._iterable)
+        return next(self._iterator)
+
+    def __next__(self) -> Item:
+        return self._waits.time(self._fetch)
 
 
 class TimedIterable(Generic[Item]):
     """What `iterate` gives. Its length and its attributes are those of the iterable."""
 
     __slots__ = ("_timed",)
-    _timed: tuple[Iterable[Item], _native.Region, bool]
+    _timed: tuple[Iterable[Item], _Waits]
 
-    def __init__(self, iterable: Iterable[Item], region: _native.Region, steps: bool) -> None:
-        object.__setattr__(self, "_timed", (iterable, region, steps))
+    def __init__(self, iterable: Iterable[Item], waits: _Waits) -> None:
+        object.__setattr__(self, "_timed", (iterable, waits))
 
     def __iter__(self) -> Iterator[Item]:
         return _Pass(*self._timed)
@@ -57,6 +70,28 @@ class TimedIterable(Generic[Item]):
         return type(self), self._timed
 
 
+class TimedIterator(TimedIterable[Item]):
+    """What `iterate` gives for an iterator, so that `next` still takes it."""
+
+    __slots__ = ()
+
+    def __next__(self) -> Item:
+        iterator, waits = self._timed
+        return waits.time(cast(Iterator[Item], iterator).__next__)
+
+
+@overload
+def iterate(
+    iterable: Iterator[Item], /, name: str | bytes = ..., *, step: bool = ..., **tags: object
+) -> TimedIterator[Item]: ...
+
+
+@overload
+def iterate(
+    iterable: Iterable[Item], /, name: str | bytes = ..., *, step: bool = ..., **tags: object
+) -> TimedIterable[Item]: ...
+
+
 def iterate(
     iterable: Iterable[Item], /, name: str | bytes = "load", *, step: bool = False, **tags: object
 ) -> TimedIterable[Item]:
@@ -64,4 +99,7 @@ def iterate(
     step ends whenever the program has finished with an item and asks for the next."""
     # The tag tells the report's I/O section that this is no computing.
     tags.setdefault("waits", 1)
-    return TimedIterable(iterable, _native.region(name, **tags), step)
+    waits = _Waits(_native.region(name, **tags), step)
+    if isinstance(iterable, Iterator):
+        return TimedIterator(iterable, waits)
+    return TimedIterable(iterable, waits)
