@@ -132,9 +132,15 @@ def test_without_a_timeline_the_functions_are_absent(job, perf):
     assert found["status"] == "absent" and "timeline" in found["reason"]
 
 
-def test_a_few_lost_samples_are_no_warning(job, code):
-    SampledProcess(lost=1).stacks(code.at("main"), count=60).write(job.out)
-    assert not job.report()["warnings"] and "1 more was lost." in text(job)
+@pytest.mark.parametrize("lost, taken", [(4, 20), (10, 400)])
+def test_a_few_lost_samples_are_no_warning(job, code, lost, taken):
+    SampledProcess(lost=lost).stacks(code.at("main"), count=taken).write(job.out)
+    assert not job.report()["warnings"] and f"{lost} more were lost." in text(job)
+
+
+def test_losing_every_sample_is_not_taken_for_idleness(job):
+    SampledProcess(lost=50).write(job.out)
+    assert sampling(job)["reason"] == "every sample was lost"
 
 
 def test_stacks_leave_a_trace_as_it_was(job, code):

@@ -80,7 +80,7 @@ def test_a_later_thread_is_sampled_and_pmtaps_own_are_not(job):
     job.run(WITH_REGIONS, "threads", 80, env=env)
     found = stacks(job)
     assert time_in(found, "worker;heavy") > 0
-    assert time_in(found, "poll_rings") == time_in(found, "serve;") == 0
+    assert time_in(found, "collector_poll") == time_in(found, "serve;") == 0
 
 
 def test_nothing_is_sampled_during_a_pause(job):
@@ -95,7 +95,7 @@ def test_nothing_is_sampled_during_a_pause(job):
     [
         ("fork", 240, "forked;heavy"),  # which leaves through _exit
         ("exec", 100, "replaced;heavy"),
-        ("orphan", 80, "worker;heavy"),  # after main's pthread_exit
+        ("orphan", 120, "worker;heavy"),  # after main's pthread_exit
         ("signal", 40, ";handler;heavy"),
     ],
 )
@@ -103,6 +103,13 @@ def test_samples_survive(job, scenario, ms, stack):
     run(job, SAMPLED, scenario, ms)
     assert time_in(stacks(job), stack, "start") > 0
     assert not list(job.arenas.iterdir())
+
+
+@preloads
+@pytest.mark.parametrize("scenario, stack", [("orphan", "worker"), ("daemon", "detached")])
+def test_a_scripts_command_is_sampled_after_its_first_thread_has_gone(job, scenario, stack):
+    run(job, "sh", "-c", '"$0" "$1" 240 | cat', SAMPLED, scenario)
+    assert time_in(stacks(job), stack + ";heavy") > 0
 
 
 @preloads

@@ -99,7 +99,6 @@ static void threads(void)
 static void orphan(void)
 {
     pthread_t thread;
-    light();
     pthread_create(&thread, NULL, worker, NULL);
     pthread_exit(NULL);
 }
@@ -112,6 +111,13 @@ static void forked(void)
     }
     wait(NULL);
     light();
+}
+
+static void detached(void)
+{
+    if (daemon(1, 1) == 0)
+        heavy();
+    KEEP_FRAME();
 }
 
 static void replaced(void)
@@ -162,7 +168,7 @@ static void *do_nothing(void *unused)
 
 static void brief(void)
 {
-    for (int i = 0; i < 40; i++) {
+    for (int i = 0; i < 200; i++) {
         pthread_t thread;
         pthread_create(&thread, NULL, do_nothing, NULL);
         pthread_join(thread, NULL);
@@ -185,7 +191,7 @@ int main(int argc, char **argv)
     } scenarios[] = {{"split", split},   {"turns", turns},   {"threads", threads},
                      {"orphan", orphan}, {"fork", forked},   {"exec", replaced},
                      {"bulky", bulky},   {"loaded", loaded}, {"signal", signalled},
-                     {"paused", paused}, {"brief", brief}};
+                     {"paused", paused}, {"brief", brief},   {"daemon", detached}};
     for (size_t i = 0; argc > 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[1], scenarios[i].name) == 0) {
             milliseconds = strtol(argv[2], NULL, 10);

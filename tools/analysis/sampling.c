@@ -8,7 +8,9 @@
 
 enum { NAMED_FILES = 5 };
 
-/* Every new thread loses a few samples before it is found. */
+/* Every new thread loses a few samples before it is found, which in a short run is a large share.
+ */
+enum { USUAL_LOSS = 4 };
 #define NOTABLE_LOSS 0.02
 
 void weight_add(struct weight *into, struct weight more)
@@ -112,7 +114,9 @@ char *sampling_absence(const struct sampling *sampling, const struct dictionary 
     if (sampling->failure && !sampling->taken)
         return text_printable(names_text(&dictionary->names, sampling->failure));
     const char *reason = "no sample fell into the selection";
-    if (!sampling->taken)
+    if (!sampling->taken && sampling->lost)
+        reason = "every sample was lost";
+    else if (!sampling->taken)
         reason = "the program used too little CPU time to be sampled";
     else if (!was_read)
         reason = "stacks are on the timeline, which was not read";
@@ -149,7 +153,7 @@ void sampling_warn(const struct sampling *sampling, const struct dictionary *dic
         lines_add(warnings, "some processes took no stack samples: %s", reason);
         free(reason);
     }
-    if ((double)sampling->lost > NOTABLE_LOSS * (double)sampling->taken)
+    if ((double)sampling->lost > USUAL_LOSS + NOTABLE_LOSS * (double)sampling->taken)
         lines_add(warnings,
                   "stack samples that were lost: %" PRIu64
                   "; the CPU times of functions are too low",

@@ -66,6 +66,12 @@ static bool is_shell(void)
     return false;
 }
 
+static bool is_set(const char *variable)
+{
+    const char *value = secure_getenv(variable);
+    return value && *value;
+}
+
 static void begin(bool is_at_once)
 {
     program.region = 0;
@@ -91,12 +97,14 @@ static void end_at_exit(void)
     starter_dismiss();
 }
 
-/* After pthread_exit, the starter would keep the process alive. */
+/* After pthread_exit, the starter would keep the process alive. The threads that go on are the
+ * program's work, so a process that has not started to record does so now. */
 static void end_with_thread(void *unused)
 {
     (void)unused;
     leave_region();
     starter_join();
+    pmtap_init(NULL);
 }
 
 /* Unlike a constructor, this runs once all libraries are ready, and its exit handler before their
@@ -104,7 +112,7 @@ static void end_with_thread(void *unused)
 static int watch_main(int argc, char **argv, char **environment)
 {
     const int saved_errno = errno;
-    program.is_watched = (getenv("PMTAP_OUTPUT") || getenv("PMTAP_CONFIG")) && !is_shell() &&
+    program.is_watched = (is_set("PMTAP_OUTPUT") || is_set("PMTAP_CONFIG")) && !is_shell() &&
                          pthread_key_create(&program.first_thread, end_with_thread) == 0;
     if (program.is_watched) {
         const char *name = program_invocation_short_name;
@@ -128,17 +136,35 @@ int start_main(main_function *main, int argc, char **argv, void (*init)(void), v
     return real(watch_main, argc, argv, init, fini, loader_fini, stack_end);
 }
 
+static void after_fork(bool is_child)
+{
+    const int saved_errno = errno;
+    starter_after_fork(is_child);
+    if (is_child && program.is_watched)
+        begin(!late_start_applies());
+    errno = saved_errno;
+}
+
 EXPORT pid_t fork(void)
 {
     if (!next_fork)
         FIND_NEXT(next_fork, "fork");
-    const pid_t child = starter_fork(next_fork);
-    if (child == 0 && program.is_watched) {
-        const int saved_errno = errno;
-        begin(!late_start_applies());
-        errno = saved_errno;
-    }
+    starter_before_fork();
+    const pid_t child = next_fork();
+    after_fork(child == 0);
     return child;
+}
+
+/* It forks within the C library, and so not through the above. */
+EXPORT int daemon(int nochdir, int noclose)
+{
+    int (*real)(int, int);
+    const pid_t parent = getpid();
+    FIND_NEXT(real, "daemon");
+    starter_before_fork();
+    const int result = real(nochdir, noclose);
+    after_fork(getpid() != parent);
+    return result;
 }
 
 /* Some namespaces admit only a process with one thread, so pmtap's have to go. The kernel counts a

@@ -110,7 +110,7 @@ void starter_dismiss(void)
         starter_join();
 }
 
-pid_t starter_fork(pid_t (*real_fork)(void))
+void starter_before_fork(void)
 {
     int cancel_state;
     atomic_fetch_add(&starter.forks, 1);
@@ -125,13 +125,15 @@ pid_t starter_fork(pid_t (*real_fork)(void))
         errno = saved_errno;
     }
     pthread_setcancelstate(cancel_state, NULL);
-    const pid_t child = real_fork();
-    if (child) {
+}
+
+void starter_after_fork(bool is_child)
+{
+    if (!is_child) {
         atomic_fetch_sub(&starter.forks, 1);
     } else {
         atomic_store(&starter.forks, 0);
         atomic_store(&starter.state, ABSENT);
         atomic_store(&starter.pid, 0);
     }
-    return child;
 }

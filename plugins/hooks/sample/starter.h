@@ -4,7 +4,6 @@
 #define PMTAP_HOOK_SAMPLE_STARTER_H
 
 #include <stdbool.h>
-#include <sys/types.h>
 
 /* Returns false if there is no thread to be had. */
 bool starter_launch(const char *region_name);
@@ -15,8 +14,9 @@ void starter_dismiss(void);
 /* As starter_dismiss, and the thread has ended when it returns. */
 void starter_join(void);
 
-/* Forks outside the recorder's start-up, which a child could not finish. The child has no starter.
- */
-pid_t starter_fork(pid_t (*real_fork)(void));
+/* Keep a fork out of the recorder's start-up, which a child could not finish. The child has no
+ * starter. */
+void starter_before_fork(void);
+void starter_after_fork(bool is_child);
 
 #endif
