@@ -64,9 +64,9 @@ bool client_call(struct line *line)
         event.messageType = NVTX_MESSAGE_TYPE_ASCII;
         event.message.ascii = line->text;
     }
-    if (is(line, "wide_event")) {
+    if (is(line, "wide_event") || is(line, "null_wide_event")) {
         event.messageType = NVTX_MESSAGE_TYPE_UNICODE;
-        event.message.unicode = WIDE;
+        event.message.unicode = is(line, "wide_event") ? WIDE : NULL;
     } else if (is(line, "event")) {
         use_event();
     } else if (is(line, "wide")) {

@@ -5,6 +5,8 @@ import re
 import shutil
 from pathlib import Path
 
+import fake_cuda
+import fake_rocm
 import pytest
 import timeline
 from harness import BUILD, PMTAP, ROOT, calls, missing, plain_build_only, regions, require
@@ -83,6 +85,11 @@ def test_every_form_of_an_nvtx_name(job):
     assert calls(job.process()) == {"plain": 1, "kept": 1, WIDE: 3}
     assert spans(job) == {"plain": 1, "kept": 1, WIDE: 3, f"{WIDE}:{WIDE}": 1}
     assert marks(job) == ["plain", "kept", WIDE, WIDE, WIDE]
+
+
+def test_a_null_wide_name_is_unnamed_in_a_domain_too(job):
+    play(job, "nvtx", "domain 1 x; null_wide_event; span_in 1")
+    assert spans(job) == {"x:(unnamed)": 1}
 
 
 def test_full_tables_are_reported_and_recover(job):
@@ -170,6 +177,21 @@ def test_openmp_threads_are_under_the_masters_path(job):
     assert min(waits) > 0 and sum(waits) < rows["queue"]["time_ns"] * 1e-9
 
 
+TEAMS = """#include <unistd.h>
+int main(void) {
+#pragma omp teams num_teams(2) thread_limit(1)
+    usleep(1);
+}"""
+
+
+@plain_build_only  # as above
+def test_every_team_of_a_league_is_under_the_masters_path(job):
+    job.run(require("clang"), "-fopenmp", "-xc", "-", input=TEAMS)
+    hooked(job, "ompt", "./a.out", env={"KMP_TEAMS_THREAD_LIMIT": 2})
+    (league,) = [row for row in job.process()["regions"] if len(row["path"]) == 1]
+    assert (league["calls"], league["unfinished"]) == (2, 0)
+
+
 @plain_build_only  # as above
 def test_a_program_on_libgomp_is_told_the_cure_which_works(job):
     build_openmp(job, "gcc")
@@ -194,6 +216,23 @@ def test_file_calls_land_in_an_annotated_range(job):
     with open(job.dir / "calls") as script:
         hooked(job, "roctx,io", CLIENTS / "roctx", stdin=script)
     assert calls(job.process())["a/fgets()"] == 2
+
+
+@plain_build_only  # as above
+@pytest.mark.parametrize(
+    "hook, fake, backend", [("nvtx", fake_cuda, "nvidia"), ("roctx", fake_rocm, "amd")]
+)
+def test_kernels_fall_under_an_annotated_range(job, hook, fake, backend):
+    library = CLIENTS / f"{hook}_around.so"
+    if not library.exists():
+        missing("the NVTX headers")
+    settings = {f"{backend}_activity": "on"}
+    line = fake.run_line(job, "kernel k 1000 1", "unmodified", **settings)
+    line[2:2] = ["--hook", hook]
+    start = line.index(fake.FAKES / "unmodified")
+    line[start:start] = ["sh", "-c", 'LD_PRELOAD="$LD_PRELOAD:$0" exec "$@"', library]
+    outcome = fake_cuda.Outcome(job, job.run(*line, env=fake.environment(job)))
+    assert outcome.regions["solve"]["device"]["kernel_ns"] == 1000
 
 
 @plain_build_only  # it preloads into a shell

@@ -31,7 +31,7 @@ static const char *narrow(struct name *name, const wchar_t *text)
 static const char *name_of(struct name *name, const char *domain, const struct attributes *event)
 {
     int type = event && event->size >= sizeof *event ? event->message_type : 0;
-    if (type != MESSAGE_WIDE) {
+    if (type != MESSAGE_WIDE || !event->message) {
         bool has_text = type == MESSAGE_ASCII || type == MESSAGE_REGISTERED;
         return name_in_domain(name, domain, has_text ? event->message : NULL);
     }

@@ -21,7 +21,7 @@ enum {
     ON_MUTEX_ACQUIRE = 26,
     ON_MUTEX_ACQUIRED = 27,
 };
-enum { SET_ALWAYS = 5, SCOPE_BEGIN = 1, TASK_INITIAL = 1 };
+enum { SET_ALWAYS = 5, SCOPE_BEGIN = 1 };
 enum { BARRIER_IMPLICIT = 2, TASKWAIT = 5, REDUCTION = 7, BARRIER_PARALLEL = 9 };
 
 /* Taking a free lock is quicker than this, and not worth making the critical section longer. */
@@ -97,14 +97,14 @@ static void on_parallel_end(const uint64_t *parallel, uint64_t *task, int flags,
 static void on_implicit_task(int endpoint, const uint64_t *parallel, uint64_t *task, unsigned size,
                              unsigned index, int flags)
 {
-    (void)size;
+    (void)size, (void)flags;
     if (endpoint != SCOPE_BEGIN) {
         if (task && *task & WORKING)
             range_pop(NULL);
         return;
     }
     *task = 0;
-    if (index && !(flags & TASK_INITIAL) && parallel && *parallel) {
+    if (index && parallel && *parallel) {
         *task = *parallel << STATE_BITS | WORKING;
         range_push_in(NULL, team_of(*task)->outside, team_of(*task)->region);
     }
