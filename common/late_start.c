@@ -4,7 +4,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-static bool is_on(const char *value)
+bool late_start_is_waived_by(const char *value)
 {
     static const char *const words[] = {"on", "yes", "true", "1", "y", "enabled"};
     for (size_t i = 0; value && i < sizeof words / sizeof *words; i++)
@@ -15,7 +15,7 @@ static bool is_on(const char *value)
 
 bool late_start_is_waived(void)
 {
-    return is_on(secure_getenv(LATE_START_SETTING));
+    return late_start_is_waived_by(secure_getenv(LATE_START_SETTING));
 }
 
 bool late_start_applies(void)

@@ -15,6 +15,7 @@
 
 /* Whether the user wants every process recorded, whatever that costs. */
 bool late_start_is_waived(void);
+bool late_start_is_waived_by(const char *value); /* of the setting, or null */
 
 /* Whether this process should wait. Ask early, while it has its first parent and environment. */
 bool late_start_applies(void);

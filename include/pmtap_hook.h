@@ -76,7 +76,12 @@ typedef struct pmtap_transfers {
 } pmtap_transfers;
 
 /* Ways of moving a file's bytes that were used, and that no hook sees. */
-enum { PMTAP_UNSEEN_MMAP = 1, PMTAP_UNSEEN_AIO = 2, PMTAP_UNSEEN_URING = 4 };
+enum {
+    PMTAP_UNSEEN_MMAP = 1,
+    PMTAP_UNSEEN_AIO = 2,
+    PMTAP_UNSEEN_URING = 4,
+    PMTAP_UNSEEN_STDIO = 8
+};
 
 /* A file's totals, to which threads add atomically. Its path follows, and then the next file, at a
  * multiple of 8. A file is claimed by setting `path_length`, and its path is written before any

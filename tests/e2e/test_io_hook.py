@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, calls, plain_build_only, program, regions, require
+from harness import BUILD, ROOT, calls, plain_build_only, program, regions, require
 
 pytestmark = plain_build_only  # a sanitizer's runtime must come before a preloaded library
 
@@ -129,6 +129,24 @@ def test_bytes_that_no_wrapper_sees_are_not_zero(job):
     assert "io_uring" in job.pmtap("report", job.out).stdout
 
 
+@pytest.mark.parametrize("command", [["cut", "-b1-3"], ["uniq"], ["rev"]])
+def test_inline_and_wide_stdio_are_never_zero(job, command):
+    (job.dir / "input").write_text("text\n")
+    assert hooked(job, *command, "input").stdout == job.run(*command, "input").stdout
+    file = files(job, job.process())["input"]
+    # Other versions of these programs use calls that are counted.
+    assert file["bytes_read"] == 5 or (file["bytes_read"] is None and "stdio" in file["reason"])
+
+
+def test_the_example(job):
+    hooked(job, "sh", ROOT / "examples/files.sh", env={"TMPDIR": job.dir})
+    (run,) = job.report()["runs"]
+    found = {Path(file["path"]).name: file for file in run["files"]}
+    for name, writes in (("large-requests", 4), ("tiny-requests", 20_000)):
+        assert [found[name][key] for key in ("bytes_read", "bytes_written")] == [10**6] * 2
+        assert found[name]["writes"] == writes
+
+
 @pytest.mark.parametrize(
     "settings, kept",
     [
@@ -162,8 +180,17 @@ def test_short_commands_leave_nothing(job):
 
 @pytest.mark.parametrize("switch, recordings", [("off", 0), ("on", 1)])
 def test_bash_itself_is_recorded_only_on_request(job, switch, recordings):
-    hooked(job, "bash", "-c", "echo >file", settings=[f"short_commands={switch}"])
+    options = ("--hook", "io", "-s", f"short_commands={switch}", "-o", job.out)
+    result = job.pmtap("run", *options, "--", "bash", "-c", "echo >file")
     assert len(job.recordings()) == recordings
+    assert ("short_commands=on" in result.stderr) == (not recordings)
+
+
+@pytest.mark.parametrize("switch, omits", [("off", True), ("yes", False)])
+def test_the_report_says_when_short_commands_are_left_out(job, switch, omits):
+    hooked(job, "sh", "-c", "echo >file", settings=[f"short_commands={switch}"])
+    assert job.report()["runs"][0]["io"]["omits_short_commands"] == omits
+    assert ("leaves out any short child" in job.pmtap("report", job.out).stdout) == omits
 
 
 def test_a_long_lived_child_is_recorded_at_its_exit(job):

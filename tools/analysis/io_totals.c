@@ -1,5 +1,6 @@
 #include "analysis/io_totals.h"
 
+#include "late_start.h"
 #include "reader/memory.h"
 
 #include <math.h>
@@ -94,6 +95,9 @@ bool had_io_hook(const struct profile *profile)
 struct io_files io_files_of(const struct profile *profile)
 {
     struct io_files files = {.is_recorded = had_io_hook(profile)};
+    struct text setting = text_copy(profile_property(profile, "config.short_commands"));
+    files.omits_short_commands = files.is_recorded && !late_start_is_waived_by(setting.bytes);
+    text_free(setting);
     uint32_t unseen = 0;
     for (size_t i = 0; i < profile->file_count; i++) {
         add_file(&files, &profile->files[i], &profile->scale);
@@ -109,6 +113,7 @@ struct io_files io_files_of(const struct profile *profile)
 void io_files_merge(struct io_files *run, const struct io_files *process)
 {
     run->is_recorded |= process->is_recorded;
+    run->omits_short_commands |= process->omits_short_commands;
     io_use_add(&run->all, &process->all);
     run->all.processes += process->uses.count > 0;
     for (size_t i = 0; i < process->uses.count; i++) {
@@ -164,16 +169,27 @@ struct io_uses io_by_call(const struct totals *tree, const struct dictionary *di
     return gather(tree, dictionary, false);
 }
 
+static const char *reason_of(uint32_t unseen)
+{
+    switch (unseen) {
+    case 0:
+        return NULL;
+    case PMTAP_UNSEEN_MMAP:
+        return "bytes that move through mmap pass no call, and are not counted";
+    case PMTAP_UNSEEN_AIO:
+        return "bytes that move through aio are not counted";
+    case PMTAP_UNSEEN_URING:
+        return "bytes that move through io_uring pass no call, and are not counted";
+    case PMTAP_UNSEEN_STDIO:
+        return "bytes that move through inline or wide-character stdio are not counted";
+    default:
+        return "bytes that move through mmap, aio, io_uring or parts of stdio are not counted";
+    }
+}
+
 struct reading io_bytes_reading(uint64_t bytes, uint32_t unseen)
 {
-    const char *reason = !unseen ? NULL
-                         : unseen == PMTAP_UNSEEN_MMAP
-                             ? "bytes that move through mmap pass no call, and are not counted"
-                         : unseen == PMTAP_UNSEEN_AIO
-                             ? "bytes that move through aio are not counted"
-                         : unseen == PMTAP_UNSEEN_URING
-                             ? "bytes that move through io_uring pass no call, and are not counted"
-                             : "bytes that move through mmap, aio or io_uring are not counted";
+    const char *reason = reason_of(unseen);
     if (reason && !bytes)
         return reading_absent(reason);
     return reading_doubted(reading_measured(bytes), reason);

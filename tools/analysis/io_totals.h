@@ -24,7 +24,7 @@ struct io_uses {
 };
 
 struct io_files {
-    bool is_recorded;
+    bool is_recorded, omits_short_commands;
     struct names paths;
     struct io_uses uses;
     struct io_use all;

@@ -24,7 +24,9 @@ static const struct hook {
     {"mpi", PRELOAD, ": ", .to_record = "calls a shared MPI library",
      .to_build = "install Open MPI or MPICH with its headers, and ",
      .to_link = "libpmtap-openmpi.a or libpmtap-mpich.a"},
-    {"io", PRELOAD, ": ", .to_record = "uses a file through the shared C library"},
+    {"io", PRELOAD, ": ",
+     .to_record = "uses a file through the shared C library, but bash and short child processes "
+                  "only with -s short_commands=on"},
     {"sample", PRELOAD, ": ", .to_record = "has worked for 100 ms, and is no shell",
      .to_build = "install libunwind-dev, and ", .sees_all = true},
     {"nvtx", "NVTX_INJECTION64_PATH", "",

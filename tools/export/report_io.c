@@ -164,6 +164,9 @@ void write_io_tables(const struct page *page, const struct survey *survey, struc
     if (is_whole)
         write_uses(page, (struct io_sheet){survey, FILES, .notes = notes}, "Files",
                    &survey->files.uses);
+    if (survey->files.omits_short_commands)
+        names_add(notes, text_of("I/O leaves out any short child process, and bash itself. "
+                                 "short_commands = on records them."));
     if (page->is_brief)
         return;
     struct io_uses regions = io_by_region(&survey->tree.sums, &survey->dictionary);

@@ -103,6 +103,7 @@ static bool start_io(struct json *json, const struct io_files *files, const stru
     json_line(json);
     json_open(json, "io", '{');
     write_use(json, &files->all, NULL);
+    json_bool(json, "omits_short_commands", files->omits_short_commands);
     json_line(json);
     write_sizes(json, files);
     write_regions(json, tree, dictionary, files->all.unseen, doubt);

@@ -137,4 +137,23 @@ PUTS(fprintf, __vfprintf_chk, (FILE *stream, int flag, const char *format, va_li
 PUTS(dprintf, vdprintf, (int fd, const char *format, va_list values), (fd, format, values), fd, result)
 PUTS(dprintf, __vdprintf_chk, (int fd, int flag, const char *format, va_list values),
      (fd, flag, format, values), fd, result)
+
+/* These tell only that bytes move. The inline forms of getc_unlocked and putc_unlocked call the first
+ * two when the buffer is used up, and a wide character's length depends on the locale. */
+#define UNCOUNTED(name, symbol, type, parameters, arguments) \
+    ON(name, symbol, PMTAP_UNSEEN_STDIO | BUFFERED, type, parameters, arguments, STREAM, 0)
+#define WIDE(_unlocked) \
+    UNCOUNTED(fgetwc, fgetwc##_unlocked, wint_t, (FILE *stream), (stream)) \
+    UNCOUNTED(fgetwc, getwc##_unlocked, wint_t, (FILE *stream), (stream)) \
+    UNCOUNTED(fputwc, fputwc##_unlocked, wint_t, (wchar_t wide, FILE *stream), (wide, stream)) \
+    UNCOUNTED(fputwc, putwc##_unlocked, wint_t, (wchar_t wide, FILE *stream), (wide, stream)) \
+    UNCOUNTED(fputws, fputws##_unlocked, int, (const wchar_t *text, FILE *stream), (text, stream)) \
+    UNCOUNTED(fgetws, fgetws##_unlocked, wchar_t *, (wchar_t *line, int size, FILE *stream), (line, size, stream)) \
+    UNCOUNTED(fgetws, __fgetws##_unlocked##_chk, wchar_t *, (wchar_t *line, size_t room, int size, FILE *stream), \
+              (line, room, size, stream))
+
+UNCOUNTED(__uflow, __uflow, int, (FILE *stream), (stream))
+UNCOUNTED(__overflow, __overflow, int, (FILE *stream, int byte), (stream, byte))
+WIDE()
+WIDE(_unlocked)
 /* clang-format on */

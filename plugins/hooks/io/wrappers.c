@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <wchar.h>
 
 /* -1 for a null stream, and for one in memory. */
 static inline int descriptor_of(FILE *stream)
