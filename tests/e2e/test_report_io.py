@@ -115,11 +115,16 @@ def test_unseen_transfers_are_never_zero(job, path, way, word):
     assert table(job, "files")[0]["bytes_written"] == ""
 
 
-@pytest.mark.parametrize("size, ms, is_named", [(16, 100, 1), (16, 10, 0), (4096, 100, 0)])
+@pytest.mark.parametrize("size, ms, is_named", [(16, 100, 1), (16, 10, 0), (4000, 100, 0)])
 def test_tiny_requests_are_named_when_they_matter(job, size, ms, is_named):
     write(job, add_file(Recording(), "/log", writes=[size] * 2000, write_ms=ms))
     finding = "take 100 ms: 2000 calls move 16 B each on average, most of all with /log."
     assert (finding in words(job)) == ("Tiny" in words(job)) == is_named
+
+
+def test_a_finding_keeps_the_name_of_a_file_with_a_long_path(job):
+    write(job, add_file(Recording(), "/deep" * 9 + "/shard-17-of-64.bin", [5], read_ms=900))
+    assert "The file with most is shard-17-of-64.bin, with 900 ms." in words(job)
 
 
 def test_regions_have_the_calls_that_they_made_and_no_messages(job):
@@ -155,6 +160,17 @@ def test_workers_are_unhidden_while_the_loop_waits(job, waits):
     assert unhidden(job) == [25, 0, 20] and steps_of(job)["status"] == "measured"
     assert [int(each["io_ns"]) / MS for each in table(job, "io-steps")] == [45, 55, 20]
     assert "does not hide takes 10.0 ms of the mean step, 10%." in words(job)
+
+
+def test_idle_workers_do_not_put_the_run_outside_regions(job):
+    write(job, trainer(), *(worker((280, 290), ticks=300 * MS) for _ in range(3)))
+    assert "outside every region" not in words(job)
+    assert "forward has the most self time: 210 ms, 70% of the run." in words(job)
+
+
+def test_processes_that_are_all_outside_regions_are_named_by_the_least(job):
+    write(job, *(worker((begin, 95), ticks=100 * MS) for begin in (75, 90)))
+    assert "At least 75% of each process is outside every region." in words(job)
 
 
 def test_other_regions_compute_unless_they_are_tagged(job):

@@ -34,6 +34,9 @@ static void add_to_spread(struct spread *spread, const struct row *row, struct m
         unsure_ns = self_part_of(row, row->ceiling_ns) - self_ns;
     widen(&spread->time, row->elapsed_ns, 0, member, !spread->members);
     widen(&spread->self, self_ns, unsure_ns, member, !spread->members);
+    double outside_share = wall_ns ? ((double)self_ns - (double)unsure_ns) / (double)wall_ns : 1;
+    if (!spread->members || outside_share < spread->least_outside_share)
+        spread->least_outside_share = outside_share;
     spread->members++;
     spread->ranks += member.rank != NO_RANK;
     spread->traced += row->device.is_traced;

@@ -147,7 +147,12 @@ static void find_hot_spot(const struct survey *survey, const struct spread *whol
         return;
     double outside_ns = whole->mean_self_ns - whole->mean_unsure_ns;
     bool is_sure = highest(survey, REGIONS, unsure_self_time, NULL).score <= hottest.score;
-    if (outside_ns > whole->mean_ns / 2 && !survey->dictionary.root)
+    /* Unlike ranks, such processes have unlike jobs: idle workers would outweigh a busy loop. */
+    bool is_mixed = whole->members > 1 && whole->ranks < whole->members;
+    if (is_mixed && whole->least_outside_share > 0.5 && !survey->dictionary.root)
+        lines_add(found, "At least %.0f%% of each process is outside every region.",
+                  100 * whole->least_outside_share);
+    else if (!is_mixed && outside_ns > whole->mean_ns / 2 && !survey->dictionary.root)
         lines_add(found, "%s%.0f%% of the run is outside every region.",
                   whole->mean_unsure_ns > 0 ? "At least " : "", 100 * outside_ns / whole->mean_ns);
     else if (hottest.score >= LARGE_SHARE * whole->mean_ns && hottest.spread->mean_wall_ns > 0)

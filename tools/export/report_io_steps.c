@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { FEW_STEPS = 6, TINY_BYTES = 4096, MANY_REQUESTS = 1000 };
+enum { FEW_STEPS = 6, TINY_BYTES = 2048, MANY_REQUESTS = 1000 };
 #define NOTABLE_SHARE 0.05
 #define LARGE_SHARE 0.2
 
@@ -103,6 +103,18 @@ static bool find_unhidden(const struct io_steps *steps, struct lines *found)
     return true;
 }
 
+/* A path that would be shortened keeps its last part, which tells files apart. */
+static struct mention file_mention(const struct io_files *files, const struct io_use *use)
+{
+    struct text path = names_text(&files->paths, use->key), name = path;
+    struct mention whole = mention(path);
+    if (text_is(path, whole.text))
+        return whole;
+    while (path.length)
+        name = text_split(&path, '/');
+    return mention(name);
+}
+
 static void find_longest_file(const struct survey *survey, double run_ns, struct lines *found)
 {
     const struct io_files *files = &survey->files;
@@ -120,8 +132,7 @@ static void find_longest_file(const struct survey *survey, double run_ns, struct
         string_append(&line, ", %.0f%% of the %s", 100 * ns / run_ns,
                       survey->ranks > 1 ? "time of all ranks" : "run");
     lines_add(found, "%s. The file with most is %s, with %s.", line,
-              mention(names_text(&files->paths, longest->key)).text,
-              figure_duration((double)io_use_ns(longest)).text);
+              file_mention(files, longest).text, figure_duration((double)io_use_ns(longest)).text);
     free(line);
 }
 
@@ -149,7 +160,7 @@ static void find_tiny_requests(const struct io_files *files, double run_ns, stru
                   "Fewer and larger ones would cost less.",
                   figure_duration((double)tiny.ns).text, figure_calls((double)tiny.calls).text,
                   figure_quantity((long double)tiny.bytes / tiny.calls, text_of("B")).text,
-                  mention(names_text(&files->paths, worst->key)).text);
+                  file_mention(files, worst).text);
 }
 
 void find_io_findings(const struct survey *survey, double run_ns, struct lines *found)
