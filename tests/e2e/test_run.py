@@ -79,6 +79,7 @@ def test_paths_are_exported_absolute(job):
     flags = ["-c", "a.conf", "-s", "Schedule.Skip-First=3", "-s", "plugin_path=p:/q"]
     found = exported(job, *flags, env={"PMTAP_ARENA_DIR": None, "PMTAP_SITE_CONFIG": "site.conf"})
     assert len(found.pop("PMTAP_TREE")) == 32
+    assert found.pop("PMTAP_RUNNER").isdigit()
     assert found == {
         "PMTAP_CONFIG": f"{job.dir}/a.conf",
         "PMTAP_SITE_CONFIG": f"{job.dir}/site.conf",

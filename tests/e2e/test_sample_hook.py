@@ -171,5 +171,10 @@ def test_a_bad_setting_is_refused(job, key, value):
     assert f"sample.{key} must be from" in result.stderr
 
 
+def test_a_build_without_the_backend_names_the_package(job):
+    command = ("run", "--hook", "sample", "-s", f"plugin_path={BUILD}/bin", "true")
+    assert "install libunwind-dev" in job.pmtap(*command, status=1).stderr
+
+
 def test_the_backend_keeps_the_plugin_rules(job):
     job.pmtap("check-plugin", BUILD / "lib/pmtap/sample.so")

@@ -89,8 +89,9 @@ static int run(struct request *request, char **argv)
     static struct keeper keeper; /* its thread may outlive this call */
     struct program program;
     program_prepare(&program);
-    if (run_settings_prepare(request->config, &request->flags, backend_of_hooks(&request->hooks),
-                             &keeper.hooks) != STATUS_OK ||
+    run_settings_read(request->config, &request->flags);
+    if (run_hooks_check(&request->hooks) != STATUS_OK ||
+        run_settings_prepare(backend_of_hooks(&request->hooks), &keeper.hooks) != STATUS_OK ||
         run_hooks_export(&request->hooks, argv[0]) != STATUS_OK ||
         run_check_output(pmtap_settings.output, &keeper.is_output_new) != STATUS_OK)
         return STATUS_FAILED;

@@ -96,6 +96,24 @@ static char *find_library(const struct hook *hook)
     return found;
 }
 
+static int refuse_missing(const struct hook *hook)
+{
+    return cli_fail("hook %s is not in %s/hooks; %sbuild pmtap again" NOT_STARTED, hook->name,
+                    pmtap_settings.plugin_path, hook->to_build ? hook->to_build : "");
+}
+
+int run_hooks_check(const struct lines *chosen)
+{
+    for (size_t i = 0; i < chosen->count; i++) {
+        const struct hook *hook = hook_named(text_of(chosen->items[i]));
+        char *library = find_library(hook);
+        if (!library)
+            return refuse_missing(hook);
+        free(library);
+    }
+    return STATUS_OK;
+}
+
 static void preload(const char *library)
 {
     const char *users = getenv(PRELOAD);
@@ -156,8 +174,7 @@ static int export_hook(const struct hook *hook, const char *program)
 {
     char *library = find_library(hook);
     if (!library)
-        return cli_fail("hook %s is not in %s/hooks; %sbuild pmtap again" NOT_STARTED, hook->name,
-                        pmtap_settings.plugin_path, hook->to_build ? hook->to_build : "");
+        return refuse_missing(hook);
     int status = inject(hook, library, program);
     if (status == STATUS_OK)
         warn_if_closed(hook, program);

@@ -4,9 +4,12 @@
 
 #include "reader/text.h"
 
-/* Adds the names in a comma-separated list to `chosen`. Both of these return an exit status, and
+/* Adds the names in a comma-separated list to `chosen`. The first three return an exit status, and
  * have reported any failure. */
 int run_hooks_choose(const char *list, struct lines *chosen);
+
+/* After run_settings_read. Whether each was built, which says more than a missing backend would. */
+int run_hooks_check(const struct lines *chosen);
 
 /* After run_settings_prepare. Sets the variables through which they enter `program`. */
 int run_hooks_export(const struct lines *chosen, const char *program);

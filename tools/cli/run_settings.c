@@ -171,11 +171,9 @@ static void add_backend(const char *name)
     free(flag);
 }
 
-int run_settings_prepare(const char *config, const struct lines *flags, const char *backend,
-                         struct lines *hooks)
+int run_settings_prepare(const char *backend, struct lines *hooks)
 {
     struct lines variables = {0};
-    run_settings_read(config, flags);
     if (backend)
         add_backend(backend);
     int status = run_ask_backends(&variables);
