@@ -70,7 +70,7 @@ def test_the_fast_forms_take_only_literals(job, flags):
 def test_the_core_exports_its_header_and_needs_only_the_c_library(job):
     library = BUILD / "lib/libpmtap.so"
     header = "".join((ROOT / "include" / name).read_text() for name in ("pmtap.h", "pmtap_hook.h"))
-    declared = set(re.findall(r"^PMTAP_API [\w ]+ (pmtap_\w+)", header, re.MULTILINE))
+    declared = set(re.findall(r"^PMTAP_API [\w ]+ \*?(pmtap_\w+)", header, re.MULTILINE))
     assert set(job.run("nm", "-Dj", "--defined-only", library).stdout.split()) == declared
     needed = re.findall(r"NEEDED.*\[([a-z]+)", job.run("readelf", "-d", library).stdout)
     assert set(needed) <= {"libc", "libdl", "libpthread", "ld"}
