@@ -94,9 +94,11 @@ static void add_regions(struct flames *flames, const struct totals *totals,
                         const struct dictionary *dictionary)
 {
     uint32_t *paths = adopt_paths(flames, dictionary);
-    for (const struct row *row = totals->rows; row < totals->rows + totals->count; row++)
+    for (size_t i = 0; i < totals->count; i++) {
+        const struct row *row = &totals->rows[i];
         if (row->path != WHOLE_PROCESS && dictionary->paths[row->path].is_selected)
             add_time(flames, paths[row->path], row->self_ns);
+    }
     free(paths);
 }
 

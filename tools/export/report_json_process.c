@@ -1,8 +1,8 @@
 #include "export/report_json_process.h"
 
 #include "analysis/warnings.h"
-#include "export/report_json_devices.h"
 #include "export/report_io.h"
+#include "export/report_json_devices.h"
 #include "export/report_nodes.h"
 
 #include <math.h>
