@@ -57,7 +57,9 @@ CUptiResult unit_disable(void *unit)
 {
     if (!fake_cuda_is_up() || is_torn_down)
         fake_trap("counters are used after the exit handlers of CUDA or CUPTI");
+    pthread_mutex_lock(&units_lock);
     ((struct unit *)unit)->use = UNUSED;
+    pthread_mutex_unlock(&units_lock);
     return CUPTI_SUCCESS;
 }
 
