@@ -31,6 +31,20 @@ void quantity_lacks(const struct source *device, const struct quantity *quantity
     describe(device->host, quantity, status, reason, device->name);
 }
 
+pmtap_id quantity_describe_bytes(const pmtap_host *host)
+{
+    return host->add_metric(host, &(pmtap_metric){.size = sizeof(pmtap_metric),
+                                                  .kind = PMTAP_DELTA,
+                                                  .scope = PMTAP_OF_DEVICE,
+                                                  .name = "bytes",
+                                                  .unit = "B"});
+}
+
+uint64_t earlier_deadline(uint64_t first_ns, uint64_t second_ns)
+{
+    return !first_ns || (second_ns && second_ns < first_ns) ? second_ns : first_ns;
+}
+
 void quantity_emit(const struct source *device, uint64_t time_ns, const pmtap_value *values,
                    uint32_t count)
 {

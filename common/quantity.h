@@ -25,6 +25,12 @@ void quantity_lacks(const struct source *device, const struct quantity *quantity
 void quantity_emit(const struct source *device, uint64_t time_ns, const pmtap_value *values,
                    uint32_t count);
 
+/* The value of a copy or fill, which the report knows by its name. */
+pmtap_id quantity_describe_bytes(const pmtap_host *host);
+
+/* Of two results of `poll`, where 0 is never. */
+uint64_t earlier_deadline(uint64_t first_ns, uint64_t second_ns);
+
 /* Warns, once, that a reading failed which has worked before. */
 void quantity_warn_of_gap(const struct source *device, const char *what, const char *why);
 

@@ -1,4 +1,5 @@
 /* The amd backend: its table, which joins telemetry and tracing. Either works without the other. */
+#include "quantity.h"
 #include "telemetry.h"
 #include "tracing.h"
 
@@ -74,8 +75,7 @@ static uint64_t poll_amd(void *self, uint64_t now_ns)
     if (amd.telemetry_due_ns && now_ns >= amd.telemetry_due_ns)
         amd.telemetry_due_ns = telemetry_poll(now_ns);
     uint64_t due_ns = amd.has_tracing ? tracing_poll(now_ns) : 0;
-    return !due_ns || (amd.telemetry_due_ns && amd.telemetry_due_ns < due_ns) ? amd.telemetry_due_ns
-                                                                              : due_ns;
+    return earlier_deadline(due_ns, amd.telemetry_due_ns);
 }
 
 static void flush(void *self)

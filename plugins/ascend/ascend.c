@@ -3,6 +3,7 @@
 #include "aclprof.h"
 #include "devices.h"
 #include "preload.h"
+#include "quantity.h"
 #include "session.h"
 #include "telemetry.h"
 #include "whereabouts.h"
@@ -137,7 +138,7 @@ static uint64_t poll_ascend(void *self, uint64_t now_ns)
     (void)self;
     uint64_t tracing_ns = is_tracing() ? tracing_poll(now_ns) : 0;
     uint64_t telemetry_ns = ascend.has_telemetry ? telemetry_poll(now_ns) : 0;
-    return !tracing_ns || (telemetry_ns && telemetry_ns < tracing_ns) ? telemetry_ns : tracing_ns;
+    return earlier_deadline(tracing_ns, telemetry_ns);
 }
 
 static void flush(void *self)

@@ -6,6 +6,7 @@
 #include "mspti.h"
 #include "origins.h"
 #include "pending.h"
+#include "quantity.h"
 #include "streams.h"
 #include "whereabouts.h"
 
@@ -35,11 +36,7 @@ bool records_open(const pmtap_host *host)
 {
     records.host = host;
     records.opened_ns = host->now_ns();
-    records.bytes = host->add_metric(host, &(pmtap_metric){.size = sizeof(pmtap_metric),
-                                                           .kind = PMTAP_DELTA,
-                                                           .scope = PMTAP_OF_DEVICE,
-                                                           .name = "bytes",
-                                                           .unit = "B"});
+    records.bytes = quantity_describe_bytes(host);
     return history_open(&records.wanted, host, REMEMBERED_PHASES);
 }
 

@@ -1,6 +1,7 @@
 /* The nvidia backend: its table, which joins telemetry and tracing. Either works without the
  * other. */
 #include "group.h"
+#include "quantity.h"
 #include "telemetry.h"
 #include "tracing.h"
 
@@ -113,9 +114,7 @@ static uint64_t poll_nvidia(void *self, uint64_t now_ns)
     if (nvidia.telemetry_due_ns && now_ns >= nvidia.telemetry_due_ns)
         nvidia.telemetry_due_ns = telemetry_poll(now_ns);
     uint64_t due_ns = nvidia.has_tracing ? tracing_poll(now_ns) : 0;
-    return !due_ns || (nvidia.telemetry_due_ns && nvidia.telemetry_due_ns < due_ns)
-               ? nvidia.telemetry_due_ns
-               : due_ns;
+    return earlier_deadline(due_ns, nvidia.telemetry_due_ns);
 }
 
 static void flush(void *self)

@@ -5,6 +5,7 @@
 #include "kernels.h"
 #include "library.h"
 #include "origins.h"
+#include "quantity.h"
 #include "streams.h"
 
 #include <pthread.h>
@@ -27,11 +28,7 @@ void records_open(const pmtap_host *host)
 {
     records.host = host;
     records.opened_ns = host->now_ns();
-    records.bytes = host->add_metric(host, &(pmtap_metric){.size = sizeof(pmtap_metric),
-                                                           .kind = PMTAP_DELTA,
-                                                           .scope = PMTAP_OF_DEVICE,
-                                                           .name = "bytes",
-                                                           .unit = "B"});
+    records.bytes = quantity_describe_bytes(host);
 }
 
 void records_show(bool is_shown)

@@ -5,6 +5,7 @@
 #include "device_clock.h"
 #include "library.h"
 #include "origins.h"
+#include "quantity.h"
 #include "tracks.h"
 
 #include <stdatomic.h>
@@ -49,11 +50,7 @@ void records_open(const pmtap_host *host)
 {
     records.host = host;
     records.opened_ns = host->now_ns();
-    records.bytes = host->add_metric(host, &(pmtap_metric){.size = sizeof(pmtap_metric),
-                                                           .kind = PMTAP_DELTA,
-                                                           .scope = PMTAP_OF_DEVICE,
-                                                           .name = "bytes",
-                                                           .unit = "B"});
+    records.bytes = quantity_describe_bytes(host);
 }
 
 static const char *copy_name(uint8_t kind)
