@@ -124,7 +124,9 @@ def test_groups_that_get_no_window_are_a_warning(job):
 )
 def test_a_capture_that_cannot_start_leaves_only_a_reason(job, variables, settings, cause):
     env = machine_without(job, "libmsprofiler.so") if variables is None else machine(**variables)
-    outcome = count(job, "begin a; device 0; kernel k; end a; finalize", env, **settings)
+    # A reading that overlaps the attempt is discarded, so the program waits for a later one.
+    script = "begin a; device 0; kernel k; end a; rounds 3; finalize"
+    outcome = count(job, script, env, ascend_interval="10ms", **settings)
     (warning,) = outcome.warnings
     assert cause in warning and not list(job.out.glob("aclprof-*"))
     assert outcome.means("NPU 0")["utilization"] == 60
