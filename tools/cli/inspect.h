@@ -3,9 +3,9 @@
 #define PMTAP_CLI_INSPECT_H
 
 #include "cli/probe.h"
-#include "export/report_json_writer.h"
-#include "export/report_page.h"
 #include "plugin.h"
+#include "report/json_writer.h"
+#include "report/page.h"
 
 enum {
     NOTE_BACKEND = PROBE_FIRST_KIND, /* flags; name, version */

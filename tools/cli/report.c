@@ -1,5 +1,5 @@
 /* pmtap report: its options, and the way from paths to output. */
-#include "export/report.h"
+#include "report/report.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
 #include "cli/recover.h"

@@ -4,7 +4,7 @@
 #include "cli/recover_search.h"
 #include "cli/run_diagnosis.h"
 #include "cli/run_hooks.h"
-#include "export/report_summary.h"
+#include "report/summary.h"
 #include "settings.h"
 
 #include <errno.h>

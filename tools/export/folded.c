@@ -1,8 +1,8 @@
 #include "export/folded.h"
 
 #include "analysis/symbols.h"
-#include "export/report.h"
 #include "reader/memory.h"
+#include "report/report.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 #include "import/captures.h"
 
 #include "analysis/machines.h"
-#include "export/report_command.h"
 #include "import/source_files.h"
+#include "report/command.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,10 +1,10 @@
 #include "replay/change.h"
 
 #include "analysis/survey.h"
-#include "export/report_figures.h"
-#include "export/report_page.h"
 #include "reader/memory.h"
 #include "replay/balance.h"
+#include "report/figures.h"
+#include "report/page.h"
 #include "value.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "replay/prediction.h"
 
-#include "export/report_figures.h"
 #include "replay/links.h"
+#include "report/figures.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

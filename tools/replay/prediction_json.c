@@ -1,5 +1,5 @@
-#include "export/report_json_writer.h"
 #include "replay/prediction.h"
+#include "report/json_writer.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
-#include "export/report_figures.h"
-#include "export/report_sections.h"
-#include "export/report_table.h"
 #include "reader/memory.h"
 #include "replay/prediction.h"
+#include "report/figures.h"
+#include "report/sections.h"
+#include "report/table.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

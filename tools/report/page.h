@@ -1,0 +1,39 @@
+/* Lines that fit a terminal. Every string here is printable already: see text_printable. */
+#ifndef PMTAP_REPORT_PAGE_H
+#define PMTAP_REPORT_PAGE_H
+
+#include "reader/text.h"
+
+#include <stdio.h>
+
+struct page {
+    FILE *out;
+    size_t width;
+    bool shows_all; /* fold no row and shorten no name */
+    bool is_brief;  /* leave out what does not fit */
+};
+
+/* As wide as $COLUMNS, or else the terminal that will show `out`, or else 100. */
+struct page page_on(FILE *out);
+
+/* Breaks lines at spaces, and indents all but the first by `hang`. A word is never broken, because
+ * it may be a path that the user wants to copy. */
+void page_say(const struct page *page, size_t hang, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* In terminal columns. */
+size_t width_of(struct text text);
+
+/* The longest start that is at most `width` wide. */
+struct text start_within(struct text text, size_t width);
+
+/* A copy, which the caller frees, with "..." for its middle if it is wider than `width`. */
+char *shortened(const char *string, size_t width);
+
+/* Any bytes, made printable and short enough for a sentence. */
+struct mention {
+    char text[256];
+};
+struct mention mention(struct text name);
+
+#endif
