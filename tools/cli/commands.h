@@ -2,8 +2,11 @@
 #ifndef PMTAP_CLI_COMMANDS_H
 #define PMTAP_CLI_COMMANDS_H
 
+#include "cli/command.h"
+
+extern const struct command report_command;
+
 int command_run(int argc, char **argv);
-int command_report(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_replay(int argc, char **argv);
 int command_import(int argc, char **argv);

@@ -6,13 +6,16 @@
 #include <pmtap.h>
 #include <string.h>
 
-static const struct command {
+static const struct command *const described[] = {
+    &report_command,
+};
+
+static const struct undescribed {
     const char *name;
     int (*run)(int argc, char **argv);
     const char *help;
 } commands[] = {
     {"run", command_run, "run a program with recording on"},
-    {"report", command_report, "show time and counters by call path"},
     {"export", command_export, "write the timeline for the Perfetto viewer"},
     {"replay", command_replay, "show a job's critical path, and what a change would gain"},
     {"import", command_import, "read a vendor's CSV of kernels and counters"},
@@ -25,6 +28,8 @@ static const struct command {
 static void print_usage(FILE *out)
 {
     fputs("Usage: pmtap COMMAND [OPTION]... [ARGUMENT]...\n\n", out);
+    for (size_t i = 0; i < COUNT_OF(described); i++)
+        fprintf(out, "  %-13s %s\n", described[i]->name, described[i]->summary);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-13s %s\n", commands[i].name, commands[i].help);
     fputs("\n`pmtap COMMAND --help` lists a command's options; `pmtap --version` the version.\n",
@@ -34,6 +39,9 @@ static void print_usage(FILE *out)
 static int dispatch(int argc, char **argv)
 {
     const char *word = argv[0];
+    for (size_t i = 0; i < COUNT_OF(described); i++)
+        if (strcmp(word, described[i]->name) == 0)
+            return command_execute(described[i], argc, argv);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(word, commands[i].name) == 0)
             return commands[i].run(argc, argv);

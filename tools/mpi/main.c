@@ -42,7 +42,7 @@ static int dispatch(int argc, char **argv)
 {
     const char *word = argc > 0 ? argv[0] : "";
     if (strcmp(word, "report") == 0)
-        return command_report(argc, argv);
+        return command_execute(&report_command, argc, argv);
     if (strcmp(word, "--version") == 0) {
         puts("pmtap-mpi " PMTAP_VERSION);
         return STATUS_OK;

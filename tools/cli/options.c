@@ -1,0 +1,41 @@
+#include "cli/options.h"
+
+#include "report/report.h"
+#include "value.h"
+
+#include <pmtap_plugin.h>
+
+bool is_count(const char *value)
+{
+    uint64_t count;
+    return pmtap_parse_value(PMTAP_COUNT, value, &count);
+}
+
+bool is_duration(const char *value)
+{
+    uint64_t time;
+    return pmtap_parse_value(PMTAP_DURATION, value, &time);
+}
+
+static uint64_t parsed_or(uint32_t type, const char *value, uint64_t fallback)
+{
+    uint64_t number;
+    return value && pmtap_parse_value(type, value, &number) ? number : fallback;
+}
+
+uint64_t option_count(const struct arguments *arguments, const char *name, uint64_t fallback)
+{
+    return parsed_or(PMTAP_COUNT, option_value(arguments, name), fallback);
+}
+
+uint64_t option_time(const struct arguments *arguments, const char *name, uint64_t fallback)
+{
+    return parsed_or(PMTAP_DURATION, option_value(arguments, name), fallback);
+}
+
+int check_root(struct catalog *catalog, const char *root)
+{
+    if (!root || catalog_has_root(catalog, root))
+        return STATUS_OK;
+    return cli_fail("there is no region '%s'; pmtap report --flat --all lists their names", root);
+}

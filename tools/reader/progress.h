@@ -1,0 +1,21 @@
+/* A progress bar on stderr, for a person who waits at a terminal. For the main thread only. */
+#ifndef PMTAP_READER_PROGRESS_H
+#define PMTAP_READER_PROGRESS_H
+
+#include <stdint.h>
+
+/* Until this is called, and unless stderr is a terminal, the others do nothing. */
+void progress_enable(void);
+
+/* A stage of `total` units of any kind. `label` is a literal such as "reading timelines".
+ * A stage within another one fills the outer one's next unit, and does not show its label. */
+void progress_begin(const char *label, uint64_t total);
+void progress_end(void);
+
+/* Reads a clock, so call it for a file or a chunk, and not for an event. */
+void progress_advance(uint64_t units);
+
+/* Before anything else is written to the terminal. The end of a stage does this too. */
+void progress_erase(void);
+
+#endif
