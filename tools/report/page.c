@@ -102,6 +102,11 @@ void page_say(const struct page *page, size_t hang, const char *format, ...)
     va_start(arguments, format);
     char *sentence = string_vformat(format, arguments);
     va_end(arguments);
+    if (page->form) {
+        page->form->take_sentence(page->form_state, sentence);
+        free(sentence);
+        return;
+    }
     size_t column = 0;
     for (const char *next = sentence; next[strspn(next, " ")];) {
         size_t gap = strspn(next, " ");

@@ -6,11 +6,21 @@
 
 #include <stdio.h>
 
+struct table;
+
+/* Takes a page's sentences and tables, to give them another form than lines of text. */
+struct page_form {
+    void (*take_sentence)(void *state, const char *sentence);
+    void (*take_table)(void *state, const struct table *table);
+};
+
 struct page {
     FILE *out;
     size_t width;
-    bool shows_all; /* fold no row and shorten no name */
-    bool is_brief;  /* leave out what does not fit */
+    bool shows_all;               /* fold no row and shorten no name */
+    bool is_brief;                /* leave out what does not fit */
+    const struct page_form *form; /* or null */
+    void *form_state;
 };
 
 /* As wide as $COLUMNS, or else the terminal that will show `out`, or else 100. */

@@ -161,7 +161,9 @@ static void write_table(struct table *table, const struct page *page)
 
 void table_finish(struct table *table, const struct page *page)
 {
-    if (table->row_count)
+    if (table->row_count && page->form)
+        page->form->take_table(page->form_state, table);
+    else if (table->row_count)
         write_table(table, page);
     for (size_t i = 0; i < table->column_count; i++)
         free(table->columns[i].heading);

@@ -1,0 +1,23 @@
+/* Text in HTML and SVG. All that does not come from a string literal goes through these, which are
+ * safe in an element and in a quoted attribute. */
+#ifndef PMTAP_HTML_MARKUP_H
+#define PMTAP_HTML_MARKUP_H
+
+#include "analysis/totals.h"
+
+#include <stdio.h>
+
+/* Any bytes, shown as text_printable has them. */
+void html_text(FILE *out, struct text text);
+
+/* What is printable already, such as a figure, a mention or a finding. */
+void html_printable(FILE *out, const char *printable);
+void html_format(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Tells by the mark that figure_marked gives it. */
+enum standing standing_of_figure(const char *figure);
+
+/* The class that gives text, or a shape in a plot, its look: "", "estimated" or "absent". */
+const char *standing_class(enum standing standing);
+
+#endif
