@@ -171,3 +171,20 @@ enum formula_result formula_evaluate(const char *text, size_t length, formula_in
     *value = result != 0 ? result : 0; /* never -0 */
     return FORMULA_VALUE;
 }
+
+enum formula_role formula_role_named(const char *word, size_t length)
+{
+    static const char *const words[] = {
+        [ROLE_WORK] = "work",
+        [ROLE_TRAFFIC] = "traffic",
+        [ROLE_PARTIAL_TRAFFIC] = "partial-traffic",
+        [ROLE_INTENSITY] = "intensity",
+        [ROLE_COMPUTE_LOAD] = "compute-load",
+        [ROLE_MEMORY_LOAD] = "memory-load",
+        [ROLE_LOAD] = "load",
+    };
+    for (enum formula_role role = ROLE_WORK; role <= ROLE_LOAD; role++)
+        if (strlen(words[role]) == length && memcmp(words[role], word, length) == 0)
+            return role;
+    return ROLE_NONE;
+}

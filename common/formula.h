@@ -21,6 +21,21 @@ typedef bool (*formula_input)(void *context, const char *name, size_t length, do
 enum formula_result formula_evaluate(const char *text, size_t length, formula_input input,
                                      void *context, double *value);
 
+/* What a formula stands for in a roofline; see docs/groups.md. */
+enum formula_role {
+    ROLE_NONE,
+    ROLE_WORK,
+    ROLE_TRAFFIC,
+    ROLE_PARTIAL_TRAFFIC,
+    ROLE_INTENSITY,
+    ROLE_COMPUTE_LOAD,
+    ROLE_MEMORY_LOAD,
+    ROLE_LOAD
+};
+
+/* ROLE_NONE for a word that names none. */
+enum formula_role formula_role_named(const char *word, size_t length);
+
 /* How much of the start of `text` is a name: [A-Za-z_][A-Za-z0-9_]*. */
 size_t formula_name_length(const char *text, size_t length);
 

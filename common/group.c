@@ -206,11 +206,16 @@ void group_define_formula(const struct group *group, const struct group_formula 
                           const pmtap_host *host, const char *const *chosen)
 {
     char keys[GROUP_EVENT_LIMIT][sizeof INPUT_PREFIX + GROUP_ALIAS_MAX];
-    pmtap_attribute attributes[GROUP_EVENT_LIMIT + 5] = {{"group", group->name},
+    pmtap_attribute attributes[GROUP_EVENT_LIMIT + 8] = {{"group", group->name},
                                                          {"formula", formula->text}};
     pmtap_attribute *next = attributes + 2;
-    if (formula->unit)
-        *next++ = (pmtap_attribute){"unit", formula->unit};
+    const pmtap_attribute optional[] = {{"unit", formula->unit},
+                                        {"role", formula->role},
+                                        {"roof", formula->roof},
+                                        {"peak", formula->peak}};
+    for (size_t i = 0; i < sizeof optional / sizeof *optional; i++)
+        if (optional[i].text)
+            *next++ = optional[i];
     for (unsigned i = 0; i < group->event_count; i++) {
         if (!(formula->needs >> i & 1))
             continue;

@@ -23,11 +23,12 @@ struct group_event {
 
 struct group_formula {
     const char *title, *text, *unit, *help; /* the last two may be null */
-    uint64_t needs;                         /* bit N stands for events[N] */
-    unsigned line;
+    const char *role, *roof, *peak;         /* its part in a roofline; each may be null */
+    uint64_t needs;                         /* bit N stands for events[N]; includes the peak's */
+    unsigned line, peak_line;
 };
 
-/* About 30 KB, which is much for an application's stack. It points into itself: do not copy it. */
+/* About 32 KB, which is much for an application's stack. It points into itself: do not copy it. */
 struct group {
     char name[256];            /* the file's, without directory and suffix */
     const char *help, *absent; /* may be null */

@@ -152,7 +152,12 @@ static const char **field_of(struct reader *reader, const char *key)
         return &reader->group->absent;
     if (!formula)
         return is_word(key, "version") ? &reader->version : NULL;
-    return is_word(key, "formula") ? &formula->text : is_word(key, "unit") ? &formula->unit : NULL;
+    return is_word(key, "formula") ? &formula->text
+           : is_word(key, "unit")  ? &formula->unit
+           : is_word(key, "role")  ? &formula->role
+           : is_word(key, "roof")  ? &formula->roof
+           : is_word(key, "peak")  ? &formula->peak
+                                   : NULL;
 }
 
 static bool read_field(struct reader *reader, const char *key, char *value)
@@ -160,7 +165,7 @@ static bool read_field(struct reader *reader, const char *key, char *value)
     const char **field = field_of(reader, key);
     if (!field)
         return fail(reader, "unknown key '%.200s'; %s", key,
-                    reader->formula ? "a metric has formula, unit and help"
+                    reader->formula ? "a metric has formula, unit, help, role, roof and peak"
                                     : "above [events] there are version, help and absent");
     if (*field)
         return fail(reader, "'%s' is set twice", key);
@@ -169,6 +174,14 @@ static bool read_field(struct reader *reader, const char *key, char *value)
         return fail(reader, "this pmtap reads groups of version 1, not '%.200s'", *field);
     if (reader->formula && field == &reader->formula->text)
         reader->formula->line = reader->line;
+    if (reader->formula && field == &reader->formula->peak)
+        reader->formula->peak_line = reader->line;
+    if (reader->formula && field == &reader->formula->role &&
+        formula_role_named(*field, strlen(*field)) == ROLE_NONE)
+        return fail(reader,
+                    "unknown role '%.200s'; there are work, traffic, partial-traffic, intensity, "
+                    "compute-load, memory-load and load",
+                    *field);
     return true;
 }
 
@@ -201,21 +214,42 @@ static bool note_input(void *context, const char *name, size_t length, double *v
     return true;
 }
 
+static bool check_arithmetic(struct reader *reader, const char *text)
+{
+    double unused_value;
+    enum formula_result result =
+        formula_evaluate(text, strlen(text), note_input, reader, &unused_value);
+    if (result == FORMULA_MALFORMED)
+        return fail(reader,
+                    "cannot read the formula '%.200s'; it takes names, numbers such as 0.5 or 1e9, "
+                    "+ - * /, parentheses, min(a, b) and max(a, b)",
+                    text);
+    return result != FORMULA_NO_INPUT;
+}
+
+static bool check_role(struct reader *reader, const struct group_formula *formula)
+{
+    enum formula_role role =
+        formula->role ? formula_role_named(formula->role, strlen(formula->role)) : ROLE_NONE;
+    bool is_rate = role == ROLE_WORK || role == ROLE_TRAFFIC || role == ROLE_PARTIAL_TRAFFIC;
+    if (formula->roof && role == ROLE_NONE)
+        return fail(reader, "[%.200s] has a roof, but no role", formula->title);
+    if (!formula->roof && role == ROLE_INTENSITY)
+        return fail(reader, "[%.200s] needs the roof of its work", formula->title);
+    if (!formula->peak)
+        return true;
+    reader->line = formula->peak_line;
+    return is_rate ? check_arithmetic(reader, formula->peak)
+                   : fail(reader, "a peak goes with the role work, traffic or partial-traffic");
+}
+
 static bool check_formula(struct reader *reader, struct group_formula *formula)
 {
     reader->formula = formula;
     reader->line = formula->line;
     if (!formula->text)
         return fail(reader, "[%.200s] has no formula", formula->title);
-    double unused_value;
-    enum formula_result result =
-        formula_evaluate(formula->text, strlen(formula->text), note_input, reader, &unused_value);
-    if (result == FORMULA_MALFORMED)
-        return fail(reader,
-                    "cannot read the formula '%.200s'; it takes names, numbers such as 0.5 or 1e9, "
-                    "+ - * /, parentheses, min(a, b) and max(a, b)",
-                    formula->text);
-    return result != FORMULA_NO_INPUT;
+    return check_arithmetic(reader, formula->text) && check_role(reader, formula);
 }
 
 bool group_parse(struct group *group, size_t length)

@@ -33,6 +33,7 @@ struct metric {
 /* All are numbers in the run's names. An input's source is as from dictionary_source. */
 struct formula {
     uint32_t name, text, unit, help, group;
+    uint32_t role, roof, peak; /* its part in a roofline; 0: none */
     struct formula_alias {
         uint32_t name, source;
     } * inputs;

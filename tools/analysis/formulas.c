@@ -35,7 +35,7 @@ static uint32_t identify(struct dictionary *dictionary, const struct formula *fo
 {
     struct text inputs = {formula->inputs ? (const char *)formula->inputs : "",
                           formula->input_count * sizeof *formula->inputs};
-    const uint32_t key[] = {formula->name, formula->text};
+    const uint32_t key[] = {formula->name, formula->text, formula->peak};
     return names_add_joined(&dictionary->formula_keys, (struct text){(const char *)key, sizeof key},
                             ' ', inputs);
 }
@@ -64,6 +64,9 @@ static uint32_t add_formula(struct dictionary *dictionary, const struct profile_
         .unit = number_of(dictionary, object, "unit"),
         .help = number_of(dictionary, object, "help"),
         .group = number_of(dictionary, object, "group"),
+        .role = number_of(dictionary, object, "role"),
+        .roof = number_of(dictionary, object, "roof"),
+        .peak = number_of(dictionary, object, "peak"),
     };
     add_inputs(&formula, dictionary, object);
     uint32_t number = identify(dictionary, &formula);
