@@ -34,7 +34,7 @@ void quantity_lacks(const struct source *device, const struct quantity *quantity
 pmtap_id quantity_describe_bytes(const pmtap_host *host)
 {
     return host->add_metric(host, &(pmtap_metric){.size = sizeof(pmtap_metric),
-                                                  .kind = PMTAP_DELTA,
+                                                  .kind = PMTAP_METRIC_DELTA,
                                                   .scope = PMTAP_OF_DEVICE,
                                                   .name = "bytes",
                                                   .unit = "B"});
@@ -49,7 +49,7 @@ void quantity_emit(const struct source *device, uint64_t time_ns, const pmtap_va
                    uint32_t count)
 {
     const pmtap_record record = {.size = sizeof record,
-                                 .kind = PMTAP_SAMPLE,
+                                 .kind = PMTAP_RECORD_SAMPLE,
                                  .track = device->track,
                                  .end_ns = time_ns,
                                  .values = values,

@@ -13,7 +13,7 @@ static bool measures_threads(const pmtap_backend *table)
 static bool has_worker(const struct pmtap_plugin *plugin)
 {
     const pmtap_backend *table = &plugin->table;
-    return plugin->is_open && !(plugin->declined & PMTAP_NO_THREAD) &&
+    return plugin->is_open && !(plugin->declined & PMTAP_OPEN_NO_THREAD) &&
            (table->start || table->poll || table->flush || table->close);
 }
 
@@ -46,8 +46,8 @@ static int open_one(struct pmtap_plugin *plugin)
     plugin->is_opening = false;
     if (status < 0) {
         if (!pmtap_load(&plugin->has_warned))
-            pmtap_log(plugin->host.flags & PMTAP_CHOSEN_BY_AUTO ? PMTAP_OK : status, table->name,
-                      "it could not open, and gave no reason");
+            pmtap_log(plugin->host.flags & PMTAP_HOST_CHOSEN_BY_AUTO ? PMTAP_OK : status,
+                      table->name, "it could not open, and gave no reason");
         return status;
     }
     plugin->declined = status;
@@ -70,7 +70,7 @@ int pmtap_backends_open(uint32_t flags)
     pmtap_set_epoch(PMTAP_EPOCH_CALLBACK);
     PMTAP_EACH_PLUGIN (plugin) {
         int status = (plugin->table.flags & flags) == flags ? open_one(plugin) : PMTAP_OK;
-        if (status < 0 && !(plugin->host.flags & PMTAP_CHOSEN_BY_AUTO))
+        if (status < 0 && !(plugin->host.flags & PMTAP_HOST_CHOSEN_BY_AUTO))
             result = status;
     }
     pmtap_set_epoch(PMTAP_EPOCH_BUSY);
@@ -155,7 +155,7 @@ void pmtap_backends_start(void)
         worker->work = work;
         worker->owner = plugin;
         worker->name = "pmtap-backend";
-        worker->wants_own_descriptors = plugin->table.flags & PMTAP_OWN_DESCRIPTORS;
+        worker->wants_own_descriptors = plugin->table.flags & PMTAP_BACKEND_OWN_DESCRIPTORS;
         int error = pmtap_recorder.has_threads ? pmtap_worker_start(worker) : 0;
         if (error)
             pmtap_warn(PMTAP_E_FAILED,

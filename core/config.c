@@ -160,7 +160,7 @@ void pmtap_config_suggest(const struct pmtap_setting *setting, const char *what,
 
 bool pmtap_config_check_type(struct pmtap_setting *setting, uint32_t type, uint64_t *value)
 {
-    if (type != PMTAP_TEXT)
+    if (type != PMTAP_OPTION_TEXT)
         *strchrnul(setting->value, '#') = '\0';
     if (pmtap_parse_value(type, setting->value, value))
         return true;

@@ -118,7 +118,7 @@ static bool is_typed(const char *text, char *end)
     char cut = *end;
     *end = '\0';
     bool is_parsed = false;
-    for (uint32_t type = PMTAP_SWITCH; type <= PMTAP_DURATION; type++)
+    for (uint32_t type = PMTAP_OPTION_SWITCH; type <= PMTAP_OPTION_DURATION; type++)
         is_parsed |= pmtap_parse_value(type, text, &unused_value);
     *end = cut;
     return is_parsed;

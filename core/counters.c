@@ -14,7 +14,7 @@ bool pmtap_counters_reserve(uint32_t slots)
         plugin->thread_states = pmtap_memory_take(slots * pmtap_state_size(plugin), false);
         has_all &= plugin->thread_states != NULL;
         if ((plugin->table.region_edge || plugin->table.thread_step) &&
-            !(plugin->declined & PMTAP_NO_EDGES))
+            !(plugin->declined & PMTAP_OPEN_NO_EDGES))
             pmtap_plugins.listeners |= 1u << bit;
     }
     return has_all;

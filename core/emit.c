@@ -57,7 +57,7 @@ static void tally_values(struct pmtap_thread *thread, const pmtap_record *record
         double amount = level_of(facts, value->word);
         if (!tally) {
             pmtap_count_loss(thread, PMTAP_LOSS_TALLIES, 1);
-        } else if (!activity && facts->kind == PMTAP_CUMULATIVE) {
+        } else if (!activity && facts->kind == PMTAP_METRIC_CUMULATIVE) {
             amount = tally->edges ? increase(facts, tally->origin, value->word) : 0;
             pmtap_release(&tally->origin, value->word.u);
         }
@@ -73,7 +73,7 @@ static void tally_activity(struct pmtap_thread *thread, const pmtap_record *reco
         pmtap_tree_activity(thread, record->token, record->name, record->track);
     if (!tally)
         return;
-    if (record->kind == PMTAP_ACTIVITY || !(record->name || record->count)) {
+    if (record->kind == PMTAP_RECORD_ACTIVITY || !(record->name || record->count)) {
         pmtap_store(&tally->showing, (uint8_t)record->category);
         pmtap_tally_add(tally, (double)pmtap_elapsed(record->begin_ns, record->end_ns),
                         record->begin_ns, record->end_ns);
@@ -83,15 +83,15 @@ static void tally_activity(struct pmtap_thread *thread, const pmtap_record *reco
 
 static void tally(struct pmtap_thread *thread, const pmtap_record *record)
 {
-    if (record->kind == PMTAP_SAMPLE) {
+    if (record->kind == PMTAP_RECORD_SAMPLE) {
         tally_values(thread, record, NULL);
-    } else if (record->kind == PMTAP_LOSS) {
+    } else if (record->kind == PMTAP_RECORD_LOSS) {
         pmtap_count_loss(thread, record->count ? PMTAP_LOSS_VENDOR_RECORDS : PMTAP_LOSS_VENDOR_GAPS,
                          pmtap_max(record->count, 1));
-    } else if (record->kind == PMTAP_VALUES) {
+    } else if (record->kind == PMTAP_RECORD_VALUES) {
         if (record->name || !record->correlation)
             tally_activity(thread, record);
-    } else if (record->kind == PMTAP_ACTIVITY) {
+    } else if (record->kind == PMTAP_RECORD_ACTIVITY) {
         if (!record->begin_ns || record->end_ns < record->begin_ns)
             pmtap_count_loss(thread, PMTAP_LOSS_UNTIMED, 1);
         else
@@ -104,7 +104,8 @@ static bool put_record(struct pmtap_thread *thread, pmtap_id backend, const pmta
 {
     uint8_t fields[11 * PMTAP_FIELD_MAX + (size_t)VALUES_PER_RECORD * VALUE_BYTES_MAX];
     /* An activity's further values are late values of it, not a second activity. */
-    uint32_t kind = first && record->kind != PMTAP_SAMPLE ? PMTAP_VALUES : record->kind;
+    uint32_t kind =
+        first && record->kind != PMTAP_RECORD_SAMPLE ? PMTAP_RECORD_VALUES : record->kind;
     const uint64_t numbers[] = {
         backend,        kind,          record->track,       record->name,  record->begin_ns,
         record->end_ns, record->token, record->correlation, record->count, count};
@@ -124,7 +125,7 @@ static bool put_record(struct pmtap_thread *thread, pmtap_id backend, const pmta
 /* Vendors hand over a window's activities and samples after it has closed. */
 static int show(struct pmtap_thread *thread, pmtap_id backend, const pmtap_record *record)
 {
-    uint64_t time_ns = record->kind == PMTAP_SAMPLE ? record->end_ns : record->begin_ns;
+    uint64_t time_ns = record->kind == PMTAP_RECORD_SAMPLE ? record->end_ns : record->begin_ns;
     if (!thread->is_showing && !pmtap_schedule_was_open_at(time_ns))
         return PMTAP_OK;
     int status = PMTAP_OK;
@@ -146,11 +147,11 @@ int pmtap_emit(const pmtap_host *host, const pmtap_record *given)
         memcpy(&record, given, pmtap_min(given->size, sizeof record));
     if (!pmtap_call_enter(&call, PMTAP_CALL_BY_BACKEND | PMTAP_CALL_NEEDS_SLOT))
         return pmtap_load(&pmtap_gate.admits_backends) ? PMTAP_E_FULL : PMTAP_E_GONE;
-    if ((record.name || record.kind == PMTAP_ACTIVITY) &&
+    if ((record.name || record.kind == PMTAP_RECORD_ACTIVITY) &&
         !pmtap_catalog_entry(record.name, PMTAP_PROFILE_STRING))
         record.name = PMTAP_OTHER_ID;
     int status = PMTAP_E_CONFIG;
-    if (record.kind < PMTAP_SAMPLE || record.kind > PMTAP_STACK ||
+    if (record.kind < PMTAP_RECORD_SAMPLE || record.kind > PMTAP_RECORD_STACK ||
         (record.value_count && !record.values) ||
         (record.track && !pmtap_catalog_entry(record.track, PMTAP_PROFILE_OBJECT))) {
         pmtap_count_loss(call.thread, PMTAP_LOSS_BAD_ARGUMENTS, 1);

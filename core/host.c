@@ -109,7 +109,7 @@ static pmtap_id host_add_metric(const pmtap_host *host, const pmtap_metric *give
     pmtap_metric metric = {0};
     if (given)
         memcpy(&metric, given, pmtap_min(given->size, sizeof metric));
-    if (!metric.name || metric.type > PMTAP_F64 || metric.kind > PMTAP_GAUGE ||
+    if (!metric.name || metric.type > PMTAP_F64 || metric.kind > PMTAP_METRIC_GAUGE ||
         metric.scope > PMTAP_OF_NODE || metric.bits > 64) {
         host_log(host, PMTAP_E_FAILED, "a metric has no name, or an unknown type, kind or scope");
         return 0;
@@ -142,7 +142,7 @@ static int host_add_slot(const pmtap_host *host, pmtap_id metric)
     if (!metric || column >= PMTAP_COLUMN_LIMIT)
         return PMTAP_E_FULL;
     if (!plugin->is_opening || !plugin->table.thread_read || !facts || facts->type != PMTAP_U64 ||
-        facts->kind != PMTAP_CUMULATIVE || facts->bits != 64)
+        facts->kind != PMTAP_METRIC_CUMULATIVE || facts->bits != 64)
         return PMTAP_E_CONFIG;
     pmtap_plugins.column_metrics[column] = metric;
     return (int)plugin->slot_count++;

@@ -56,7 +56,7 @@ static const char *admit(pmtap_entry entry, bool by_auto)
 {
     pmtap_backend table;
     const char *problem = copy_table(entry, &table);
-    if (problem || (by_auto && !(table.flags & PMTAP_AUTO)))
+    if (problem || (by_auto && !(table.flags & PMTAP_BACKEND_AUTO)))
         return problem;
     PMTAP_EACH_PLUGIN (plugin) {
         if (strcmp(plugin->table.name, table.name) == 0)
@@ -66,7 +66,7 @@ static const char *admit(pmtap_entry entry, bool by_auto)
         return "there are too many backends";
     struct pmtap_plugin *plugin = &pmtap_plugins.all[pmtap_plugins.count++];
     *plugin = (struct pmtap_plugin){.table = table};
-    pmtap_host_init(&plugin->host, by_auto ? PMTAP_CHOSEN_BY_AUTO : 0);
+    pmtap_host_init(&plugin->host, by_auto ? PMTAP_HOST_CHOSEN_BY_AUTO : 0);
     return NULL;
 }
 

@@ -23,11 +23,11 @@ static uint32_t wanted_state(void)
     const __typeof__(pmtap_settings.schedule) *plan = &pmtap_settings.schedule;
     uint64_t step = schedule.step, cycle = plan->wait + plan->warmup + plan->active;
     if (pmtap_load(&is_paused) || step < plan->skip_first)
-        return PMTAP_IDLE;
+        return PMTAP_PHASE_IDLE;
     step -= plan->skip_first;
     if ((plan->repeat && step / cycle >= plan->repeat) || step % cycle < plan->wait)
-        return PMTAP_IDLE;
-    return step % cycle < plan->wait + plan->warmup ? PMTAP_WARMUP : PMTAP_ACTIVE;
+        return PMTAP_PHASE_IDLE;
+    return step % cycle < plan->wait + plan->warmup ? PMTAP_PHASE_WARMUP : PMTAP_PHASE_ACTIVE;
 }
 
 uint64_t pmtap_schedule_rank(uint64_t launcher_rank)
@@ -70,7 +70,7 @@ static void follow(struct pmtap_thread *thread, uint64_t ticks)
 {
     bool has_timeline = pmtap_recorder.arena.header->has_timeline;
     uint32_t state = wanted_state();
-    move_window(state == PMTAP_ACTIVE && has_timeline, ticks);
+    move_window(state == PMTAP_PHASE_ACTIVE && has_timeline, ticks);
     if (thread)
         pmtap_timeline_keep_up(thread);
     if (state == schedule.state)
@@ -87,7 +87,7 @@ void pmtap_schedule_start(void)
     schedule = (__typeof__(schedule)){.step = schedule.step, .random = now | 1};
     pmtap_recorder.arena.header->steps.last_end = now;
     /* Readers take a recording to start in the active phase, unless it says otherwise. */
-    follow(wanted_state() == PMTAP_ACTIVE ? NULL : pmtap_thread_attach(), now);
+    follow(wanted_state() == PMTAP_PHASE_ACTIVE ? NULL : pmtap_thread_attach(), now);
 }
 
 /* Past the table's size, each step replaces a sample with the chance that keeps them uniform. */

@@ -31,35 +31,48 @@ struct pmtap_settings pmtap_settings;
 
 /* The bounds of a text are on its length. */
 const struct pmtap_key pmtap_keys[] = {
-    KEY(output, PMTAP_TEXT, "pmtap-out", 1, PATH_MOST, "directory for recordings"),
-    KEY(backends, PMTAP_TEXT, "auto", 1, PATH_MOST, "auto, none, names, or paths to .so files"),
-    KEY(timeline, PMTAP_SWITCH, "on", 0, 1, "keep each call, as well as totals"),
-    KEY(buffer_size, PMTAP_BYTES, "2M", 1024, UINT64_C(16) << 30, "timeline buffer of a process"),
-    KEY(when_full, PMTAP_TEXT, "drop", 0, PATH_MOST, "drop or wait"),
-    KEY(timeline_ranks, PMTAP_TEXT, "all", 0, PATH_MOST, "ranks that keep a timeline"),
-    KEY(timeline_min_duration, PMTAP_DURATION, "0", 0, DAY, "leave shorter calls off the timeline"),
-    KEY(max_file_size, PMTAP_BYTES, "0", 0, UINT64_MAX, "end the timeline here; 0: no limit"),
-    KEY(flush_interval, PMTAP_DURATION, "5s", PMTAP_MILLISECOND, DAY, "time between checkpoints"),
-    KEY(io_timeout, PMTAP_DURATION, "10s", PMTAP_MILLISECOND, DAY, "longest wait for the output"),
-    KEY(arena_dir, PMTAP_TEXT, "/dev/shm", 1, PATH_MOST, "where data survives a kill, or none"),
-    KEY(children, PMTAP_SWITCH, "on", 0, 1, "record the children of a recording process"),
-    KEY(short_commands, PMTAP_SWITCH, "off", 0, 1, "hooks record even the shortest processes"),
-    KEY(run_id, PMTAP_TEXT, "", 0, PATH_MOST, "groups processes into one run"),
-    KEY(strict, PMTAP_SWITCH, "off", 0, 1, "record nothing rather than less than was asked for"),
-    KEY(plugin_path, PMTAP_TEXT, PMTAP_PLUGIN_DIR, 1, PATH_MOST, "directories, parted by colons"),
-    KEY(max_paths, PMTAP_COUNT, "8192", 1, PMTAP_NODE_LIMIT / 2, "call paths, over all threads"),
-    KEY(max_names, PMTAP_COUNT, "4096", 1, PMTAP_ID_LIMIT / 2, "distinct names"),
-    KEY(max_threads, PMTAP_COUNT, "512", 1, PMTAP_THREAD_LIMIT / 2, "threads recording at once"),
-    KEY(max_depth, PMTAP_COUNT, "128", 1, PMTAP_DEPTH_LIMIT - 1, "nested regions"),
-    SCHEDULE_KEY(skip_first, PMTAP_COUNT, "0", 0, "steps before the first cycle"),
-    SCHEDULE_KEY(wait, PMTAP_COUNT, "0", 0, "idle steps in a cycle"),
-    SCHEDULE_KEY(warmup, PMTAP_COUNT, "0", 0, "steps in which backends get ready"),
-    SCHEDULE_KEY(active, PMTAP_COUNT, "1", 1, "steps on the timeline in a cycle"),
-    SCHEDULE_KEY(repeat, PMTAP_COUNT, "0", 0, "cycles; 0: until the end"),
-    SCHEDULE_KEY(step_region, PMTAP_TEXT, "", 0, "a region whose end is a step"),
-    IO_KEY(include, PMTAP_TEXT, "", PATH_MOST, "globs of the only files for hook io to record"),
-    IO_KEY(exclude, PMTAP_TEXT, "", PATH_MOST, "globs of files for hook io to leave out"),
-    IO_KEY(max_files, PMTAP_COUNT, "2048", 1 << 20, "files with totals of their own"),
+    KEY(output, PMTAP_OPTION_TEXT, "pmtap-out", 1, PATH_MOST, "directory for recordings"),
+    KEY(backends, PMTAP_OPTION_TEXT, "auto", 1, PATH_MOST,
+        "auto, none, names, or paths to .so files"),
+    KEY(timeline, PMTAP_OPTION_SWITCH, "on", 0, 1, "keep each call, as well as totals"),
+    KEY(buffer_size, PMTAP_OPTION_BYTES, "2M", 1024, UINT64_C(16) << 30,
+        "timeline buffer of a process"),
+    KEY(when_full, PMTAP_OPTION_TEXT, "drop", 0, PATH_MOST, "drop or wait"),
+    KEY(timeline_ranks, PMTAP_OPTION_TEXT, "all", 0, PATH_MOST, "ranks that keep a timeline"),
+    KEY(timeline_min_duration, PMTAP_OPTION_DURATION, "0", 0, DAY,
+        "leave shorter calls off the timeline"),
+    KEY(max_file_size, PMTAP_OPTION_BYTES, "0", 0, UINT64_MAX,
+        "end the timeline here; 0: no limit"),
+    KEY(flush_interval, PMTAP_OPTION_DURATION, "5s", PMTAP_MILLISECOND, DAY,
+        "time between checkpoints"),
+    KEY(io_timeout, PMTAP_OPTION_DURATION, "10s", PMTAP_MILLISECOND, DAY,
+        "longest wait for the output"),
+    KEY(arena_dir, PMTAP_OPTION_TEXT, "/dev/shm", 1, PATH_MOST,
+        "where data survives a kill, or none"),
+    KEY(children, PMTAP_OPTION_SWITCH, "on", 0, 1, "record the children of a recording process"),
+    KEY(short_commands, PMTAP_OPTION_SWITCH, "off", 0, 1,
+        "hooks record even the shortest processes"),
+    KEY(run_id, PMTAP_OPTION_TEXT, "", 0, PATH_MOST, "groups processes into one run"),
+    KEY(strict, PMTAP_OPTION_SWITCH, "off", 0, 1,
+        "record nothing rather than less than was asked for"),
+    KEY(plugin_path, PMTAP_OPTION_TEXT, PMTAP_PLUGIN_DIR, 1, PATH_MOST,
+        "directories, parted by colons"),
+    KEY(max_paths, PMTAP_OPTION_COUNT, "8192", 1, PMTAP_NODE_LIMIT / 2,
+        "call paths, over all threads"),
+    KEY(max_names, PMTAP_OPTION_COUNT, "4096", 1, PMTAP_ID_LIMIT / 2, "distinct names"),
+    KEY(max_threads, PMTAP_OPTION_COUNT, "512", 1, PMTAP_THREAD_LIMIT / 2,
+        "threads recording at once"),
+    KEY(max_depth, PMTAP_OPTION_COUNT, "128", 1, PMTAP_DEPTH_LIMIT - 1, "nested regions"),
+    SCHEDULE_KEY(skip_first, PMTAP_OPTION_COUNT, "0", 0, "steps before the first cycle"),
+    SCHEDULE_KEY(wait, PMTAP_OPTION_COUNT, "0", 0, "idle steps in a cycle"),
+    SCHEDULE_KEY(warmup, PMTAP_OPTION_COUNT, "0", 0, "steps in which backends get ready"),
+    SCHEDULE_KEY(active, PMTAP_OPTION_COUNT, "1", 1, "steps on the timeline in a cycle"),
+    SCHEDULE_KEY(repeat, PMTAP_OPTION_COUNT, "0", 0, "cycles; 0: until the end"),
+    SCHEDULE_KEY(step_region, PMTAP_OPTION_TEXT, "", 0, "a region whose end is a step"),
+    IO_KEY(include, PMTAP_OPTION_TEXT, "", PATH_MOST,
+           "globs of the only files for hook io to record"),
+    IO_KEY(exclude, PMTAP_OPTION_TEXT, "", PATH_MOST, "globs of files for hook io to leave out"),
+    IO_KEY(max_files, PMTAP_OPTION_COUNT, "2048", 1 << 20, "files with totals of their own"),
     {NULL, {NULL, 0, NULL, NULL}, 0, 0, 0}};
 
 const char *pmtap_variable(const char *name)
@@ -168,13 +181,13 @@ static bool is_valid_text(const struct pmtap_key *key, const struct pmtap_settin
 static bool is_valid(const struct pmtap_key *key, struct pmtap_setting *setting)
 {
     uint64_t value;
-    if (key->option.type == PMTAP_TEXT)
+    if (key->option.type == PMTAP_OPTION_TEXT)
         return is_valid_text(key, setting);
     if (!pmtap_config_check_type(setting, key->option.type, &value))
         return false;
     if (key->least <= value && value <= key->most)
         return true;
-    bool is_time = key->option.type == PMTAP_DURATION;
+    bool is_time = key->option.type == PMTAP_OPTION_DURATION;
     uint64_t bound = value < key->least ? key->least : key->most;
     pmtap_config_complain(setting, "%s must be at %s %llu%s, not '%.200s'", setting->key,
                           value < key->least ? "least" : "most",
@@ -186,7 +199,7 @@ static bool is_valid(const struct pmtap_key *key, struct pmtap_setting *setting)
 static void assign(const struct pmtap_key *key, const char *text)
 {
     void *field = (char *)&pmtap_settings + key->offset;
-    if (key->option.type == PMTAP_TEXT)
+    if (key->option.type == PMTAP_OPTION_TEXT)
         *(const char **)field = text;
     else
         pmtap_parse_value(key->option.type, text, field);

@@ -53,7 +53,7 @@ static void introduce_run(uint64_t rank)
         plugin->host.run_id = run_id();
         plugin->host.rank_count = rank >> 32;
         plugin->host.output = plan.output;
-        plugin->host.flags |= pmtap_rank_wants_timeline(rank) ? 0 : PMTAP_NO_TIMELINE;
+        plugin->host.flags |= pmtap_rank_wants_timeline(rank) ? 0 : PMTAP_HOST_NO_TIMELINE;
     }
 }
 
@@ -295,7 +295,7 @@ enum pmtap_outcome pmtap_startup_child(void)
     bool is_sound = pmtap_gate.ran_fork_handlers;
     if (!is_sound)
         pmtap_warn(PMTAP_OK, "this process was not made by fork(), so it has no backends");
-    if (build(start, is_sound ? PMTAP_FORK_REOPEN : UINT32_MAX, is_sound) == PMTAP_OK)
+    if (build(start, is_sound ? PMTAP_BACKEND_FORK_REOPEN : UINT32_MAX, is_sound) == PMTAP_OK)
         return PMTAP_STARTED;
     pmtap_backends_cancel();
     return PMTAP_FAILED;

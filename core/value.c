@@ -127,17 +127,17 @@ static bool parse_quantity(const struct unit *units, const char *text, uint64_t 
 static const struct {
     const struct unit *units;
     const char *example;
-} types[] = {[PMTAP_SWITCH] = {switches, "on or off"},
-             [PMTAP_COUNT] = {counts, "a whole number"},
-             [PMTAP_BYTES] = {sizes, "a size such as 512K or 8M"},
-             [PMTAP_DURATION] = {durations, "a time with its unit, such as 10ms or 0.5s"}};
+} types[] = {[PMTAP_OPTION_SWITCH] = {switches, "on or off"},
+             [PMTAP_OPTION_COUNT] = {counts, "a whole number"},
+             [PMTAP_OPTION_BYTES] = {sizes, "a size such as 512K or 8M"},
+             [PMTAP_OPTION_DURATION] = {durations, "a time with its unit, such as 10ms or 0.5s"}};
 
 bool pmtap_parse_value(uint32_t type, const char *text, uint64_t *value)
 {
     *value = 0;
-    if (type == PMTAP_TEXT || type > PMTAP_DURATION)
+    if (type == PMTAP_OPTION_TEXT || type > PMTAP_OPTION_DURATION)
         return true;
-    if (type != PMTAP_SWITCH)
+    if (type != PMTAP_OPTION_SWITCH)
         return parse_quantity(types[type].units, text, value);
     const struct unit *position = find_unit(switches, text);
     *value = position && position->worth;

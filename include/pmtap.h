@@ -16,19 +16,20 @@
 /* A name or text may hold any bytes. A longer one is cut to this length, and the report says so. */
 #define PMTAP_NAME_MAX 4096
 
-/* One list of declarations serves both builds: PMTAP_DISABLED gives the disabled build's body. */
+/* One list of declarations serves both builds: PMTAP_IF_DISABLED_ gives the disabled build's body.
+ */
 #ifdef PMTAP_DISABLE
 #define PMTAP_API static inline __attribute__((unused))
-#define PMTAP_DISABLED(...) \
-    {                       \
-        __VA_ARGS__         \
-    }                       \
+#define PMTAP_IF_DISABLED_(...) \
+    {                           \
+        __VA_ARGS__             \
+    }                           \
     struct pmtap_site
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #else
 #define PMTAP_API __attribute__((visibility("default")))
-#define PMTAP_DISABLED(...)
+#define PMTAP_IF_DISABLED_(...)
 #endif
 
 #ifdef __cplusplus
@@ -55,70 +56,70 @@ enum {
  * PMTAP_BEGIN, PMTAP_END and PMTAP_SCOPE, at the end of this file, are the fast forms. */
 
 /* The name is copied. The _n forms take a length and need no terminator. */
-PMTAP_API void pmtap_begin(const char *name) PMTAP_DISABLED();
-PMTAP_API void pmtap_end(const char *name) PMTAP_DISABLED();
-PMTAP_API void pmtap_begin_n(const char *name, size_t length) PMTAP_DISABLED();
-PMTAP_API void pmtap_end_n(const char *name, size_t length) PMTAP_DISABLED();
+PMTAP_API void pmtap_begin(const char *name) PMTAP_IF_DISABLED_();
+PMTAP_API void pmtap_end(const char *name) PMTAP_IF_DISABLED_();
+PMTAP_API void pmtap_begin_n(const char *name, size_t length) PMTAP_IF_DISABLED_();
+PMTAP_API void pmtap_end_n(const char *name, size_t length) PMTAP_IF_DISABLED_();
 
 /* A name looked up once. It may be made before recording starts, and stays valid across fork. */
 typedef uint32_t pmtap_id;
-PMTAP_API pmtap_id pmtap_region(const char *name) PMTAP_DISABLED(return 0;);
-PMTAP_API pmtap_id pmtap_region_n(const char *name, size_t length) PMTAP_DISABLED(return 0;);
-PMTAP_API void pmtap_enter(pmtap_id region) PMTAP_DISABLED();
-PMTAP_API void pmtap_leave(pmtap_id region) PMTAP_DISABLED();
+PMTAP_API pmtap_id pmtap_region(const char *name) PMTAP_IF_DISABLED_(return 0;);
+PMTAP_API pmtap_id pmtap_region_n(const char *name, size_t length) PMTAP_IF_DISABLED_(return 0;);
+PMTAP_API void pmtap_enter(pmtap_id region) PMTAP_IF_DISABLED_();
+PMTAP_API void pmtap_leave(pmtap_id region) PMTAP_IF_DISABLED_();
 
 /* Puts a worker thread's region under its master's call path: the master takes pmtap_context(),
  * and each worker begins with it and ends as usual. */
 typedef uint64_t pmtap_path;
-PMTAP_API pmtap_path pmtap_context(void) PMTAP_DISABLED(return 0;);
-PMTAP_API void pmtap_begin_in(pmtap_path context, const char *name) PMTAP_DISABLED();
-PMTAP_API void pmtap_enter_in(pmtap_path context, pmtap_id region) PMTAP_DISABLED();
+PMTAP_API pmtap_path pmtap_context(void) PMTAP_IF_DISABLED_(return 0;);
+PMTAP_API void pmtap_begin_in(pmtap_path context, const char *name) PMTAP_IF_DISABLED_();
+PMTAP_API void pmtap_enter_in(pmtap_path context, pmtap_id region) PMTAP_IF_DISABLED_();
 
 /* A span need not nest and may end on another thread. It has time but no counters. */
 typedef struct pmtap_span {
     uint64_t opaque[2];
 } pmtap_span;
 PMTAP_API pmtap_span pmtap_span_begin(const char *name)
-    PMTAP_DISABLED(pmtap_span none = {{0, 0}}; return none;);
-PMTAP_API void pmtap_span_end(pmtap_span span) PMTAP_DISABLED();
+    PMTAP_IF_DISABLED_(pmtap_span none = {{0, 0}}; return none;);
+PMTAP_API void pmtap_span_end(pmtap_span span) PMTAP_IF_DISABLED_();
 
 /* Annotations ------------------------------------------------------------------------------- */
 
 /* Adds to a sum in the innermost open region. The report shows it as a rate. */
-PMTAP_API void pmtap_count(const char *name, double amount) PMTAP_DISABLED();
+PMTAP_API void pmtap_count(const char *name, double amount) PMTAP_IF_DISABLED_();
 
 /* Labels this call of the innermost open region on the timeline. */
-PMTAP_API void pmtap_tag_int(const char *key, int64_t value) PMTAP_DISABLED();
-PMTAP_API void pmtap_tag_str(const char *key, const char *value) PMTAP_DISABLED();
+PMTAP_API void pmtap_tag_int(const char *key, int64_t value) PMTAP_IF_DISABLED_();
+PMTAP_API void pmtap_tag_str(const char *key, const char *value) PMTAP_IF_DISABLED_();
 
 /* A level that changes over time, such as a residual. */
-PMTAP_API void pmtap_gauge(const char *name, double value) PMTAP_DISABLED();
+PMTAP_API void pmtap_gauge(const char *name, double value) PMTAP_IF_DISABLED_();
 
 /* An instant on the timeline. */
-PMTAP_API void pmtap_mark(const char *text) PMTAP_DISABLED();
+PMTAP_API void pmtap_mark(const char *text) PMTAP_IF_DISABLED_();
 
 /* Control ----------------------------------------------------------------------------------- */
 
 /* Ends a step and drives the schedule. Step 0 runs from start-up to the first call. */
-PMTAP_API void pmtap_step(void) PMTAP_DISABLED();
+PMTAP_API void pmtap_step(void) PMTAP_IF_DISABLED_();
 
 /* Stop and restart the timeline and device tracing, for all threads. Totals go on. */
-PMTAP_API void pmtap_pause(void) PMTAP_DISABLED();
-PMTAP_API void pmtap_resume(void) PMTAP_DISABLED();
+PMTAP_API void pmtap_pause(void) PMTAP_IF_DISABLED_();
+PMTAP_API void pmtap_resume(void) PMTAP_IF_DISABLED_();
 
 /* Writes all that is recorded so far, waiting at most io_timeout. */
-PMTAP_API int pmtap_flush(void) PMTAP_DISABLED(return PMTAP_OK;);
+PMTAP_API int pmtap_flush(void) PMTAP_IF_DISABLED_(return PMTAP_OK;);
 
 /* For launchers that pmtap does not know. A size of 0 means unknown. */
-PMTAP_API void pmtap_set_rank(int rank, int size) PMTAP_DISABLED();
+PMTAP_API void pmtap_set_rank(int rank, int size) PMTAP_IF_DISABLED_();
 
 /* Starts recording now. With a null path the settings come from the environment alone.
  * PMTAP_E_CONFIG: a setting was wrong and has been reported on stderr; recording has started
  * without it unless `strict` is on. PMTAP_E_BUSY: already recording. */
-PMTAP_API int pmtap_init(const char *config_path) PMTAP_DISABLED(return PMTAP_OK;);
+PMTAP_API int pmtap_init(const char *config_path) PMTAP_IF_DISABLED_(return PMTAP_OK;);
 
 /* Ends the recording for good; later calls do nothing. A normal exit does the same. */
-PMTAP_API int pmtap_finalize(void) PMTAP_DISABLED(return PMTAP_OK;);
+PMTAP_API int pmtap_finalize(void) PMTAP_IF_DISABLED_(return PMTAP_OK;);
 
 /* Totals of the finished calls of every region of that name, over all threads, with recursion
  * counted once. `metric` names a counter or a pmtap_count for `value`, or is null. A count is
@@ -130,7 +131,8 @@ typedef struct pmtap_totals {
     double value;
 } pmtap_totals;
 PMTAP_API int pmtap_read(const char *region, const char *metric, pmtap_totals *totals)
-    PMTAP_DISABLED(pmtap_totals none = {0, 0, 0}; if (totals) *totals = none; return PMTAP_E_GONE;);
+    PMTAP_IF_DISABLED_(pmtap_totals none = {0, 0, 0}; if (totals) *totals = none;
+                       return PMTAP_E_GONE;);
 
 /* Embedded use ------------------------------------------------------------------------------ */
 
@@ -152,7 +154,7 @@ typedef struct pmtap_setup {
 } pmtap_setup;
 
 /* As pmtap_init. PMTAP_E_FULL: `memory` is too small; stderr says how much another try needs. */
-PMTAP_API int pmtap_init_ex(const pmtap_setup *setup) PMTAP_DISABLED(return PMTAP_OK;);
+PMTAP_API int pmtap_init_ex(const pmtap_setup *setup) PMTAP_IF_DISABLED_(return PMTAP_OK;);
 
 /* The fast forms ----------------------------------------------------------------------------
  * They take string literals only. PMTAP_SCOPE ends its region when the block is left. */

@@ -24,25 +24,26 @@ extern "C" {
 
 /* Kinds of message. A collective's says whom each member waits for. */
 enum {
-    PMTAP_SEND = 1,
-    PMTAP_RECEIVE,
-    PMTAP_ALL_TO_ALL,   /* all wait for all: a barrier, an allreduce */
-    PMTAP_FROM_ROOT,    /* all wait for the root: a broadcast, a scatter */
-    PMTAP_TO_ROOT,      /* the root waits for all: a reduction, a gather */
-    PMTAP_FROM_EARLIER, /* each waits for those before it: a scan */
-    PMTAP_AMONG_SOME    /* any may wait for any, or not: a sparse exchange, collective I/O */
+    PMTAP_MESSAGE_SEND = 1,
+    PMTAP_MESSAGE_RECEIVE,
+    PMTAP_MESSAGE_ALL_TO_ALL,   /* all wait for all: a barrier, an allreduce */
+    PMTAP_MESSAGE_FROM_ROOT,    /* all wait for the root: a broadcast, a scatter */
+    PMTAP_MESSAGE_TO_ROOT,      /* the root waits for all: a reduction, a gather */
+    PMTAP_MESSAGE_FROM_EARLIER, /* each waits for those before it: a scan */
+    PMTAP_MESSAGE_AMONG_SOME /* any may wait for any, or not: a sparse exchange, collective I/O */
 };
 
 enum {
-    PMTAP_PENDING = 1,   /* this call starts it, and a later one completes it */
-    PMTAP_WILDCARD = 2,  /* a receive that would have taken another source or tag */
-    PMTAP_EAGER = 4,     /* a send that never waits for its receiver */
-    PMTAP_LOST_COUNT = 8 /* it has no sequence number, and its order tells nothing either */
+    PMTAP_MESSAGE_IS_PENDING = 1,  /* this call starts it, and a later one completes it */
+    PMTAP_MESSAGE_IS_WILDCARD = 2, /* a receive that would have taken another source or tag */
+    PMTAP_MESSAGE_IS_EAGER = 4,    /* a send that never waits for its receiver */
+    PMTAP_MESSAGE_IS_UNORDERED =
+        8 /* it has no sequence number, and its order tells nothing either */
 };
 
 /* One end of a message, or one member's part in a collective. One that a single call carries out
- * is recorded once. Any other is recorded with PMTAP_PENDING where it starts, which a receive
- * leaves out, and with `started` where it completes. This struct is frozen. */
+ * is recorded once. Any other is recorded with PMTAP_MESSAGE_IS_PENDING where it starts, which a
+ * receive leaves out, and with `started` where it completes. This struct is frozen. */
 typedef struct pmtap_message {
     uint64_t kind, flags;
     uint64_t channel; /* any number that all members agree on, such as a hash for a communicator */
@@ -101,29 +102,30 @@ typedef struct pmtap_files {
 
 /* Null where I/O is not the program's own: within pmtap, on its threads, and within a hook's call.
  * It starts no recording, and one that started before its first call has a limit of 0. */
-PMTAP_API const pmtap_files *pmtap_hook_files(void) PMTAP_DISABLED(return 0;);
+PMTAP_API const pmtap_files *pmtap_hook_files(void) PMTAP_IF_DISABLED_(return 0;);
 
 /* The recorder's clock, in ticks; 0 if nothing is being recorded. */
-PMTAP_API uint64_t pmtap_hook_ticks(void) PMTAP_DISABLED(return 0;);
+PMTAP_API uint64_t pmtap_hook_ticks(void) PMTAP_IF_DISABLED_(return 0;);
 
 /* Begins a call now, or else at `since`, if the thread has recorded nothing after that. Returns the
  * ticks of its begin. With 0 nothing was recorded, and the call needs no end. */
-PMTAP_API uint64_t pmtap_hook_enter(pmtap_id region, uint64_t since) PMTAP_DISABLED(return 0;);
+PMTAP_API uint64_t pmtap_hook_enter(pmtap_id region, uint64_t since) PMTAP_IF_DISABLED_(return 0;);
 
 /* Adds to the open call, for one that has more messages than its end can bring. */
-PMTAP_API void pmtap_hook_messages(const pmtap_message *messages, uint32_t count) PMTAP_DISABLED();
+PMTAP_API void pmtap_hook_messages(const pmtap_message *messages, uint32_t count)
+    PMTAP_IF_DISABLED_();
 
 /* Returns the ticks of the call's end, or 0. */
-PMTAP_API uint64_t pmtap_hook_leave(const pmtap_hook_call *call) PMTAP_DISABLED(return 0;);
+PMTAP_API uint64_t pmtap_hook_leave(const pmtap_hook_call *call) PMTAP_IF_DISABLED_(return 0;);
 
 /* A whole call, from `since` until now, that goes into the totals and stays off the timeline: a
  * poll that found nothing. It has no messages. Returns its length in ticks. */
 PMTAP_API uint64_t pmtap_hook_tally(const pmtap_hook_call *call, uint64_t since)
-    PMTAP_DISABLED(return 0;);
+    PMTAP_IF_DISABLED_(return 0;);
 
 /* One line on stderr and in the report, once for each text. Unlike the rest, it may lock and write.
  */
-PMTAP_API void pmtap_hook_warn(const char *text) PMTAP_DISABLED();
+PMTAP_API void pmtap_hook_warn(const char *text) PMTAP_IF_DISABLED_();
 
 #ifdef __cplusplus
 }

@@ -8,7 +8,7 @@
  *     application       open -> phase ----------------> phase ...
  *     backend's thread            `-> start -> poll -> poll ... -> poll -> flush -> close
  *     measured thread             `-> thread_open -> thread_read ... -> thread_close
- *     child of fork     forked, and then open again if PMTAP_FORK_REOPEN
+ *     child of fork     forked, and then open again if PMTAP_BACKEND_FORK_REOPEN
  *
  * Growth. A struct that leads with `size` only grows and goes by pointer. Its writer sets `size` to
  * its sizeof; its reader takes what lies past that as zero, unread. The other structs are frozen.
@@ -39,7 +39,13 @@ typedef struct pmtap_attribute {
 } pmtap_attribute;
 
 /* Option types. The host checks a value against its type before the backend sees it. */
-enum { PMTAP_TEXT, PMTAP_SWITCH, PMTAP_COUNT, PMTAP_BYTES, PMTAP_DURATION };
+enum {
+    PMTAP_OPTION_TEXT,
+    PMTAP_OPTION_SWITCH,
+    PMTAP_OPTION_COUNT,
+    PMTAP_OPTION_BYTES,
+    PMTAP_OPTION_DURATION
+};
 
 /* A key of the backend's config section, [a-z][a-z0-9_]*. A list ends with a null key. */
 typedef struct pmtap_option {
@@ -50,13 +56,13 @@ typedef struct pmtap_option {
 
 enum { PMTAP_U64, PMTAP_I64, PMTAP_F64 };
 /* A running total, which falls only where it wraps; an amount to add; a level. */
-enum { PMTAP_CUMULATIVE, PMTAP_DELTA, PMTAP_GAUGE };
+enum { PMTAP_METRIC_CUMULATIVE, PMTAP_METRIC_DELTA, PMTAP_METRIC_GAUGE };
 enum { PMTAP_OF_THREAD, PMTAP_OF_PROCESS, PMTAP_OF_DEVICE, PMTAP_OF_NODE };
 
 typedef struct pmtap_metric {
     uint32_t size;
     uint32_t type;      /* PMTAP_U64, PMTAP_I64 or PMTAP_F64 */
-    uint32_t kind;      /* PMTAP_CUMULATIVE, PMTAP_DELTA or PMTAP_GAUGE */
+    uint32_t kind;      /* PMTAP_METRIC_CUMULATIVE, PMTAP_METRIC_DELTA or PMTAP_METRIC_GAUGE */
     uint32_t scope;     /* PMTAP_OF_* */
     const char *name;   /* as the user spelt it */
     const char *unit;   /* after scaling: "ns", "B", "J", "W", "%"; null for a plain count */
@@ -88,34 +94,41 @@ typedef struct pmtap_value {
 } pmtap_value;
 
 enum {
-    PMTAP_SAMPLE = 1, /* values at end_ns, or since begin_ns. Emit each track's metric from one
-                         thread, in order. */
-    PMTAP_ACTIVITY,   /* a kernel, copy or call; any order, may overlap; both times 0: untimed */
-    PMTAP_LINK,       /* correlation belongs to token; before or after its activities. With a
-                         name and times it is also the call that launched them: emit it on the
-                         thread that made the call. */
-    PMTAP_VALUES,     /* counters that arrive apart from their activity; see pmtap_record */
-    PMTAP_LOSS,       /* the vendor lost `count` records; 0: an unknown number */
-    PMTAP_STACK       /* where the thread whose tid is `correlation` was at begin_ns. It stands for
-                         `count` ns, and is only on the timeline. Each value is a frame, innermost
-                         first: `metric` is a "module" from define, and `word` an address in that
-                         file's own terms; or 0, and an address in the process. A caller's address
-                         lies within its call. */
+    PMTAP_RECORD_SAMPLE = 1, /* values at end_ns, or since begin_ns. Emit each track's metric from
+                         one thread, in order. */
+    PMTAP_RECORD_ACTIVITY, /* a kernel, copy or call; any order, may overlap; both times 0: untimed
+                            */
+    PMTAP_RECORD_LINK,     /* correlation belongs to token; before or after its activities. With a
+                       name and times it is also the call that launched them: emit it on the
+                       thread that made the call. */
+    PMTAP_RECORD_VALUES,   /* counters that arrive apart from their activity; see pmtap_record */
+    PMTAP_RECORD_LOSS,     /* the vendor lost `count` records; 0: an unknown number */
+    PMTAP_RECORD_STACK /* where the thread whose tid is `correlation` was at begin_ns. It stands for
+                   `count` ns, and is only on the timeline. Each value is a frame, innermost
+                   first: `metric` is a "module" from define, and `word` an address in that
+                   file's own terms; or 0, and an address in the process. A caller's address
+                   lies within its call. */
 };
 
 /* A stack's category: whether its outer frames are missing. */
-enum { PMTAP_WHOLE_STACK, PMTAP_CUT_STACK };
+enum { PMTAP_STACK_WHOLE, PMTAP_STACK_CUT };
 enum { PMTAP_STACK_MAX = 128 }; /* frames */
 
 /* What an activity is. */
-enum { PMTAP_OTHER_WORK, PMTAP_KERNEL, PMTAP_COPY, PMTAP_FILL, PMTAP_COLLECTIVE };
+enum {
+    PMTAP_WORK_OTHER,
+    PMTAP_WORK_KERNEL,
+    PMTAP_WORK_COPY,
+    PMTAP_WORK_FILL,
+    PMTAP_WORK_COLLECTIVE
+};
 
 /* Totals are kept as records arrive, whatever room the timeline has: an activity's time and values
- * by its token's region, its name and its track. PMTAP_VALUES add to the same totals: with a name
- * they are of one activity of that name, on a track or its device; without a name or correlation,
- * one measurement of the token's region itself. So that a lost one shows, announce it at its start
- * with no values, and set `count` in the record that brings them. What only a correlation ties
- * together needs the timeline. */
+ * by its token's region, its name and its track. PMTAP_RECORD_VALUES add to the same totals: with a
+ * name they are of one activity of that name, on a track or its device; without a name or
+ * correlation, one measurement of the token's region itself. So that a lost one shows, announce it
+ * at its start with no values, and set `count` in the record that brings them. What only a
+ * correlation ties together needs the timeline. */
 typedef struct pmtap_record {
     uint32_t size, kind;
     pmtap_id track;            /* a "track" or "device" from define; 0: the process */
@@ -126,14 +139,14 @@ typedef struct pmtap_record {
     uint64_t count;
     const pmtap_value *values;
     uint32_t value_count;
-    uint32_t category; /* of an activity: PMTAP_KERNEL and so on */
+    uint32_t category; /* of an activity: PMTAP_WORK_KERNEL and so on */
 } pmtap_record;
 
 /* The host --------------------------------------------------------------------------------- */
 
 enum {
-    PMTAP_CHOSEN_BY_AUTO = 1, /* nobody named this backend: keep to harmless modes */
-    PMTAP_NO_TIMELINE = 2     /* from open on: this process records only totals */
+    PMTAP_HOST_CHOSEN_BY_AUTO = 1, /* nobody named this backend: keep to harmless modes */
+    PMTAP_HOST_NO_TIMELINE = 2     /* from open on: this process records only totals */
 };
 
 /* One per backend, valid until the process dies. Any thread may call a service, in any callback or
@@ -217,7 +230,7 @@ struct pmtap_host {
 
 /* The backend ------------------------------------------------------------------------------ */
 
-enum { PMTAP_IDLE = 1, PMTAP_WARMUP, PMTAP_ACTIVE };
+enum { PMTAP_PHASE_IDLE = 1, PMTAP_PHASE_WARMUP, PMTAP_PHASE_ACTIVE };
 
 typedef struct pmtap_phase {
     uint32_t size, state;
@@ -233,17 +246,18 @@ typedef void (*pmtap_verdict)(void *listener, const char *feature, int status, c
                               const char *cure);
 
 enum {
-    PMTAP_AUTO = 1,           /* harmless enough for backends = auto */
-    PMTAP_FORK_REOPEN = 2,    /* open again in a forked child; otherwise never called there */
-    PMTAP_OWN_DESCRIPTORS = 4 /* the backend's thread gets a descriptor table of its own, which
-                                 the application cannot close, and which has nothing from open.
-                                 Where the system denies that, poll is not called. */
+    PMTAP_BACKEND_AUTO = 1,        /* harmless enough for backends = auto */
+    PMTAP_BACKEND_FORK_REOPEN = 2, /* open again in a forked child; otherwise never called there */
+    PMTAP_BACKEND_OWN_DESCRIPTORS = 4 /* the backend's thread gets a descriptor table of its own,
+                                 which the application cannot close, and which has nothing from
+                                 open. Where the system denies that, poll is not called. */
 };
 
 /* Results of open that spare the program a cost. */
 enum {
-    PMTAP_NO_THREAD = 2, /* start, poll, flush and close are not called, and there is no thread */
-    PMTAP_NO_EDGES = 4   /* thread_step and region_edge, which slow every edge, are not called */
+    PMTAP_OPEN_NO_THREAD =
+        2, /* start, poll, flush and close are not called, and there is no thread */
+    PMTAP_OPEN_NO_EDGES = 4 /* thread_step and region_edge, which slow every edge, are not called */
 };
 
 /* Every callback is optional. One that returns int gives PMTAP_OK or an error, and says why, with
@@ -273,7 +287,7 @@ typedef struct pmtap_backend {
      * check before it. May allocate, but the application waits: leave to start whatever waits for a
      * device. *self is the plugin's, and goes to each callback below. Failure disables this backend
      * alone; nothing is called after it, so first release what was taken. Success is PMTAP_OK, or
-     * the sum of what these settings do not need: PMTAP_NO_THREAD, PMTAP_NO_EDGES. */
+     * the sum of what these settings do not need: PMTAP_OPEN_NO_THREAD, PMTAP_OPEN_NO_EDGES. */
     int (*open)(const pmtap_host *host, void **self);
 
     /* On an application thread, which waits; one at a time, but possibly beside any callback below.
@@ -300,8 +314,8 @@ typedef struct pmtap_backend {
 
     /* In the child of fork, on its only thread; async-signal-safe, so no heap. Closes the inherited
      * descriptors, those of each measured thread too, and leaves the parent's devices alone. The
-     * child gets no close or thread_close for what it inherited. With PMTAP_FORK_REOPEN, open comes
-     * at its first event, and must describe everything again. */
+     * child gets no close or thread_close for what it inherited. With PMTAP_BACKEND_FORK_REOPEN,
+     * open comes at its first event, and must describe everything again. */
     void (*forked)(void *self);
 
     /* On the measured thread, beside those of other threads, and possibly inside a signal handler:
@@ -315,9 +329,9 @@ typedef struct pmtap_backend {
      *   An exception to the rules above: where the user chose counters by region, it may call
      *   a vendor's library, which may lock and block, for a region that launched device work.
      * thread_close runs when the thread ends or finalizes pmtap.
-     * A backend that is not PMTAP_AUTO may, if its manual says so, call a library that allocates
-     *   and locks in thread_open and thread_close. A thread's first region must then not be in a
-     *   signal handler. */
+     * A backend that is not PMTAP_BACKEND_AUTO may, if its manual says so, call a library that
+     * allocates and locks in thread_open and thread_close. A thread's first region must then not be
+     * in a signal handler. */
     int (*thread_open)(void *self, void *thread, uint32_t tid);
     void (*thread_step)(void *self, void *thread, const pmtap_phase *phase);
     int (*thread_read)(void *self, void *thread, uint64_t *slots);

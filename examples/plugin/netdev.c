@@ -14,9 +14,9 @@ enum { FIGURES = 3 };
 static const struct figure {
     const char *name, *unit, *file;
     uint32_t kind;
-} figures[FIGURES] = {{"received", "B", "statistics/rx_bytes", PMTAP_CUMULATIVE},
-                      {"sent", "B", "statistics/tx_bytes", PMTAP_CUMULATIVE},
-                      {"link-speed", "Mbit/s", "speed", PMTAP_GAUGE}};
+} figures[FIGURES] = {{"received", "B", "statistics/rx_bytes", PMTAP_METRIC_CUMULATIVE},
+                      {"sent", "B", "statistics/tx_bytes", PMTAP_METRIC_CUMULATIVE},
+                      {"link-speed", "Mbit/s", "speed", PMTAP_METRIC_GAUGE}};
 
 struct netdev {
     const pmtap_host *host;
@@ -91,7 +91,7 @@ static uint64_t poll_netdev(void *self, uint64_t now_ns)
     const struct netdev *netdev = self;
     const pmtap_host *host = netdev->host;
     pmtap_value values[FIGURES] = {{0}};
-    pmtap_record sample = {.size = sizeof sample, .kind = PMTAP_SAMPLE, .values = values};
+    pmtap_record sample = {.size = sizeof sample, .kind = PMTAP_RECORD_SAMPLE, .values = values};
     sample.track = netdev->device;
     sample.end_ns = now_ns;
     for (int i = 0; i < FIGURES; i++) {
@@ -108,12 +108,12 @@ static uint64_t poll_netdev(void *self, uint64_t now_ns)
 const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
     static const pmtap_option options[] = {
-        {"interface", PMTAP_TEXT, "lo", "the network interface to sample"},
-        {"interval", PMTAP_DURATION, "100ms", "time between samples"},
+        {"interface", PMTAP_OPTION_TEXT, "lo", "the network interface to sample"},
+        {"interval", PMTAP_OPTION_DURATION, "100ms", "time between samples"},
         {0}};
     static const pmtap_backend backend = {.size = sizeof backend,
                                           .abi_major = PMTAP_ABI_MAJOR,
-                                          .flags = PMTAP_OWN_DESCRIPTORS,
+                                          .flags = PMTAP_BACKEND_OWN_DESCRIPTORS,
                                           .name = "netdev",
                                           .version = "1.0",
                                           .options = options,

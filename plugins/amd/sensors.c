@@ -6,13 +6,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#define LEVEL(name, unit, help)                     \
-    {                                               \
-        name, unit, 1, help, PMTAP_GAUGE, PMTAP_F64 \
+#define LEVEL(name, unit, help)                            \
+    {                                                      \
+        name, unit, 1, help, PMTAP_METRIC_GAUGE, PMTAP_F64 \
     }
-#define TOTAL(name, unit, scale, help)                       \
-    {                                                        \
-        name, unit, scale, help, PMTAP_CUMULATIVE, PMTAP_U64 \
+#define TOTAL(name, unit, scale, help)                              \
+    {                                                               \
+        name, unit, scale, help, PMTAP_METRIC_CUMULATIVE, PMTAP_U64 \
     }
 
 const struct quantity sensor_quantities[SENSOR_COUNT] = {

@@ -61,7 +61,7 @@ void station_sample(struct station *station, const struct snapshot *snapshot, en
     for (enum sensor sensor = 0; sensor < SENSOR_COUNT; sensor++) {
         const struct quantity *quantity = &sensor_quantities[sensor];
         struct channel *channel = &station->channels[sensor];
-        if (extent == TOTALS_ONLY && quantity->kind != PMTAP_CUMULATIVE)
+        if (extent == TOTALS_ONLY && quantity->kind != PMTAP_METRIC_CUMULATIVE)
             continue;
         channel->last = sensors_read(&station->sensors, station->gpu, snapshot, sensor);
         if (channel->last.outcome != MEASURED) {

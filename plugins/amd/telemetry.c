@@ -17,7 +17,7 @@ static struct {
 static int tell(const pmtap_host *host, struct problem problem)
 {
     const int status = problem.status;
-    problem.status = host->flags & PMTAP_CHOSEN_BY_AUTO ? PMTAP_OK : status;
+    problem.status = host->flags & PMTAP_HOST_CHOSEN_BY_AUTO ? PMTAP_OK : status;
     if (status < 0)
         problem_log(&problem, host, "telemetry is missing");
     return status;
@@ -26,7 +26,8 @@ static int tell(const pmtap_host *host, struct problem problem)
 int telemetry_check(const pmtap_host *host)
 {
     int status = quantity_check_interval(host, "amd");
-    if (status < 0 || host->flags & PMTAP_CHOSEN_BY_AUTO || !host->option_number(host, "telemetry"))
+    if (status < 0 || host->flags & PMTAP_HOST_CHOSEN_BY_AUTO ||
+        !host->option_number(host, "telemetry"))
         return status;
     struct survey survey;
     survey_take(&survey, host);

@@ -12,15 +12,17 @@
 #include <strings.h>
 
 static const pmtap_option options[] = {
-    {"telemetry", PMTAP_SWITCH, "on", "sample power, load, memory, clocks, temperature and links"},
-    {"interval", PMTAP_DURATION, "1s", "time between samples of telemetry"},
-    {"dev", PMTAP_TEXT, "/dev", "where auto looks for the driver's davinci_manager"},
-    {"activity", PMTAP_SWITCH, "off", "trace kernels, copies, memsets and collectives"},
-    {"buffer_size", PMTAP_BYTES, "16M", "the pool that msPTI writes activities into"},
-    {"mspti", PMTAP_TEXT, "", "path of libmspti.so; by default it is searched for"},
-    {"counters", PMTAP_TEXT, "off", "AI Core counters, for pmtap import: off or kernel"},
-    {"groups", PMTAP_TEXT, "PipeUtilization", "groups of counters, which take turns by window"},
-    {"counter_dir", PMTAP_TEXT, "", "where captures of counters go; by default the output"},
+    {"telemetry", PMTAP_OPTION_SWITCH, "on",
+     "sample power, load, memory, clocks, temperature and links"},
+    {"interval", PMTAP_OPTION_DURATION, "1s", "time between samples of telemetry"},
+    {"dev", PMTAP_OPTION_TEXT, "/dev", "where auto looks for the driver's davinci_manager"},
+    {"activity", PMTAP_OPTION_SWITCH, "off", "trace kernels, copies, memsets and collectives"},
+    {"buffer_size", PMTAP_OPTION_BYTES, "16M", "the pool that msPTI writes activities into"},
+    {"mspti", PMTAP_OPTION_TEXT, "", "path of libmspti.so; by default it is searched for"},
+    {"counters", PMTAP_OPTION_TEXT, "off", "AI Core counters, for pmtap import: off or kernel"},
+    {"groups", PMTAP_OPTION_TEXT, "PipeUtilization",
+     "groups of counters, which take turns by window"},
+    {"counter_dir", PMTAP_OPTION_TEXT, "", "where captures of counters go; by default the output"},
     {NULL, 0, NULL, NULL}};
 
 static struct {
@@ -93,7 +95,7 @@ static void launch(const pmtap_host *host, pmtap_offer set, void *listener)
     const struct mode *mode = wanted_mode(host);
     if (mode ||
         (host->option_number(host, "telemetry") &&
-         (!(host->flags & PMTAP_CHOSEN_BY_AUTO) || telemetry_load(host).status == PMTAP_OK)))
+         (!(host->flags & PMTAP_HOST_CHOSEN_BY_AUTO) || telemetry_load(host).status == PMTAP_OK)))
         preload_offer(host, mode == &tracing_mode, set, listener);
 }
 
@@ -117,7 +119,7 @@ static int open_ascend(const pmtap_host *host, void **self)
     ascend.has_telemetry = telemetry >= 0;
     ascend.mode = profiling >= 0 ? mode : NULL;
     session_open(host, ascend.mode);
-    return is_tracing() ? PMTAP_OK : PMTAP_NO_EDGES;
+    return is_tracing() ? PMTAP_OK : PMTAP_OPEN_NO_EDGES;
 }
 
 static void phase(void *self, const pmtap_phase *now)
@@ -186,7 +188,7 @@ const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
     static const pmtap_backend backend = {.size = sizeof backend,
                                           .abi_major = PMTAP_ABI_MAJOR,
-                                          .flags = PMTAP_AUTO,
+                                          .flags = PMTAP_BACKEND_AUTO,
                                           .thread_bytes = WHEREABOUTS_THREAD_BYTES,
                                           .name = "ascend",
                                           .version = PMTAP_VERSION,

@@ -84,8 +84,8 @@ void buffers_return(uint8_t *buffer, size_t size, size_t used)
         buffers.out--;
     } else if (buffer == buffers.discard) {
         buffers.lost_bytes += used;
-        buffers.host->emit(buffers.host,
-                           &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_LOSS});
+        buffers.host->emit(
+            buffers.host, &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_RECORD_LOSS});
         buffers.out--;
     }
     errno = saved_errno;

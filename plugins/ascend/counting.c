@@ -130,7 +130,7 @@ static void stop(bool can_wait)
 /* A capture is of fixed devices, so a change among them begins another. */
 static void follow(const struct situation *now)
 {
-    uint64_t devices = now->state == PMTAP_ACTIVE ? now->devices : 0;
+    uint64_t devices = now->state == PMTAP_PHASE_ACTIVE ? now->devices : 0;
     if (devices != counting.devices) {
         if (counting.is_capturing)
             stop(!now->is_last);
@@ -139,7 +139,7 @@ static void follow(const struct situation *now)
         if (devices)
             start();
     }
-    if (counting.is_in_window && now->state != PMTAP_ACTIVE) {
+    if (counting.is_in_window && now->state != PMTAP_PHASE_ACTIVE) {
         counting.is_in_window = false;
         counting.windows++;
     }

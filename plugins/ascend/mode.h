@@ -9,7 +9,7 @@ struct situation {
     uint32_t state;    /* of the schedule */
     uint64_t devices;  /* a bit for each index of the runtime that is in use */
     bool is_giving_up; /* one of those that were in use is about to go */
-    bool is_last;      /* PMTAP_IDLE for good; the others come on a thread of the program */
+    bool is_last;      /* PMTAP_PHASE_IDLE for good; the others come on a thread of the program */
 };
 
 struct mode {

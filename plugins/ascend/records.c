@@ -76,9 +76,9 @@ static struct activity read_transfer(const struct mspti_transfer *transfer)
     uint32_t direction = transfer->direction_or_value;
     return (struct activity){
         .name = (is_fill ? fill : copies[direction < COUNT(copies) ? direction : 0])[is_queued],
-        .category = is_queued ? PMTAP_OTHER_WORK
-                    : is_fill ? PMTAP_FILL
-                              : PMTAP_COPY,
+        .category = is_queued ? PMTAP_WORK_OTHER
+                    : is_fill ? PMTAP_WORK_FILL
+                              : PMTAP_WORK_COPY,
         .logic_id = devices_logic_id(transfer->device),
         .stream = transfer->stream,
         .begin = transfer->begin,
@@ -94,7 +94,7 @@ static struct activity read_communication(const struct mspti_communication *call
     static const uint8_t sizes[] = {1, 2, 4, 2, 4, 8, 8, 1, 2, 4, 8, 2, 16, 0, 1, 1, 1, 1};
     uint64_t size = call->element_type < COUNT(sizes) ? sizes[call->element_type] : 0;
     return ON_DEVICE(call, .name = name_or(call->name, "(unnamed collective)"),
-                     .category = PMTAP_COLLECTIVE, .correlation = call->correlation,
+                     .category = PMTAP_WORK_COLLECTIVE, .correlation = call->correlation,
                      .bytes = size * call->elements, .has_bytes = size);
 }
 
@@ -105,14 +105,14 @@ static bool read_activity(const void *record, struct activity *activity)
     switch (*(const uint32_t *)record) {
     case MSPTI_KERNEL:
         *activity = ON_DEVICE(kernel, .name = name_or(kernel->name, "(unnamed kernel)"),
-                              .category = PMTAP_KERNEL, .correlation = kernel->correlation);
+                              .category = PMTAP_WORK_KERNEL, .correlation = kernel->correlation);
         return true;
     case MSPTI_COMMUNICATION:
         *activity = read_communication(record);
         return true;
     case MSPTI_HCCL:
         *activity = ON_DEVICE(hccl, .name = name_or(hccl->name, "(unnamed collective)"),
-                              .category = PMTAP_COLLECTIVE);
+                              .category = PMTAP_WORK_COLLECTIVE);
         activity->logic_id = devices_logic_id(hccl->device);
         return true;
     case MSPTI_MEMCPY:
@@ -156,7 +156,8 @@ static void take_launch(const void *record, const struct window *window)
 static pmtap_id intern_name(const struct activity *activity)
 {
     const char *name = activity->name;
-    const char *serial = activity->category == PMTAP_COLLECTIVE ? strstr(name + 1, "__") : NULL;
+    const char *serial =
+        activity->category == PMTAP_WORK_COLLECTIVE ? strstr(name + 1, "__") : NULL;
     return records.host->intern(records.host, name,
                                 serial ? (size_t)(serial - name) : strlen(name));
 }
@@ -169,7 +170,7 @@ static void take_activity(const void *raw, const struct window *window)
         return;
     pmtap_value bytes = {records.bytes, PMTAP_OK, {.u = activity.bytes}};
     pmtap_record record = {.size = sizeof record,
-                           .kind = PMTAP_ACTIVITY,
+                           .kind = PMTAP_RECORD_ACTIVITY,
                            .category = activity.category,
                            .values = &bytes,
                            .value_count = activity.has_bytes};
@@ -187,7 +188,7 @@ static void take_activity(const void *raw, const struct window *window)
     if (activity.stream != MSPTI_NO_ID)
         record.track = streams_track(host, record.track, "stream", activity.stream);
     host->emit(host, &record);
-    records.kernels += activity.category == PMTAP_KERNEL;
+    records.kernels += activity.category == PMTAP_WORK_KERNEL;
 }
 
 /* msPTI keeps its place in a thread-local, and resets it only at the end of a buffer. */
@@ -209,8 +210,8 @@ void records_walk(uint8_t *buffer, size_t length)
     const struct window window = clock_window(records.host, records.opened_ns);
     walk(buffer, length, &window, take_launch);
     if (!walk(buffer, length, &window, take_activity))
-        records.host->emit(records.host,
-                           &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_LOSS});
+        records.host->emit(
+            records.host, &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_RECORD_LOSS});
 }
 
 struct record_counts records_counts(void)

@@ -1,9 +1,9 @@
 /* The call for all loads at once is left alone: it can sleep for 105 ms, and then fail. */
 #include "sensors.h"
 
-#define LEVEL(name, unit, scale, help)                  \
-    {                                                   \
-        name, unit, scale, help, PMTAP_GAUGE, PMTAP_I64 \
+#define LEVEL(name, unit, scale, help)                         \
+    {                                                          \
+        name, unit, scale, help, PMTAP_METRIC_GAUGE, PMTAP_I64 \
     }
 
 enum { HCCS_PACKET_BYTES = 20, HCCS_WINDOW_MS = 10, SHORTEST_RATE_NS = 1000000 };

@@ -35,7 +35,7 @@ static void *end_mode(void *unused)
     if (!enter())
         return unused;
     if (!atomic_exchange(&session.has_ended, true) && session.mode)
-        session.mode->follow(&(struct situation){.state = PMTAP_IDLE, .is_last = true});
+        session.mode->follow(&(struct situation){.state = PMTAP_PHASE_IDLE, .is_last = true});
     pthread_mutex_unlock(&session.lock);
     return unused;
 }

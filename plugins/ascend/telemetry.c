@@ -26,7 +26,7 @@ static void tell(const pmtap_host *host, struct problem problem)
 {
     if (problem.status >= 0)
         return;
-    problem.status = host->flags & PMTAP_CHOSEN_BY_AUTO ? PMTAP_OK : problem.status;
+    problem.status = host->flags & PMTAP_HOST_CHOSEN_BY_AUTO ? PMTAP_OK : problem.status;
     problem_log(&problem, host, "telemetry is missing");
 }
 
@@ -35,7 +35,7 @@ struct problem telemetry_load(const pmtap_host *host)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/davinci_manager", host->option(host, "dev"));
-    if (!(host->flags & PMTAP_CHOSEN_BY_AUTO) || access(path, F_OK) == 0)
+    if (!(host->flags & PMTAP_HOST_CHOSEN_BY_AUTO) || access(path, F_OK) == 0)
         return dcmi_load();
     struct problem problem;
     problem_set(&problem, PMTAP_E_ABSENT, NULL, "no Ascend driver was found (no %.300s)", path);
@@ -45,7 +45,8 @@ struct problem telemetry_load(const pmtap_host *host)
 int telemetry_check(const pmtap_host *host)
 {
     int status = quantity_check_interval(host, "ascend");
-    if (status < 0 || host->flags & PMTAP_CHOSEN_BY_AUTO || !host->option_number(host, "telemetry"))
+    if (status < 0 || host->flags & PMTAP_HOST_CHOSEN_BY_AUTO ||
+        !host->option_number(host, "telemetry"))
         return status;
     struct survey survey;
     survey_take(&survey);

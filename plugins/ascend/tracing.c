@@ -194,11 +194,12 @@ static void follow(const struct situation *now)
     bool has_changed = now->state != tracing.state;
     if (tracing.is_enabled && !now->is_last && (has_changed || now->is_giving_up))
         runtime_synchronize(tracing.host);
-    if (tracing.is_enabled && (now->state == PMTAP_IDLE || now->is_giving_up))
+    if (tracing.is_enabled && (now->state == PMTAP_PHASE_IDLE || now->is_giving_up))
         switch_off();
-    if (has_changed && now->state != PMTAP_IDLE)
-        records_want(now->state == PMTAP_ACTIVE);
-    if (!tracing.is_enabled && now->state != PMTAP_IDLE && (now->devices || !now->is_giving_up))
+    if (has_changed && now->state != PMTAP_PHASE_IDLE)
+        records_want(now->state == PMTAP_PHASE_ACTIVE);
+    if (!tracing.is_enabled && now->state != PMTAP_PHASE_IDLE &&
+        (now->devices || !now->is_giving_up))
         switch_on();
     if (tracing.is_enabled) /* msPTI starts on a device only once that is selected */
         probes_expect(LOADS_DOUBTFUL);
@@ -226,8 +227,9 @@ static void account(const pmtap_host *host)
     const uint64_t missing = pending_count();
     char line[256];
     if (missing)
-        host->emit(host, &(pmtap_record){
-                             .size = sizeof(pmtap_record), .kind = PMTAP_LOSS, .count = missing});
+        host->emit(host, &(pmtap_record){.size = sizeof(pmtap_record),
+                                         .kind = PMTAP_RECORD_LOSS,
+                                         .count = missing});
     if (buffers_lost_bytes()) {
         snprintf(line, sizeof line,
                  "msPTI ran out of buffers, and %" PRIu64 " bytes of its records, at about 100 for "

@@ -156,8 +156,8 @@ static int cpu_open(const pmtap_host *host, void **self)
     add_node_events(cpu, &list, &groups);
     pmtap_cpu_free_groups(&groups);
     *self = cpu;
-    return (pmtap_cpu_node_needs_thread(cpu->node) ? 0 : PMTAP_NO_THREAD) |
-           (cpu->plan.turn_count ? 0 : PMTAP_NO_EDGES);
+    return (pmtap_cpu_node_needs_thread(cpu->node) ? 0 : PMTAP_OPEN_NO_THREAD) |
+           (cpu->plan.turn_count ? 0 : PMTAP_OPEN_NO_EDGES);
 }
 
 static struct node *node_of(const struct cpu_backend *cpu)
@@ -190,19 +190,22 @@ static uint64_t cpu_bytes_read(void *self)
 const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
     static const pmtap_option options[] = {
-        {"events", PMTAP_TEXT, "", "Events to count, by perf or libpfm4 name; auto without groups"},
-        {"groups", PMTAP_TEXT, "", "Metric groups, such as ipc and flops, or paths of group files"},
-        {"model", PMTAP_TEXT, "auto", "The CPU whose groups to use"},
-        {"multiplex", PMTAP_TEXT, "kernel", "How events take turns on too few counters"},
-        {"scope", PMTAP_TEXT, "thread", "Whose events a region counts"},
-        {"interval", PMTAP_DURATION, "100ms", "Time between samples of memory traffic and energy"},
-        {"sysfs", PMTAP_TEXT, "/sys", "Where sysfs is mounted"},
+        {"events", PMTAP_OPTION_TEXT, "",
+         "Events to count, by perf or libpfm4 name; auto without groups"},
+        {"groups", PMTAP_OPTION_TEXT, "",
+         "Metric groups, such as ipc and flops, or paths of group files"},
+        {"model", PMTAP_OPTION_TEXT, "auto", "The CPU whose groups to use"},
+        {"multiplex", PMTAP_OPTION_TEXT, "kernel", "How events take turns on too few counters"},
+        {"scope", PMTAP_OPTION_TEXT, "thread", "Whose events a region counts"},
+        {"interval", PMTAP_OPTION_DURATION, "100ms",
+         "Time between samples of memory traffic and energy"},
+        {"sysfs", PMTAP_OPTION_TEXT, "/sys", "Where sysfs is mounted"},
         {0},
     };
     static const pmtap_backend backend = {
         .size = sizeof backend,
         .abi_major = PMTAP_ABI_MAJOR,
-        .flags = PMTAP_AUTO | PMTAP_FORK_REOPEN | PMTAP_OWN_DESCRIPTORS,
+        .flags = PMTAP_BACKEND_AUTO | PMTAP_BACKEND_FORK_REOPEN | PMTAP_BACKEND_OWN_DESCRIPTORS,
         .thread_bytes = sizeof(struct cpu_thread),
         .name = "cpu",
         .version = PMTAP_VERSION,

@@ -81,7 +81,7 @@ static pmtap_id add_counter(struct cpu_backend *cpu, pmtap_metric metric, unsign
     const pmtap_host *host = cpu->host;
     metric.size = sizeof metric;
     metric.type = PMTAP_U64;
-    metric.kind = PMTAP_CUMULATIVE;
+    metric.kind = PMTAP_METRIC_CUMULATIVE;
     metric.scope = cpu->plan.heirs == NO_HEIRS ? PMTAP_OF_THREAD : PMTAP_OF_PROCESS;
     pmtap_id id = host->add_metric(host, &metric);
     if (metric.status < 0)

@@ -25,7 +25,7 @@ int pmtap_cpu_node_check(const pmtap_host *host, const char *name, const char *l
 void pmtap_cpu_node_add(const pmtap_host *host, struct node **node, const char *name,
                         const char *label);
 
-/* The backend's callbacks, which need PMTAP_OWN_DESCRIPTORS. Each takes a null node too. */
+/* The backend's callbacks, which need PMTAP_BACKEND_OWN_DESCRIPTORS. Each takes a null node too. */
 bool pmtap_cpu_node_needs_thread(const struct node *node);
 uint64_t pmtap_cpu_node_poll(struct node *node, uint64_t now_ns);
 void pmtap_cpu_node_close(struct node *node);

@@ -31,7 +31,7 @@ static pmtap_id describe(const pmtap_host *host, const char *name, const char *u
     static const pmtap_attribute attributes[] = {{"by_region", "time"}, {NULL, NULL}};
     const pmtap_metric metric = {.size = sizeof metric,
                                  .type = PMTAP_F64,
-                                 .kind = PMTAP_CUMULATIVE,
+                                 .kind = PMTAP_METRIC_CUMULATIVE,
                                  .scope = PMTAP_OF_NODE,
                                  .name = name,
                                  .unit = *unit ? unit : NULL,
@@ -52,7 +52,7 @@ static void emit(const pmtap_host *host, const struct gauge *gauge)
 {
     const pmtap_value value = {gauge->metric, PMTAP_OK, {.f = gauge->total}};
     const pmtap_record record = {.size = sizeof record,
-                                 .kind = PMTAP_SAMPLE,
+                                 .kind = PMTAP_RECORD_SAMPLE,
                                  .track = gauge->track,
                                  .end_ns = gauge->sample_ns,
                                  .values = &value,

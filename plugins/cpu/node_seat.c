@@ -77,7 +77,7 @@ struct seat pmtap_cpu_seat_of_run(const pmtap_host *host)
     struct seat seat = {.key = run_key};
     mix(&seat, geteuid());
     /* Regions need samples that are on a timeline. */
-    mix(&seat, host->flags & PMTAP_NO_TIMELINE);
+    mix(&seat, host->flags & PMTAP_HOST_NO_TIMELINE);
     return seat;
 }
 

@@ -1,7 +1,8 @@
 #include "energy.h"
 
 static const struct quantity joules = {
-    "energy", "J", 1e-3, "energy that the whole card has drawn", PMTAP_CUMULATIVE, PMTAP_U64};
+    "energy", "J", 1e-3, "energy that the whole card has drawn", PMTAP_METRIC_CUMULATIVE,
+    PMTAP_U64};
 
 static nvml_status read_counter(struct stepped_total *energy, struct sampled *device)
 {

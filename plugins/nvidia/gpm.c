@@ -2,13 +2,13 @@
 
 #include <math.h>
 
-#define SHARE(name, help)                          \
-    {                                              \
-        name, "%", 1, help, PMTAP_GAUGE, PMTAP_F64 \
+#define SHARE(name, help)                                 \
+    {                                                     \
+        name, "%", 1, help, PMTAP_METRIC_GAUGE, PMTAP_F64 \
     }
-#define TRAFFIC(name, help)                                \
-    {                                                      \
-        name, "B/s", 1 << 20, help, PMTAP_GAUGE, PMTAP_F64 \
+#define TRAFFIC(name, help)                                       \
+    {                                                             \
+        name, "B/s", 1 << 20, help, PMTAP_METRIC_GAUGE, PMTAP_F64 \
     }
 
 /* The driver refreshes its counters no faster. */

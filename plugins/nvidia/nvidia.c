@@ -15,17 +15,18 @@
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
 
 static const pmtap_option options[] = {
-    {"telemetry", PMTAP_SWITCH, "on", "sample power, energy, load, memory, clocks and temperature"},
-    {"interval", PMTAP_DURATION, "100ms", "time between samples of telemetry"},
-    {"gpm", PMTAP_SWITCH, "on", "also sample the load of each unit, on Hopper and later"},
-    {"activity", PMTAP_SWITCH, "off", "trace kernels, copies and memsets"},
-    {"buffer_size", PMTAP_BYTES, "16M", "the pool that CUPTI writes activities into"},
-    {"counters", PMTAP_TEXT, "off", "hardware counters: off, sampling, kernel or region"},
-    {"groups", PMTAP_TEXT, "", "groups of counters; speed-of-light if there are no metrics"},
-    {"metrics", PMTAP_TEXT, "", "further counters, by NVIDIA's names"},
-    {"rotate", PMTAP_SWITCH, "on", "let counters that do not fit one pass take turns"},
-    {"counter_interval", PMTAP_DURATION, "10ms", "time between samples of counters"},
-    {"cupti", PMTAP_TEXT, "", "path of libcupti; by default it is searched for"},
+    {"telemetry", PMTAP_OPTION_SWITCH, "on",
+     "sample power, energy, load, memory, clocks and temperature"},
+    {"interval", PMTAP_OPTION_DURATION, "100ms", "time between samples of telemetry"},
+    {"gpm", PMTAP_OPTION_SWITCH, "on", "also sample the load of each unit, on Hopper and later"},
+    {"activity", PMTAP_OPTION_SWITCH, "off", "trace kernels, copies and memsets"},
+    {"buffer_size", PMTAP_OPTION_BYTES, "16M", "the pool that CUPTI writes activities into"},
+    {"counters", PMTAP_OPTION_TEXT, "off", "hardware counters: off, sampling, kernel or region"},
+    {"groups", PMTAP_OPTION_TEXT, "", "groups of counters; speed-of-light if there are no metrics"},
+    {"metrics", PMTAP_OPTION_TEXT, "", "further counters, by NVIDIA's names"},
+    {"rotate", PMTAP_OPTION_SWITCH, "on", "let counters that do not fit one pass take turns"},
+    {"counter_interval", PMTAP_OPTION_DURATION, "10ms", "time between samples of counters"},
+    {"cupti", PMTAP_OPTION_TEXT, "", "path of libcupti; by default it is searched for"},
     {NULL, 0, NULL, NULL}};
 
 static struct {
@@ -160,7 +161,7 @@ const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
     static const pmtap_backend backend = {.size = sizeof backend,
                                           .abi_major = PMTAP_ABI_MAJOR,
-                                          .flags = PMTAP_AUTO,
+                                          .flags = PMTAP_BACKEND_AUTO,
                                           .name = "nvidia",
                                           .version = PMTAP_VERSION,
                                           .options = options,

@@ -1,8 +1,8 @@
 #include "sensors.h"
 
-#define LEVEL(name, unit, scale, help)                  \
-    {                                                   \
-        name, unit, scale, help, PMTAP_GAUGE, PMTAP_I64 \
+#define LEVEL(name, unit, scale, help)                         \
+    {                                                          \
+        name, unit, scale, help, PMTAP_METRIC_GAUGE, PMTAP_I64 \
     }
 
 /* Reading ---------------------------------------------------------------------------------- */

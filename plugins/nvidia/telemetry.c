@@ -30,7 +30,7 @@ static void tell(const pmtap_host *host, struct problem problem)
         problem.status = PMTAP_E_UNSUPPORTED;
         problem_log(&problem, host, "all GPUs are sampled");
     } else if (problem.status < 0) {
-        problem.status = host->flags & PMTAP_CHOSEN_BY_AUTO ? PMTAP_OK : problem.status;
+        problem.status = host->flags & PMTAP_HOST_CHOSEN_BY_AUTO ? PMTAP_OK : problem.status;
         problem_log(&problem, host, "telemetry is missing");
     }
 }
@@ -38,7 +38,8 @@ static void tell(const pmtap_host *host, struct problem problem)
 int telemetry_check(const pmtap_host *host)
 {
     int status = quantity_check_interval(host, "nvidia");
-    if (status < 0 || host->flags & PMTAP_CHOSEN_BY_AUTO || !host->option_number(host, "telemetry"))
+    if (status < 0 || host->flags & PMTAP_HOST_CHOSEN_BY_AUTO ||
+        !host->option_number(host, "telemetry"))
         return status;
     struct survey survey;
     survey_take(&survey);

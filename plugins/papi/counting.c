@@ -173,7 +173,7 @@ static void sample_set(struct papi_backend *backend, int index)
     const pmtap_host *host = backend->host;
     long long raw[EVENT_LIMIT];
     pmtap_value values[EVENT_LIMIT];
-    pmtap_record record = {.size = sizeof record, .kind = PMTAP_SAMPLE, .values = values};
+    pmtap_record record = {.size = sizeof record, .kind = PMTAP_RECORD_SAMPLE, .values = values};
     const char *problem = read_sampled(backend, index, raw);
     if (problem) {
         warn_of_set(backend, index, PMTAP_E_GONE, problem);

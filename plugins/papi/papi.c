@@ -159,7 +159,7 @@ static int papi_open(const pmtap_host *host, void **self)
     if (plan->set_count)
         pmtap_papi_make_room(&plan->papi, RUNNING_SET_LIMIT);
     *self = backend;
-    return has_samples ? PMTAP_OK : PMTAP_NO_THREAD;
+    return has_samples ? PMTAP_OK : PMTAP_OPEN_NO_THREAD;
 }
 
 static void papi_forked(void *self)
@@ -177,16 +177,17 @@ static uint64_t papi_bytes_read(void *self)
 const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
     static const pmtap_option options[] = {
-        {"events", PMTAP_TEXT, "", "Presets and native events; by default instructions and cycles"},
-        {"groups", PMTAP_TEXT, "", "Metric groups, by name or path"},
-        {"interval", PMTAP_DURATION, "100ms", "Time between samples of events of no thread"},
-        {"library", PMTAP_TEXT, "", "Path of libpapi, if the loader does not find it"},
+        {"events", PMTAP_OPTION_TEXT, "",
+         "Presets and native events; by default instructions and cycles"},
+        {"groups", PMTAP_OPTION_TEXT, "", "Metric groups, by name or path"},
+        {"interval", PMTAP_OPTION_DURATION, "100ms", "Time between samples of events of no thread"},
+        {"library", PMTAP_OPTION_TEXT, "", "Path of libpapi, if the loader does not find it"},
         {0},
     };
     static const pmtap_backend backend = {
         .size = sizeof backend,
         .abi_major = PMTAP_ABI_MAJOR,
-        .flags = PMTAP_FORK_REOPEN,
+        .flags = PMTAP_BACKEND_FORK_REOPEN,
         .thread_bytes = sizeof(struct papi_thread),
         .name = "papi",
         .version = PMTAP_VERSION,

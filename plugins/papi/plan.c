@@ -82,7 +82,7 @@ static bool classify(const struct library *papi, struct event *event, unsigned s
     bool is_level = traits->has_levels || info.timescope == PAPI_TIMESCOPE_POINT;
     is_level = said & SAID_INSTANT || (is_level && !(said & SAID_DELTA));
     bool is_double = said & SAID_DOUBLE || info.data_type == PAPI_DATATYPE_FP64;
-    event->kind = is_level ? PMTAP_GAUGE : PMTAP_CUMULATIVE;
+    event->kind = is_level ? PMTAP_METRIC_GAUGE : PMTAP_METRIC_CUMULATIVE;
     event->type = is_double ? PMTAP_F64 : is_level ? PMTAP_I64 : PMTAP_U64;
     event->scope = said & SAID_THREAD ? PMTAP_OF_THREAD : traits->scope;
     if (said & SAID_THREAD && traits->scope == PMTAP_OF_NODE)

@@ -37,7 +37,7 @@ void collector_open(const pmtap_host *host, const struct sampling *sampling,
     for (size_t i = 0; i < METRIC_COUNT; i++)
         state.counts[i].metric =
             host->add_metric(host, &(pmtap_metric){.size = sizeof(pmtap_metric),
-                                                   .kind = PMTAP_DELTA,
+                                                   .kind = PMTAP_METRIC_DELTA,
                                                    .scope = PMTAP_OF_PROCESS,
                                                    .name = names[i],
                                                    .status = problem->status,
@@ -84,15 +84,15 @@ static void take_sample(pid_t tid, const struct sample *sample)
     state.counts[TAKEN].word.u++;
     state.counts[CUT].word.u += !stack.is_whole;
     state.host->emit(state.host, &(pmtap_record){.size = sizeof(pmtap_record),
-                                                 .kind = PMTAP_STACK,
+                                                 .kind = PMTAP_RECORD_STACK,
                                                  .begin_ns = sample->time_ns,
                                                  .end_ns = sample->time_ns,
                                                  .correlation = (uint64_t)tid,
                                                  .count = state.sampling.period_ns,
                                                  .values = stack.frames,
                                                  .value_count = stack.depth,
-                                                 .category = stack.is_whole ? PMTAP_WHOLE_STACK
-                                                                            : PMTAP_CUT_STACK});
+                                                 .category = stack.is_whole ? PMTAP_STACK_WHOLE
+                                                                            : PMTAP_STACK_CUT});
 }
 
 /* Libraries start a few brief threads of no account. */
@@ -192,7 +192,7 @@ static void emit_counts(uint64_t now_ns)
     if (state.has_emitted && !state.counts[TAKEN].word.u && !state.counts[LOST].word.u)
         return;
     state.host->emit(state.host, &(pmtap_record){.size = sizeof(pmtap_record),
-                                                 .kind = PMTAP_SAMPLE,
+                                                 .kind = PMTAP_RECORD_SAMPLE,
                                                  .end_ns = now_ns,
                                                  .values = state.counts,
                                                  .value_count = METRIC_COUNT});

@@ -6,8 +6,9 @@
 enum { FREQUENCY_MAX = 10000, STACK_BYTES_MIN = 512 };
 
 static const pmtap_option options[] = {
-    {"frequency", PMTAP_COUNT, "200", "samples in each second of a thread's CPU time"},
-    {"stack_size", PMTAP_BYTES, "16K", "how much of the stack a sample copies for unwinding"},
+    {"frequency", PMTAP_OPTION_COUNT, "200", "samples in each second of a thread's CPU time"},
+    {"stack_size", PMTAP_OPTION_BYTES, "16K",
+     "how much of the stack a sample copies for unwinding"},
     {0}};
 
 static bool read_settings(const pmtap_host *host, struct sampling *sampling)
@@ -63,7 +64,7 @@ static int open_backend(const pmtap_host *host, void **self)
     *self = NULL;
     if (!read_settings(host, &sampling))
         return PMTAP_E_CONFIG;
-    if (host->flags & PMTAP_NO_TIMELINE) {
+    if (host->flags & PMTAP_HOST_NO_TIMELINE) {
         problem_set(&problem, PMTAP_E_ABSENT, "see timeline and timeline_ranks",
                     "stacks are kept on the timeline, and this process has none");
         host->log(host, PMTAP_OK, problem.cause);
@@ -72,7 +73,7 @@ static int open_backend(const pmtap_host *host, void **self)
     }
     collector_open(host, &sampling, &problem);
     if (problem.status)
-        return PMTAP_NO_THREAD;
+        return PMTAP_OPEN_NO_THREAD;
     if (!unwinder_load(&problem))
         problem_log(&problem, host, "samples have no callers");
     return PMTAP_OK;
@@ -81,7 +82,7 @@ static int open_backend(const pmtap_host *host, void **self)
 static void change_phase(void *self, const pmtap_phase *phase)
 {
     (void)self;
-    collector_set_active(phase->state == PMTAP_ACTIVE);
+    collector_set_active(phase->state == PMTAP_PHASE_ACTIVE);
 }
 
 static void start(void *self)
@@ -112,7 +113,8 @@ const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
     static const pmtap_backend table = {.size = sizeof table,
                                         .abi_major = PMTAP_ABI_MAJOR,
-                                        .flags = PMTAP_FORK_REOPEN | PMTAP_OWN_DESCRIPTORS,
+                                        .flags = PMTAP_BACKEND_FORK_REOPEN |
+                                                 PMTAP_BACKEND_OWN_DESCRIPTORS,
                                         .name = "sample",
                                         .version = PMTAP_VERSION,
                                         .options = options,

@@ -24,11 +24,12 @@ static const struct figure {
     uint32_t kind;
     const char *if_missing, *cure;
 } figures[FIGURES] = {
-    {"cpu-time", "ns", PMTAP_CUMULATIVE, "the kernel gives no CPU time for this process", NULL},
-    {"resident-memory", "B", PMTAP_GAUGE, "no memory figure in /proc/thread-self/statm",
+    {"cpu-time", "ns", PMTAP_METRIC_CUMULATIVE, "the kernel gives no CPU time for this process",
+     NULL},
+    {"resident-memory", "B", PMTAP_METRIC_GAUGE, "no memory figure in /proc/thread-self/statm",
      "mount /proc"},
-    {"read-bytes", "B", PMTAP_CUMULATIVE, "no I/O figures in /proc/self/io", IO_CURE},
-    {"written-bytes", "B", PMTAP_CUMULATIVE, "no I/O figures in /proc/self/io", IO_CURE},
+    {"read-bytes", "B", PMTAP_METRIC_CUMULATIVE, "no I/O figures in /proc/self/io", IO_CURE},
+    {"written-bytes", "B", PMTAP_METRIC_CUMULATIVE, "no I/O figures in /proc/self/io", IO_CURE},
 };
 
 struct sample {
@@ -166,12 +167,12 @@ static void emit(struct system_backend *self, struct sample sample)
             continue;
         if (is_missing(reading))
             host->log(host, PMTAP_E_GONE, "/proc can no longer be read; the figures end early");
-        else if (figures[i].kind == PMTAP_CUMULATIVE)
+        else if (figures[i].kind == PMTAP_METRIC_CUMULATIVE)
             reading.value = rising(self, i, reading.value);
         values[count++] = (pmtap_value){self->metrics[i], reading.status, {.u = reading.value}};
     }
     const pmtap_record record = {.size = sizeof record,
-                                 .kind = PMTAP_SAMPLE,
+                                 .kind = PMTAP_RECORD_SAMPLE,
                                  .end_ns = sample.time_ns,
                                  .values = values,
                                  .value_count = count};
@@ -250,13 +251,13 @@ static uint64_t system_bytes_read(void *opened)
 const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
     static const pmtap_option options[] = {
-        {"interval", PMTAP_DURATION, "100ms", "Time between samples"},
+        {"interval", PMTAP_OPTION_DURATION, "100ms", "Time between samples"},
         {0},
     };
     static const pmtap_backend backend = {
         .size = sizeof backend,
         .abi_major = PMTAP_ABI_MAJOR,
-        .flags = PMTAP_AUTO | PMTAP_FORK_REOPEN | PMTAP_OWN_DESCRIPTORS,
+        .flags = PMTAP_BACKEND_AUTO | PMTAP_BACKEND_FORK_REOPEN | PMTAP_BACKEND_OWN_DESCRIPTORS,
         .name = "system",
         .version = PMTAP_VERSION,
         .options = options,

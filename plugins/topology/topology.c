@@ -203,14 +203,16 @@ static uint64_t topology_bytes_read(void *self)
 const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
     static const pmtap_option options[] = {
-        {"interval", PMTAP_DURATION, "1s", "Longest time between looks at the threads' bindings"},
-        {"accelerators", PMTAP_SWITCH, "on", "Find the nearest NUMA nodes of PCI accelerators"},
+        {"interval", PMTAP_OPTION_DURATION, "1s",
+         "Longest time between looks at the threads' bindings"},
+        {"accelerators", PMTAP_OPTION_SWITCH, "on",
+         "Find the nearest NUMA nodes of PCI accelerators"},
         {0},
     };
     static const pmtap_backend backend = {
         .size = sizeof backend,
         .abi_major = PMTAP_ABI_MAJOR,
-        .flags = PMTAP_FORK_REOPEN | PMTAP_OWN_DESCRIPTORS,
+        .flags = PMTAP_BACKEND_FORK_REOPEN | PMTAP_BACKEND_OWN_DESCRIPTORS,
         .name = "topology",
         .version = PMTAP_VERSION,
         .options = options,

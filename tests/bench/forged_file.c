@@ -123,7 +123,7 @@ void forged_message(struct forged_file *file, uint64_t ns, const pmtap_message *
     path->is_call = true;
     if (!message)
         return;
-    if (message->kind == PMTAP_RECEIVE)
+    if (message->kind == PMTAP_MESSAGE_RECEIVE)
         path->bytes_in += message->bytes;
     else if (!message->started)
         path->bytes_out += message->bytes;

@@ -119,8 +119,8 @@ static void exchange_halos(struct rank *rank, uint32_t step)
     for (uint32_t i = 0; i < 2 * NEIGHBOURS; i++) {
         bool is_send = i >= NEIGHBOURS;
         uint32_t direction = i % NEIGHBOURS;
-        ends[i] = (pmtap_message){.kind = is_send ? PMTAP_SEND : PMTAP_RECEIVE,
-                                  .flags = PMTAP_PENDING,
+        ends[i] = (pmtap_message){.kind = is_send ? PMTAP_MESSAGE_SEND : PMTAP_MESSAGE_RECEIVE,
+                                  .flags = PMTAP_MESSAGE_IS_PENDING,
                                   .channel = CHANNEL,
                                   .peer = neighbour(rank->number, direction),
                                   .tag = is_send ? direction : direction ^ 1,
@@ -142,7 +142,7 @@ static void take_step(struct rank *rank, uint32_t step)
     compute(rank, "forces", forces, force_part_ns(rank->number, step));
     exchange_halos(rank, step);
     compute(rank, "update", update, PHASE_NS / PARTS);
-    const pmtap_message reduction = {.kind = PMTAP_ALL_TO_ALL,
+    const pmtap_message reduction = {.kind = PMTAP_MESSAGE_ALL_TO_ALL,
                                      .channel = CHANNEL,
                                      .tag = rank->number,
                                      .sequence = step + 1,

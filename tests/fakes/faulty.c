@@ -110,7 +110,7 @@ static void misbehave(const char *callback)
     if (does("step", callback))
         host->step(host);
     if (does("emit", callback))
-        host->emit(host, &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_LOSS});
+        host->emit(host, &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_RECORD_LOSS});
 }
 
 static int outcome(const char *callback)
@@ -178,7 +178,7 @@ static int open_faulty(const pmtap_host *host, void **self)
     faulty.device = host->define(host, "device", "card", 0, NULL);
     faulty.energy = add_metric((pmtap_metric){.name = "energy", .bits = 8 * does("wrap", "poll")});
     faulty.load =
-        add_metric((pmtap_metric){.name = "load", .type = PMTAP_F64, .kind = PMTAP_GAUGE});
+        add_metric((pmtap_metric){.name = "load", .type = PMTAP_F64, .kind = PMTAP_METRIC_GAUGE});
     host->add_slot(host, add_metric((pmtap_metric){.name = "work"}));
     if (does("unexplained", "open"))
         add_metric((pmtap_metric){.name = "heat", .status = PMTAP_E_ABSENT});
@@ -217,7 +217,7 @@ static uint64_t poll_faulty(void *self, uint64_t now_ns)
         {does("metric", "poll") ? faulty.device : faulty.energy, PMTAP_OK, {.u = energy}},
         {faulty.load, PMTAP_OK, {.f = does("nan", "poll") ? NAN : 1.0 / faulty.polls}}};
     pmtap_record sample = {.size = does("unsized", "poll") ? 0 : sizeof sample,
-                           .kind = PMTAP_SAMPLE,
+                           .kind = PMTAP_RECORD_SAMPLE,
                            .track = does("track", "poll") ? faulty.load : faulty.device,
                            .end_ns = now_ns - (does("disorder", "poll") ? energy * INTERVAL_NS : 0),
                            .values = does("valueless", "poll") ? NULL : values,
@@ -236,8 +236,8 @@ static void flush(void *self)
     uint64_t now_ns = host->now_ns() + (does("clock", "flush") ? UINT64_C(1) << 60 : 0);
     misbehave("flush");
     host->emit(host, &(pmtap_record){.size = sizeof(pmtap_record),
-                                     .kind = PMTAP_ACTIVITY,
-                                     .category = does("category", "flush") ? 99 : PMTAP_KERNEL,
+                                     .kind = PMTAP_RECORD_ACTIVITY,
+                                     .category = does("category", "flush") ? 99 : PMTAP_WORK_KERNEL,
                                      .name = does("name", "flush") ? 5 : host->intern(host, "k", 1),
                                      .token = does("token", "flush"),
                                      .begin_ns = now_ns + does("reversed", "flush"),
@@ -325,11 +325,12 @@ static uint64_t bytes_read(void *self)
 
 const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
-    static pmtap_option options[] = {
-        {"event", PMTAP_TEXT, "work", "a name"}, {"depth", PMTAP_COUNT, "1", "a number"}, {0}};
+    static pmtap_option options[] = {{"event", PMTAP_OPTION_TEXT, "work", "a name"},
+                                     {"depth", PMTAP_OPTION_COUNT, "1", "a number"},
+                                     {0}};
     static const pmtap_backend backend = {sizeof backend,
                                           PMTAP_ABI_MAJOR,
-                                          PMTAP_AUTO | PMTAP_FORK_REOPEN,
+                                          PMTAP_BACKEND_AUTO | PMTAP_BACKEND_FORK_REOPEN,
                                           sizeof(struct thread),
                                           "faulty",
                                           "1",

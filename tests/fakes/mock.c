@@ -24,13 +24,13 @@ static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
 } own;
 
 static const pmtap_option options[] = {
-    {"status", PMTAP_COUNT, "0", "open fails with the negative of this"},
-    {"silent", PMTAP_SWITCH, "off", "and logs no reason"},
-    {"counters", PMTAP_SWITCH, "on", "measure threads"},
-    {"interval", PMTAP_DURATION, "0", "between samples; 0: none"},
-    {"trace", PMTAP_SWITCH, "off", "print each callback"},
-    {"declines", PMTAP_COUNT, "0", "open's result"},
-    {"event", PMTAP_TEXT, "work", "the counter's name"},
+    {"status", PMTAP_OPTION_COUNT, "0", "open fails with the negative of this"},
+    {"silent", PMTAP_OPTION_SWITCH, "off", "and logs no reason"},
+    {"counters", PMTAP_OPTION_SWITCH, "on", "measure threads"},
+    {"interval", PMTAP_OPTION_DURATION, "0", "between samples; 0: none"},
+    {"trace", PMTAP_OPTION_SWITCH, "off", "print each callback"},
+    {"declines", PMTAP_OPTION_COUNT, "0", "open's result"},
+    {"event", PMTAP_OPTION_TEXT, "work", "the counter's name"},
     {NULL, 0, NULL, NULL}};
 
 static int list(const pmtap_host *host, const char *key, pmtap_offer offer, void *listener)
@@ -91,9 +91,9 @@ static int open_mock(const pmtap_host *host, void **self)
     mock.energy = add_metric((pmtap_metric){
         .name = "energy", .unit = "J", .scale = 0.5, .bits = 32, .scope = PMTAP_OF_PROCESS});
     mock.power = add_metric((pmtap_metric){
-        .name = "power", .type = PMTAP_F64, .kind = PMTAP_GAUGE, .scope = PMTAP_OF_PROCESS});
+        .name = "power", .type = PMTAP_F64, .kind = PMTAP_METRIC_GAUGE, .scope = PMTAP_OF_PROCESS});
     mock.occupancy = add_metric(
-        (pmtap_metric){.name = "occupancy", .kind = PMTAP_DELTA, .scope = PMTAP_OF_DEVICE});
+        (pmtap_metric){.name = "occupancy", .kind = PMTAP_METRIC_DELTA, .scope = PMTAP_OF_DEVICE});
     mock.interval_ns = host->option_number(host, "interval");
     mock.is_traced = (int)host->option_number(host, "trace");
     return (int)host->option_number(host, "declines");
@@ -108,8 +108,10 @@ static int emit(pmtap_record record)
 static int sample(pmtap_id metric, pmtap_word word)
 {
     pmtap_value value = {metric, PMTAP_OK, word};
-    return emit((pmtap_record){
-        .kind = PMTAP_SAMPLE, .end_ns = mock.host->now_ns(), .values = &value, .value_count = 1});
+    return emit((pmtap_record){.kind = PMTAP_RECORD_SAMPLE,
+                               .end_ns = mock.host->now_ns(),
+                               .values = &value,
+                               .value_count = 1});
 }
 
 static void phase(void *self, const pmtap_phase *now)
@@ -137,7 +139,7 @@ static void flush(void *self)
     for (uint32_t count = __atomic_exchange_n(&mock.held_count, 0, __ATOMIC_ACQUIRE); count--;) {
         pmtap_value value = {mock.occupancy, PMTAP_OK, {.u = 75}};
         emit(mock.held[count]);
-        emit((pmtap_record){.kind = PMTAP_VALUES,
+        emit((pmtap_record){.kind = PMTAP_RECORD_VALUES,
                             .correlation = mock.held[count].correlation,
                             .values = &value,
                             .value_count = 1});
@@ -195,7 +197,7 @@ static void thread_close(void *self, void *thread)
 static pmtap_record activity(const char *name, uint64_t duration_ns)
 {
     uint64_t now_ns = mock.host->now_ns();
-    return (pmtap_record){.kind = PMTAP_ACTIVITY,
+    return (pmtap_record){.kind = PMTAP_RECORD_ACTIVITY,
                           .track = mock.queue,
                           .name = mock.host->intern(mock.host, name, strlen(name)),
                           .begin_ns = now_ns,
@@ -209,7 +211,7 @@ static int launch(uint64_t duration_ns, uint32_t category)
     held.category = category;
     mock.held[mock.held_count % HELD_MAX] = held;
     __atomic_add_fetch(&mock.held_count, 1, __ATOMIC_RELEASE);
-    return emit((pmtap_record){.kind = PMTAP_LINK,
+    return emit((pmtap_record){.kind = PMTAP_RECORD_LINK,
                                .token = mock.host->token(mock.host, 0),
                                .correlation = held.correlation});
 }
@@ -220,10 +222,11 @@ static int wide_activity(void)
     for (size_t i = 0; i < WIDE_VALUES; i++) {
         char name[16];
         snprintf(name, sizeof name, "m%zu", i);
-        values[i] = (pmtap_value){
-            add_metric((pmtap_metric){.name = name, .kind = PMTAP_DELTA, .scope = PMTAP_OF_DEVICE}),
-            PMTAP_OK,
-            {.u = i}};
+        values[i] =
+            (pmtap_value){add_metric((pmtap_metric){
+                              .name = name, .kind = PMTAP_METRIC_DELTA, .scope = PMTAP_OF_DEVICE}),
+                          PMTAP_OK,
+                          {.u = i}};
     }
     pmtap_record record = activity("wide", 1000);
     record.values = values;
@@ -245,7 +248,7 @@ static void describe_device_work(void)
         {"formula", "moved / seconds"}, {"unit", "B/s"}, {"input:moved", "traffic"}, {NULL, NULL}};
     mock.host->define(mock.host, "formula", "rate", 0, formula);
     pmtap_metric metric = {
-        .name = "bytes", .unit = "B", .kind = PMTAP_DELTA, .scope = PMTAP_OF_DEVICE};
+        .name = "bytes", .unit = "B", .kind = PMTAP_METRIC_DELTA, .scope = PMTAP_OF_DEVICE};
     mock.bytes = add_metric(metric);
     metric.name = "traffic";
     mock.traffic = add_metric(metric);
@@ -261,14 +264,14 @@ static int device_work(const char *name, uint32_t category, uint64_t duration_ns
     record.category = category;
     record.token = token;
     record.values = &bytes;
-    record.value_count = category == PMTAP_COPY;
+    record.value_count = category == PMTAP_WORK_COPY;
     return emit(record);
 }
 
 static int device_value(pmtap_record record, pmtap_id metric, uint64_t word)
 {
     record.track = mock.device;
-    record.end_ns = record.kind == PMTAP_SAMPLE ? mock.host->now_ns() : 0;
+    record.end_ns = record.kind == PMTAP_RECORD_SAMPLE ? mock.host->now_ns() : 0;
     record.values = &(pmtap_value){metric, PMTAP_OK, {.u = word}};
     record.value_count = 1;
     return emit(record);
@@ -279,7 +282,7 @@ static int distinct_kernels(uint64_t count, uint64_t token)
     for (uint64_t i = 0; i < count; i++) {
         char name[32];
         snprintf(name, sizeof name, "kernel_%" PRIu64, i);
-        device_work(name, PMTAP_KERNEL, 1000, token);
+        device_work(name, PMTAP_WORK_KERNEL, 1000, token);
     }
     return PMTAP_OK;
 }
@@ -290,19 +293,20 @@ static int device_command(const char *command, uint64_t number)
     static const char kernel[] = "_Z4gemmPf";
     const pmtap_host *host = mock.host;
     uint64_t token = host->token(host, 0) ? host->token(host, 0) : mock.kept_token;
-    pmtap_record values = {.kind = PMTAP_VALUES, .token = token};
+    pmtap_record values = {.kind = PMTAP_RECORD_VALUES, .token = token};
     if (!mock.bytes)
         describe_device_work();
     if (strcmp(command, "kernel") == 0)
-        return device_work(kernel, PMTAP_KERNEL, number, token);
+        return device_work(kernel, PMTAP_WORK_KERNEL, number, token);
     if (strcmp(command, "kernels") == 0)
         return distinct_kernels(number, token);
     if (strcmp(command, "linked_kernel") == 0)
-        return launch(number, PMTAP_KERNEL);
+        return launch(number, PMTAP_WORK_KERNEL);
     if (strcmp(command, "transfer") == 0)
-        return device_work("upload", PMTAP_COPY, number, token);
+        return device_work("upload", PMTAP_WORK_COPY, number, token);
     if (strcmp(command, "device_energy") == 0)
-        return device_value((pmtap_record){.kind = PMTAP_SAMPLE}, mock.device_energy, number);
+        return device_value((pmtap_record){.kind = PMTAP_RECORD_SAMPLE}, mock.device_energy,
+                            number);
     if (strcmp(command, "region_traffic") == 0)
         return device_value(values, mock.traffic, number);
     values.name = host->intern(host, kernel, strlen(kernel));
@@ -329,7 +333,7 @@ int64_t mock_command(const char *command, uint64_t number)
     else if (strcmp(command, "energy") == 0)
         return sample(mock.energy, (pmtap_word){.u = (uint32_t)number});
     else if (strcmp(command, "launch") == 0)
-        return launch(number, PMTAP_OTHER_WORK);
+        return launch(number, PMTAP_WORK_OTHER);
     else if (strcmp(command, "copy") == 0)
         return emit(activity("copy", number));
     else if (strcmp(command, "wide") == 0)
@@ -337,7 +341,7 @@ int64_t mock_command(const char *command, uint64_t number)
     else if (strcmp(command, "kind") == 0)
         return emit((pmtap_record){.kind = (uint32_t)number});
     else if (strcmp(command, "lose") == 0)
-        return emit((pmtap_record){.kind = PMTAP_LOSS, .count = number});
+        return emit((pmtap_record){.kind = PMTAP_RECORD_LOSS, .count = number});
     else if (strcmp(command, "token") == 0)
         return (int64_t)mock.host->token(mock.host, (uint32_t)number);
     else if (strcmp(command, "polls") == 0)
@@ -351,7 +355,7 @@ const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
     static pmtap_backend backend = {.size = sizeof backend,
                                     .abi_major = PMTAP_ABI_MAJOR,
-                                    .flags = PMTAP_FORK_REOPEN,
+                                    .flags = PMTAP_BACKEND_FORK_REOPEN,
                                     .thread_bytes = sizeof(uint32_t),
                                     .name = "mock",
                                     .version = "1",

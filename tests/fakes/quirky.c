@@ -91,9 +91,9 @@ static void launch(const pmtap_host *host, pmtap_offer set, void *listener)
 
 const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
-    static const pmtap_option options[] = {{"events", PMTAP_TEXT, "event0", "What to count"},
-                                           {"groups", PMTAP_TEXT, NULL, NULL},
-                                           {"interval", PMTAP_DURATION, "1s", "How often"},
+    static const pmtap_option options[] = {{"events", PMTAP_OPTION_TEXT, "event0", "What to count"},
+                                           {"groups", PMTAP_OPTION_TEXT, NULL, NULL},
+                                           {"interval", PMTAP_OPTION_DURATION, "1s", "How often"},
                                            {0}};
     static pmtap_backend backend = {.size = sizeof backend,
                                     .abi_major = PMTAP_ABI_MAJOR,

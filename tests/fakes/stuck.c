@@ -14,8 +14,10 @@ static int starts;
 static int open_stuck(const pmtap_host *given, void **self)
 {
     (void)self;
-    const pmtap_metric metric = {
-        .size = sizeof metric, .name = "step", .kind = PMTAP_GAUGE, .scope = PMTAP_OF_PROCESS};
+    const pmtap_metric metric = {.size = sizeof metric,
+                                 .name = "step",
+                                 .kind = PMTAP_METRIC_GAUGE,
+                                 .scope = PMTAP_OF_PROCESS};
     host = given;
     opener = pthread_self();
     step = host->add_metric(host, &metric);
@@ -44,7 +46,7 @@ static uint64_t poll_stuck(void *self, uint64_t now_ns)
     pass("poll");
     const pmtap_value value = {step, PMTAP_OK, {.u = host->step(host)}};
     host->emit(host, &(pmtap_record){.size = sizeof(pmtap_record),
-                                     .kind = PMTAP_SAMPLE,
+                                     .kind = PMTAP_RECORD_SAMPLE,
                                      .end_ns = now_ns,
                                      .values = &value,
                                      .value_count = 1});
@@ -65,7 +67,7 @@ static void close_stuck(void *self)
 
 const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
-    static const pmtap_option options[] = {{"in", PMTAP_TEXT, "", "where to hang"}, {0}};
+    static const pmtap_option options[] = {{"in", PMTAP_OPTION_TEXT, "", "where to hang"}, {0}};
     static const pmtap_backend backend = {.size = sizeof backend,
                                           .abi_major = PMTAP_ABI_MAJOR,
                                           .name = "stuck",

@@ -15,9 +15,9 @@
 enum { VARIABLE_LIMIT = 16, SHORT_FILE = 4096 };
 
 static const pmtap_option options[] = {
-    {"events", PMTAP_TEXT, "cycles", ""}, {"interval", PMTAP_DURATION, "1s", ""},
-    {"size", PMTAP_BYTES, "1M", ""},      {"count", PMTAP_COUNT, "1", ""},
-    {"trace", PMTAP_SWITCH, "off", ""},   {NULL, 0, NULL, NULL}};
+    {"events", PMTAP_OPTION_TEXT, "cycles", ""}, {"interval", PMTAP_OPTION_DURATION, "1s", ""},
+    {"size", PMTAP_OPTION_BYTES, "1M", ""},      {"count", PMTAP_OPTION_COUNT, "1", ""},
+    {"trace", PMTAP_OPTION_SWITCH, "off", ""},   {NULL, 0, NULL, NULL}};
 
 static int list(const pmtap_host *host, const char *key, pmtap_offer offer, void *listener)
 {
@@ -31,7 +31,8 @@ static int check(const pmtap_host *host)
     for (const pmtap_option *option = options; option->key; option++) {
         uint64_t value;
         REQUIRE(pmtap_parse_value(option->type, host->option(host, option->key), &value));
-        REQUIRE(option->type == PMTAP_TEXT || value == host->option_number(host, option->key));
+        REQUIRE(option->type == PMTAP_OPTION_TEXT ||
+                value == host->option_number(host, option->key));
     }
     if (strcmp(host->option(host, "events"), "cycles") == 0)
         return PMTAP_OK;
@@ -43,7 +44,7 @@ static const pmtap_backend *entry(uint32_t host_abi_major)
 {
     static const pmtap_backend backend = {.size = sizeof backend,
                                           .abi_major = PMTAP_ABI_MAJOR,
-                                          .flags = PMTAP_AUTO,
+                                          .flags = PMTAP_BACKEND_AUTO,
                                           .name = "cpu",
                                           .options = options,
                                           .check = check,
@@ -113,8 +114,8 @@ static void check_bounds(void)
 {
     for (const struct pmtap_key *key = pmtap_keys; key->section; key++) {
         const void *field = (const char *)&pmtap_settings + key->offset;
-        uint64_t value = key->option.type == PMTAP_TEXT ? strlen(*(const char *const *)field)
-                                                        : *(const uint64_t *)field;
+        uint64_t value = key->option.type == PMTAP_OPTION_TEXT ? strlen(*(const char *const *)field)
+                                                               : *(const uint64_t *)field;
         REQUIRE(key->least <= value && value <= key->most);
     }
 }

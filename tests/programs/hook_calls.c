@@ -15,7 +15,7 @@ static pmtap_hook_call call_of(const char *name)
 static void exchange(uint64_t round)
 {
     pmtap_hook_call poll = call_of("poll"), put = call_of("put");
-    pmtap_message message = {.kind = PMTAP_RECEIVE, .sequence = round + 1, .bytes = 7};
+    pmtap_message message = {.kind = PMTAP_MESSAGE_RECEIVE, .sequence = round + 1, .bytes = 7};
     for (int vain = 0; vain < 3; vain++)
         message.polled += pmtap_hook_tally(&poll, pmtap_hook_ticks());
     pmtap_hook_enter(poll.region, pmtap_hook_ticks());
@@ -23,7 +23,7 @@ static void exchange(uint64_t round)
     poll.bytes_in = 7;
     pmtap_hook_leave(&poll);
 
-    message = (pmtap_message){.kind = PMTAP_SEND, .sequence = round + 2, .bytes = 7};
+    message = (pmtap_message){.kind = PMTAP_MESSAGE_SEND, .sequence = round + 2, .bytes = 7};
     pmtap_hook_enter(put.region, 0);
     put.messages = &message;
     put.message_count = 1;

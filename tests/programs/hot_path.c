@@ -38,7 +38,7 @@ static void call_everything(int round)
                             pmtap_region("send"),
                             pmtap_region("net"),
                             1,
-                            &(pmtap_message){.kind = PMTAP_SEND},
+                            &(pmtap_message){.kind = PMTAP_MESSAGE_SEND},
                             8,
                             0};
     pmtap_hook_tally(&call, pmtap_hook_ticks());

@@ -33,55 +33,57 @@ static void assert_refused(uint32_t type, const char *const *texts)
 static void switches(void **state)
 {
     (void)state;
-    MEANS(PMTAP_SWITCH, 1, "on", "ON", "yes", "Y", "True", "1", "enabled");
-    MEANS(PMTAP_SWITCH, 0, "off", "Off", "no", "n", "FALSE", "0", "disabled");
-    REFUSED(PMTAP_SWITCH, "", "o", "of", "2", "on off", "on|yes", "|", "enabled-for-all-ranks");
+    MEANS(PMTAP_OPTION_SWITCH, 1, "on", "ON", "yes", "Y", "True", "1", "enabled");
+    MEANS(PMTAP_OPTION_SWITCH, 0, "off", "Off", "no", "n", "FALSE", "0", "disabled");
+    REFUSED(PMTAP_OPTION_SWITCH, "", "o", "of", "2", "on off", "on|yes", "|",
+            "enabled-for-all-ranks");
 }
 
 static void counts(void **state)
 {
     (void)state;
-    MEANS(PMTAP_COUNT, 10, "10", "010");
-    MEANS(PMTAP_COUNT, UINT64_MAX, "18446744073709551615");
-    REFUSED(PMTAP_COUNT, "", "-1", "1.5", "10k", "1e3", "0x10", "1 2", "18446744073709551616");
+    MEANS(PMTAP_OPTION_COUNT, 10, "10", "010");
+    MEANS(PMTAP_OPTION_COUNT, UINT64_MAX, "18446744073709551615");
+    REFUSED(PMTAP_OPTION_COUNT, "", "-1", "1.5", "10k", "1e3", "0x10", "1 2",
+            "18446744073709551616");
 }
 
 static void a_thousands_separator_is_never_read_as_a_point(void **state)
 {
     (void)state;
-    REFUSED(PMTAP_COUNT, "10.000", "10,000", "10 000", "10'000", "1.000.000");
-    REFUSED(PMTAP_BYTES, "2048.000", "2048.000 bytes", "1,024K");
-    REFUSED(PMTAP_DURATION, "1.000ns", "1,000ms");
+    REFUSED(PMTAP_OPTION_COUNT, "10.000", "10,000", "10 000", "10'000", "1.000.000");
+    REFUSED(PMTAP_OPTION_BYTES, "2048.000", "2048.000 bytes", "1,024K");
+    REFUSED(PMTAP_OPTION_DURATION, "1.000ns", "1,000ms");
 }
 
 static void sizes(void **state)
 {
     (void)state;
-    MEANS(PMTAP_BYTES, 8 << 20, "8M", "8m", "8MB", "8 MiB", "8Mi", "8\u00a0MB", "8\u2009M", "8.0M",
-          "8192k", "8388608", "8388608 bytes", "0.0078125G");
-    MEANS(PMTAP_BYTES, 512, ".5K", "0.5 KB");
-    MEANS(PMTAP_BYTES, UINT64_C(3) << 39, "1.5T");
-    MEANS(PMTAP_BYTES, 0, "0", "0M");
-    REFUSED(PMTAP_BYTES, "", "M", ".M", "8X", "8M8", "8 M B", "8M each", "-8M", "1,5M", "1.5", "8s",
-            "8m|mb", "16777216T", "16777215.9999999999999999T");
+    MEANS(PMTAP_OPTION_BYTES, 8 << 20, "8M", "8m", "8MB", "8 MiB", "8Mi", "8\u00a0MB", "8\u2009M",
+          "8.0M", "8192k", "8388608", "8388608 bytes", "0.0078125G");
+    MEANS(PMTAP_OPTION_BYTES, 512, ".5K", "0.5 KB");
+    MEANS(PMTAP_OPTION_BYTES, UINT64_C(3) << 39, "1.5T");
+    MEANS(PMTAP_OPTION_BYTES, 0, "0", "0M");
+    REFUSED(PMTAP_OPTION_BYTES, "", "M", ".M", "8X", "8M8", "8 M B", "8M each", "-8M", "1,5M",
+            "1.5", "8s", "8m|mb", "16777216T", "16777215.9999999999999999T");
 }
 
 static void durations(void **state)
 {
     (void)state;
-    MEANS(PMTAP_DURATION, 500 * PMTAP_MILLISECOND, "0.5s", ".5 S", "500ms", "500000us",
+    MEANS(PMTAP_OPTION_DURATION, 500 * PMTAP_MILLISECOND, "0.5s", ".5 S", "500ms", "500000us",
           "500000\u00b5s", "500000 \u03bcs", "500000000ns", "0.50000000000000000000001 seconds");
-    MEANS(PMTAP_DURATION, 290 * PMTAP_MILLISECOND, "0.29s");
-    MEANS(PMTAP_DURATION, 43200 * PMTAP_SECOND, "0.5d", "12h", "12 hrs", "720m", "720 mins");
-    MEANS(PMTAP_DURATION, 0, "0", "0.0", "0s");
-    REFUSED(PMTAP_DURATION, "", "5", "0.5", "0,5s", "s", "1m30s", "1:30", "-1s", "213504d");
+    MEANS(PMTAP_OPTION_DURATION, 290 * PMTAP_MILLISECOND, "0.29s");
+    MEANS(PMTAP_OPTION_DURATION, 43200 * PMTAP_SECOND, "0.5d", "12h", "12 hrs", "720m", "720 mins");
+    MEANS(PMTAP_OPTION_DURATION, 0, "0", "0.0", "0s");
+    REFUSED(PMTAP_OPTION_DURATION, "", "5", "0.5", "0,5s", "s", "1m30s", "1:30", "-1s", "213504d");
 }
 
 static void nothing_is_rounded_to_zero(void **state)
 {
     (void)state;
-    REFUSED(PMTAP_BYTES, "0.0001K");
-    REFUSED(PMTAP_DURATION, "0.0001us");
+    REFUSED(PMTAP_OPTION_BYTES, "0.0001K");
+    REFUSED(PMTAP_OPTION_DURATION, "0.0001us");
 }
 
 static void rank_lists(void **state)

@@ -128,10 +128,10 @@ static void see_match(void *self, struct match match)
     match_necessities(sample->messages, match, see_necessity, sample);
     if (sample->messages->clocks.count == 1)
         return;
-    if (match.ends->kind == PMTAP_ALL_TO_ALL)
+    if (match.ends->kind == PMTAP_MESSAGE_ALL_TO_ALL)
         see_all_to_all(sample, match);
     const struct message_end *root =
-        match.ends->kind == PMTAP_TO_ROOT ? root_of(sample->messages, match) : NULL;
+        match.ends->kind == PMTAP_MESSAGE_TO_ROOT ? root_of(sample->messages, match) : NULL;
     for (size_t i = 0; root && i < match.count; i++)
         if (match.ends[i].bytes)
             add_bound(sample, &match.ends[i], root);

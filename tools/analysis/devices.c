@@ -43,7 +43,7 @@ static struct sensor sensor_of(const struct profile_metric *metric, struct dicti
         .source = dictionary_source(dictionary, metric->backend, metric->name),
         .unit = number_of(names, metric->unit),
         .metric = metric->id,
-        .is_level = metric->kind == PMTAP_GAUGE,
+        .is_level = metric->kind == PMTAP_METRIC_GAUGE,
         .reading = reading_measured(0),
     };
     if (metric->status) {
@@ -61,9 +61,9 @@ static struct sensor sampled(const struct series *series, const struct profile_m
     sensor.minimum = series->minimum;
     sensor.maximum = series->maximum;
     sensor.sampled = (struct stretch){series->first_ns, series->last_ns};
-    sensor.spans_gaps = metric->kind == PMTAP_CUMULATIVE;
+    sensor.spans_gaps = metric->kind == PMTAP_METRIC_CUMULATIVE;
     sensor.ns = stretch_ns(sensor.sampled);
-    if (metric->kind == PMTAP_CUMULATIVE && series->count < 2)
+    if (metric->kind == PMTAP_METRIC_CUMULATIVE && series->count < 2)
         sensor.reading = reading_absent("it was sampled only once");
     if (!(fabsl(sensor.reading.value) <= DBL_MAX))
         sensor.reading = reading_absent("the sum is too large to hold");

@@ -161,7 +161,7 @@ uint32_t dictionary_device_counter(struct dictionary *dictionary,
             .unit = names_add(&dictionary->names, definition->unit),
             .reason = definition->status ? names_add(&dictionary->names, definition->reason) : 0,
             .is_of_device = true,
-            .is_level = definition->kind == PMTAP_GAUGE,
+            .is_level = definition->kind == PMTAP_METRIC_GAUGE,
         };
         if (map_get(&dictionary->metrics_by_name, metric.name))
             metric.name = source;

@@ -83,7 +83,8 @@ static void end_region(void *self, struct timeline_thread *thread, uint64_t end_
 
 static bool is_kernel(const struct timeline_record *record)
 {
-    return record->kind == PMTAP_ACTIVITY && record->category == PMTAP_KERNEL && record->begin_ns;
+    return record->kind == PMTAP_RECORD_ACTIVITY && record->category == PMTAP_WORK_KERNEL &&
+           record->begin_ns;
 }
 
 static void see_event(void *self, struct timeline_thread *thread,
@@ -98,7 +99,7 @@ static void see_event(void *self, struct timeline_thread *thread,
         own->takes_steps = true;
     } else if (event->kind == TIMELINE_PHASE) {
         *APPEND(reader->phases, reader->phase_count) =
-            (struct phase){event->end_ns, event->state == PMTAP_ACTIVE};
+            (struct phase){event->end_ns, event->state == PMTAP_PHASE_ACTIVE};
     } else if (event->kind == TIMELINE_LOSS || event->kind == TIMELINE_GAP) {
         stretches_add(&trace->unseen, stretch);
     } else if (event->kind == TIMELINE_TAG_INT && event->integer && !own->waiting_depth &&

@@ -80,7 +80,8 @@ static void add_values(struct matching *matching, struct profile_tally activity,
 
 static bool is_timed_activity(const struct timeline_record *record)
 {
-    return record->kind == PMTAP_ACTIVITY && record->begin_ns && record->end_ns >= record->begin_ns;
+    return record->kind == PMTAP_RECORD_ACTIVITY && record->begin_ns &&
+           record->end_ns >= record->begin_ns;
 }
 
 static void remember(struct matching *matching, struct map *map,
@@ -98,8 +99,8 @@ static void learn(void *self, struct timeline_thread *thread, const struct timel
     const struct timeline_record *record = event->kind == TIMELINE_BACKEND ? event->record : NULL;
     if (!record || !record->correlation)
         return;
-    matching->has_late_values |= record->kind == PMTAP_VALUES && !record->name;
-    if (record->kind == PMTAP_LINK && node_of(record->token))
+    matching->has_late_values |= record->kind == PMTAP_RECORD_VALUES && !record->name;
+    if (record->kind == PMTAP_RECORD_LINK && node_of(record->token))
         remember(matching, &matching->matches.regions, record, node_of(record->token));
     if (is_timed_activity(record))
         remember(matching, &matching->activities, record,
@@ -115,7 +116,7 @@ static void match(void *self, struct timeline_thread *thread, const struct timel
     if (!record || !record->correlation)
         return;
     uint32_t node = matches_region(&matching->matches, record);
-    if (record->kind == PMTAP_VALUES && !record->name) {
+    if (record->kind == PMTAP_RECORD_VALUES && !record->name) {
         uint32_t found = map_get(&matching->activities, key_of(record));
         if (!found)
             return;
@@ -123,9 +124,9 @@ static void match(void *self, struct timeline_thread *thread, const struct timel
         activity.up = activity.up ? activity.up : node;
         add_values(matching, activity, record->values, false);
     } else if (node && !record->token &&
-               (is_timed_activity(record) || record->kind == PMTAP_VALUES)) {
+               (is_timed_activity(record) || record->kind == PMTAP_RECORD_VALUES)) {
         add_values(matching, activity_like(record, node), record->values, true);
-        if (record->kind == PMTAP_ACTIVITY)
+        if (record->kind == PMTAP_RECORD_ACTIVITY)
             add(tally_of(matching, activity_like(record, node), true),
                 (double)(record->end_ns - record->begin_ns));
     }

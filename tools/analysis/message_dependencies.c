@@ -25,7 +25,8 @@ static uint64_t end_of(const struct search *search, const struct message_end *en
 /* A collective with a root, or a scan, may return at once if it has nothing to move. */
 static bool is_necessary(const struct message_end *end, const struct message_end *on)
 {
-    return end->kind == PMTAP_RECEIVE || end->kind == PMTAP_ALL_TO_ALL || end->bytes || on->bytes;
+    return end->kind == PMTAP_MESSAGE_RECEIVE || end->kind == PMTAP_MESSAGE_ALL_TO_ALL ||
+           end->bytes || on->bytes;
 }
 
 static void offer(const struct search *search, const struct message_end *end,
@@ -99,25 +100,25 @@ static void search_match(const struct search *search, struct match match)
     const struct message_end *ends = match.ends, *root;
     struct dependency last = {0};
     switch (ends->kind) {
-    case PMTAP_SEND:
+    case PMTAP_MESSAGE_SEND:
         offer(search, &ends[1], start_of(search, &ends[0]));
-        if (!search->wants_necessities && !(ends->flags & PMTAP_EAGER))
+        if (!search->wants_necessities && !(ends->flags & PMTAP_MESSAGE_IS_EAGER))
             offer(search, &ends[0], start_of(search, &ends[1]));
         break;
-    case PMTAP_ALL_TO_ALL:
+    case PMTAP_MESSAGE_ALL_TO_ALL:
         offer_to_all(search, match, last_start(search, match));
         break;
-    case PMTAP_FROM_ROOT:
+    case PMTAP_MESSAGE_FROM_ROOT:
         root = root_of(search->messages, match);
         if (root)
             offer_to_all(search, match, start_of(search, root));
         break;
-    case PMTAP_TO_ROOT:
+    case PMTAP_MESSAGE_TO_ROOT:
         root = root_of(search->messages, match);
         if (root)
             offer(search, root, last_start(search, match));
         break;
-    case PMTAP_FROM_EARLIER:
+    case PMTAP_MESSAGE_FROM_EARLIER:
         for (size_t i = 0; i < match.count; i++) {
             offer(search, &ends[i], last);
             last = later_of(last, start_of(search, &ends[i]));

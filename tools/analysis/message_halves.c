@@ -46,7 +46,7 @@ static void place_in_calls(const struct trace *trace, struct message_end *end)
         end->start_call = end->call;
         end->start_ns = trace->calls[end->call].begin_ns;
     }
-    if (end->flags & PMTAP_PENDING)
+    if (end->flags & PMTAP_MESSAGE_IS_PENDING)
         end->call = NO_CALL;
 }
 
@@ -54,7 +54,7 @@ static void place_in_calls(const struct trace *trace, struct message_end *end)
 static struct end_key stream_key(const void *self, const struct message_end *end)
 {
     (void)self;
-    if (end->kind > PMTAP_RECEIVE)
+    if (end->kind > PMTAP_MESSAGE_RECEIVE)
         return (struct end_key){.channel = end->channel};
     return (struct end_key){end->channel, end->tag, 0, map_pair(end->kind, end->peer)};
 }
@@ -71,7 +71,7 @@ static void join_group(struct message_end *ends, const uint32_t *items, uint32_t
 {
     for (uint32_t first = 0, second = 0; first < count; first++) {
         struct message_end *begun = &ends[items[first]];
-        if (!(begun->flags & PMTAP_PENDING))
+        if (!(begun->flags & PMTAP_MESSAGE_IS_PENDING))
             continue;
         while (second < count && !(ends[items[second]].flags & WAS_STARTED))
             second++;
@@ -79,7 +79,7 @@ static void join_group(struct message_end *ends, const uint32_t *items, uint32_t
             return;
         struct message_end *completed = &ends[items[second++]];
         begun->call = completed->call;
-        begun->flags |= completed->flags & PMTAP_EAGER;
+        begun->flags |= completed->flags & PMTAP_MESSAGE_IS_EAGER;
         begun->bytes = larger(begun->bytes, completed->bytes);
         completed->kind = 0;
     }
@@ -153,16 +153,16 @@ static void number_stream(struct message_end *ends, const uint32_t *items, uint3
     for (uint32_t i = 0; i < count; i++) {
         has_numbers |= ends[items[i]].sequence != 0;
         is_ordered &= ends[items[i]].process == ends[items[0]].process &&
-                      !(ends[items[i]].flags & PMTAP_LOST_COUNT);
+                      !(ends[items[i]].flags & PMTAP_MESSAGE_IS_UNORDERED);
     }
-    if (has_numbers ? ends[items[0]].kind == PMTAP_RECEIVE : is_ordered)
+    if (has_numbers ? ends[items[0]].kind == PMTAP_MESSAGE_RECEIVE : is_ordered)
         deal_numbers(ends, items, count, has_numbers);
 }
 
 static void finish_end(const struct trace *trace, struct message_end *end, uint32_t process)
 {
     end->process = process;
-    end->flags &= PMTAP_WILDCARD | PMTAP_EAGER;
+    end->flags &= PMTAP_MESSAGE_IS_WILDCARD | PMTAP_MESSAGE_IS_EAGER;
     if (end->start_call != NO_CALL)
         end->start_ns = trace->calls[end->start_call].begin_ns;
     if (end->call != NO_CALL) {
@@ -177,7 +177,7 @@ void join_halves(struct trace_reading *reading, uint32_t process)
     bool has_pending = false;
     for (size_t i = 0; i < reading->end_count; i++) {
         place_in_calls(&reading->trace, &reading->ends[i]);
-        has_pending |= reading->ends[i].flags & PMTAP_PENDING;
+        has_pending |= reading->ends[i].flags & PMTAP_MESSAGE_IS_PENDING;
     }
     if (has_pending)
         join_pending(reading);

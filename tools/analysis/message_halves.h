@@ -4,7 +4,8 @@
 
 #include "analysis/message_trace.h"
 
-/* Beside PMTAP_PENDING in a record's flags: an earlier call started it, at `start_ns`. */
+/* Beside PMTAP_MESSAGE_IS_PENDING in a record's flags: an earlier call started it, at `start_ns`.
+ */
 enum { WAS_STARTED = 128 };
 
 /* In the reading's ends as they come, `process` is the thread, and `call` is the thread's call

@@ -57,12 +57,12 @@ static void note_ranks(struct pairing *pairing)
 
 static struct end_key match_key(const void *messages, const struct message_end *end)
 {
-    if (end->kind > PMTAP_RECEIVE)
+    if (end->kind > PMTAP_MESSAGE_RECEIVE)
         return (struct end_key){end->channel, 0, end->sequence, UINT64_MAX};
     uint32_t rank = (uint32_t)rank_of(messages, end->process);
     return (struct end_key){end->channel, end->tag, end->sequence,
-                            end->kind == PMTAP_SEND ? map_pair(rank, end->peer)
-                                                    : map_pair(end->peer, rank)};
+                            end->kind == PMTAP_MESSAGE_SEND ? map_pair(rank, end->peer)
+                                                            : map_pair(end->peer, rank)};
 }
 
 void route_end(const struct messages *messages, struct spool *shuffle,
@@ -70,9 +70,9 @@ void route_end(const struct messages *messages, struct spool *shuffle,
 {
     struct end_key key = match_key(messages, end);
     /* What a rank sends at about one time stays together, which spares later steps cache misses. */
-    if (end->kind <= PMTAP_RECEIVE) {
+    if (end->kind <= PMTAP_MESSAGE_RECEIVE) {
         uint32_t sender =
-            end->kind == PMTAP_SEND ? (uint32_t)rank_of(messages, end->process) : end->peer;
+            end->kind == PMTAP_MESSAGE_SEND ? (uint32_t)rank_of(messages, end->process) : end->peer;
         key = (struct end_key){.sequence = end->sequence / NUMBERS_TOGETHER, .parties = sender};
     }
     uint32_t hash = (uint32_t)(end_key_hash(key) >> 32);
@@ -95,11 +95,11 @@ static void pair_message(struct pairing *pairing, struct message_end *ends, size
     } else if (count > 2 || ends[0].kind == ends[1].kind) {
         counts->unmatched[UNMATCHED_MALFORMED] += count;
     } else {
-        bool is_reversed = ends[0].kind == PMTAP_RECEIVE;
+        bool is_reversed = ends[0].kind == PMTAP_MESSAGE_RECEIVE;
         struct message_end pair[] = {ends[is_reversed], ends[!is_reversed]};
         counts->messages++;
         counts->bytes = capped_sum(counts->bytes, pair[0].bytes);
-        counts->wildcards += (pair[1].flags & PMTAP_WILDCARD) != 0;
+        counts->wildcards += (pair[1].flags & PMTAP_MESSAGE_IS_WILDCARD) != 0;
         keep(pairing, pair, COUNT_OF(pair));
     }
 }
@@ -125,7 +125,8 @@ static enum unmatched_cause why_partial(const struct pairing *pairing,
 static void pair_collective(struct pairing *pairing, struct message_end *ends, size_t count)
 {
     struct message_counts *counts = &pairing->messages->counts;
-    bool is_sorted = true, has_root = ends->kind == PMTAP_FROM_ROOT || ends->kind == PMTAP_TO_ROOT;
+    bool is_sorted = true,
+         has_root = ends->kind == PMTAP_MESSAGE_FROM_ROOT || ends->kind == PMTAP_MESSAGE_TO_ROOT;
     for (size_t i = 1; i < count; i++)
         is_sorted &= ends[i - 1].tag < ends[i].tag;
     if (!is_sorted)
@@ -157,7 +158,7 @@ static void pair_round(struct pairing *pairing, const struct message_end *ends, 
         uint32_t size = group_size(&groups, i);
         for (uint32_t k = 0; k < size; k++)
             group[k] = ends[group_items(&groups, i)[k]];
-        if (group->kind > PMTAP_RECEIVE)
+        if (group->kind > PMTAP_MESSAGE_RECEIVE)
             pair_collective(pairing, group, size);
         else
             pair_message(pairing, group, size);

@@ -153,10 +153,10 @@ static void end_region(void *self, struct timeline_thread *thread, uint64_t end_
 
 static bool is_well_formed(const struct timeline_message *message)
 {
-    if (message->kind == PMTAP_SEND || message->kind == PMTAP_RECEIVE)
+    if (message->kind == PMTAP_MESSAGE_SEND || message->kind == PMTAP_MESSAGE_RECEIVE)
         return message->peer <= INT32_MAX;
-    return message->kind && message->kind <= PMTAP_AMONG_SOME && message->members <= INT32_MAX &&
-           message->tag < message->members;
+    return message->kind && message->kind <= PMTAP_MESSAGE_AMONG_SOME &&
+           message->members <= INT32_MAX && message->tag < message->members;
 }
 
 /* Probes are calls, but their time is also in the polling of the receive that follows. They become
@@ -178,23 +178,24 @@ static void add_message(struct trace_reader *reader, struct timeline_thread *thr
     struct trace_reading *reading = reader->reading;
     struct thread_reader *state = thread->data;
     const struct timeline_message *message = event->message;
-    bool is_pending = message->flags & PMTAP_PENDING;
+    bool is_pending = message->flags & PMTAP_MESSAGE_IS_PENDING;
     if (!thread->depth || !reader->has_rank || !is_well_formed(message)) {
-        reading->malformed += !message->was_started || message->kind == PMTAP_RECEIVE;
+        reading->malformed += !message->was_started || message->kind == PMTAP_MESSAGE_RECEIVE;
         reading->flaws |= TRACE_HAS_MALFORMED;
         return;
     }
     /* A call that a window cut into began earlier than it seems to. */
     bool is_clipped = thread->stack[thread->depth - 1].flags & TIMELINE_CLIPPED_BEGIN;
-    if ((is_clipped && !message->was_started) || (is_pending && message->kind == PMTAP_RECEIVE))
+    if ((is_clipped && !message->was_started) ||
+        (is_pending && message->kind == PMTAP_MESSAGE_RECEIVE))
         return;
     list_thread(&reading->trace, state);
     if (!state->message_depth)
         absorb_probes(state, thread->stack[thread->depth - 1].begin_ns, message->polled_ns);
     state->message_depth = thread->depth;
     state->polled_ns = larger(state->polled_ns, message->polled_ns);
-    unsigned kept = PMTAP_WILDCARD | PMTAP_EAGER | PMTAP_LOST_COUNT;
-    unsigned half = is_pending ? PMTAP_PENDING : message->was_started ? WAS_STARTED : 0;
+    unsigned kept = PMTAP_MESSAGE_IS_WILDCARD | PMTAP_MESSAGE_IS_EAGER | PMTAP_MESSAGE_IS_UNORDERED;
+    unsigned half = is_pending ? PMTAP_MESSAGE_IS_PENDING : message->was_started ? WAS_STARTED : 0;
     *APPEND(reading->ends, reading->end_count) = (struct message_end){
         .channel = message->channel,
         .tag = message->tag,
@@ -224,7 +225,7 @@ static void see_event(void *self, struct timeline_thread *thread,
         add_edge(own, event->begin_ns, path, EDGE_HIDDEN);
         add_edge(own, event->end_ns, path, 0);
     } else if (event->kind == TIMELINE_PHASE) {
-        bool is_hidden = event->state != PMTAP_ACTIVE;
+        bool is_hidden = event->state != PMTAP_PHASE_ACTIVE;
         reader->reading->flaws |= is_hidden ? TRACE_HAS_WINDOWS : 0;
         add_edge(own, event->end_ns, path, is_hidden ? EDGE_HIDDEN : 0);
     } else if (event->kind == TIMELINE_STEP) {

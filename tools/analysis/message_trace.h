@@ -56,7 +56,8 @@ struct message_end {
     uint32_t start_call;                    /* NO_CALL: not on the timeline, but start_ns holds */
     uint32_t call;                          /* that completed it; NO_CALL: none did */
     uint32_t peer, members;
-    uint8_t kind, flags; /* PMTAP_SEND and so on; PMTAP_WILDCARD and PMTAP_EAGER */
+    uint8_t kind, flags; /* PMTAP_MESSAGE_SEND and so on; PMTAP_MESSAGE_IS_WILDCARD and
+                            PMTAP_MESSAGE_IS_EAGER */
 };
 
 /* Why a process may lack an end. */

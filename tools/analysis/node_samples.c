@@ -62,7 +62,7 @@ static void on_event(void *self, struct timeline_thread *thread, const struct ti
 {
     (void)thread;
     struct reader *reader = self;
-    if (event->kind != TIMELINE_BACKEND || event->record->kind != PMTAP_SAMPLE)
+    if (event->kind != TIMELINE_BACKEND || event->record->kind != PMTAP_RECORD_SAMPLE)
         return;
     struct profile_list values = event->record->values;
     for (struct timeline_value value; timeline_next_value(&values, &value);) {

@@ -16,7 +16,7 @@ enum { HELD_POINTS = 1 << 20 };
 bool is_node_metric(const struct profile_metric *metric)
 {
     return metric && metric->status >= 0 && metric->scope == PMTAP_OF_NODE &&
-           metric->kind == PMTAP_CUMULATIVE &&
+           metric->kind == PMTAP_METRIC_CUMULATIVE &&
            text_is(profile_attribute(metric->attributes, "by_region"), "time");
 }
 

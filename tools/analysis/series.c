@@ -9,20 +9,20 @@
 
 enum work_class work_class_of(uint32_t category)
 {
-    return category == PMTAP_KERNEL || category == PMTAP_COLLECTIVE ? KERNELS
-           : category == PMTAP_COPY                                 ? COPIES
-           : category == PMTAP_FILL                                 ? FILLS
-                                                                    : WORK_CLASSES;
+    return category == PMTAP_WORK_KERNEL || category == PMTAP_WORK_COLLECTIVE ? KERNELS
+           : category == PMTAP_WORK_COPY                                      ? COPIES
+           : category == PMTAP_WORK_FILL                                      ? FILLS
+                                                                              : WORK_CLASSES;
 }
 
 const char *category_name(uint32_t category)
 {
-    static const char *const names[] = {[PMTAP_OTHER_WORK] = "other",
-                                        [PMTAP_KERNEL] = "kernel",
-                                        [PMTAP_COPY] = "copy",
-                                        [PMTAP_FILL] = "fill",
-                                        [PMTAP_COLLECTIVE] = "collective"};
-    return names[category < COUNT_OF(names) ? category : PMTAP_OTHER_WORK];
+    static const char *const names[] = {[PMTAP_WORK_OTHER] = "other",
+                                        [PMTAP_WORK_KERNEL] = "kernel",
+                                        [PMTAP_WORK_COPY] = "copy",
+                                        [PMTAP_WORK_FILL] = "fill",
+                                        [PMTAP_WORK_COLLECTIVE] = "collective"};
+    return names[category < COUNT_OF(names) ? category : PMTAP_WORK_OTHER];
 }
 
 uint32_t device_of_track(const struct profile *profile, uint32_t track)
@@ -100,7 +100,7 @@ static bool describe_samples(struct series *series, const struct profile_metric 
     series->name = names_add(names, metric->name);
     series->unit = metric->unit.length ? names_add(names, metric->unit) : 0;
     series->metric = metric->id;
-    series->is_level = metric->kind == PMTAP_GAUGE;
+    series->is_level = metric->kind == PMTAP_METRIC_GAUGE;
     series->is_estimate = metric->status > 0;
     series->is_of_node = is_node_metric(metric);
     scale_values(series, metric->scale);

@@ -119,7 +119,7 @@ static uint32_t innermost_frame(struct collection *collection, const struct time
     size_t count = 0;
     while (count < COUNT_OF(values) && timeline_next_value(&rest, &values[count]))
         count++;
-    bool is_cut = record->category == PMTAP_CUT_STACK || count < record->values.count;
+    bool is_cut = record->category == PMTAP_STACK_CUT || count < record->values.count;
     uint32_t frame = is_cut ? frame_below(collection, 0, MISSING_FRAMES, 0) : 0;
     if (!count)
         return frame_below(collection, frame, 0, 0);
@@ -132,7 +132,7 @@ static void collect(void *self, struct timeline_thread *thread, const struct tim
 {
     (void)thread;
     struct collection *collection = self;
-    if (event->kind != TIMELINE_BACKEND || event->record->kind != PMTAP_STACK)
+    if (event->kind != TIMELINE_BACKEND || event->record->kind != PMTAP_RECORD_STACK)
         return;
     const struct timeline_record *record = event->record;
     collection->samples->found++;

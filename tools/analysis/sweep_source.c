@@ -58,7 +58,7 @@ static double mean_watts(const struct swept_device *device, const struct profile
     if (device->device->is_energy_from_power)
         return (word_level(metric, device->sample_word) + now) / 2 * metric->scale;
     double joules =
-        metric->kind == PMTAP_DELTA ? now : word_increase(metric, device->sample_word, word);
+        metric->kind == PMTAP_METRIC_DELTA ? now : word_increase(metric, device->sample_word, word);
     return joules * metric->scale * 1e9 / (double)(ns - device->sample_ns);
 }
 
@@ -83,7 +83,7 @@ static void add_energy(struct sweep *sweep, struct swept_device *device, uint64_
 
 static void add_record(struct sweep *sweep, const struct timeline_record *record)
 {
-    if (record->kind == PMTAP_LINK && record->begin_ns) {
+    if (record->kind == PMTAP_RECORD_LINK && record->begin_ns) {
         sweep->launches++;
         sweep->late_launches += record->begin_ns > sweep->known_until_ns;
     }
@@ -91,12 +91,13 @@ static void add_record(struct sweep *sweep, const struct timeline_record *record
     if (!found)
         return;
     struct swept_device *device = &sweep->devices[found - 1];
-    if (record->kind == PMTAP_ACTIVITY)
+    if (record->kind == PMTAP_RECORD_ACTIVITY)
         add_activity(sweep, device, record);
-    if (record->kind == PMTAP_ACTIVITY && device->device->whole &&
+    if (record->kind == PMTAP_RECORD_ACTIVITY && device->device->whole &&
         (found = map_get(&sweep->devices_by_track, device->device->whole)))
         add_activity(sweep, &sweep->devices[found - 1], record);
-    if (record->kind != PMTAP_SAMPLE || !device->joules || record->track != device->device->id)
+    if (record->kind != PMTAP_RECORD_SAMPLE || !device->joules ||
+        record->track != device->device->id)
         return;
     struct profile_list values = record->values;
     for (struct timeline_value value; timeline_next_value(&values, &value);)
@@ -109,7 +110,7 @@ static void add_phase(struct sweep *sweep, const struct timeline_event *event)
 {
     uint64_t ns = event->end_ns <= sweep->started_ns ? sweep->life.begin : event->end_ns;
     add(sweep, NULL,
-        (struct moment){ns, .kind = TRACING_IS, .position = event->state == PMTAP_ACTIVE});
+        (struct moment){ns, .kind = TRACING_IS, .position = event->state == PMTAP_PHASE_ACTIVE});
 }
 
 static void on_event(void *self, struct timeline_thread *thread, const struct timeline_event *event)

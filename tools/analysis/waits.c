@@ -39,10 +39,10 @@ static void tell_of(struct wait_search *search, struct meeting meeting)
 
 static enum wait_kind kind_of(const struct message_end *end)
 {
-    return end->kind == PMTAP_RECEIVE     ? WAIT_SENDER
-           : end->kind == PMTAP_SEND      ? WAIT_RECEIVER
-           : end->kind == PMTAP_FROM_ROOT ? WAIT_ROOT
-                                          : WAIT_MEMBER;
+    return end->kind == PMTAP_MESSAGE_RECEIVE     ? WAIT_SENDER
+           : end->kind == PMTAP_MESSAGE_SEND      ? WAIT_RECEIVER
+           : end->kind == PMTAP_MESSAGE_FROM_ROOT ? WAIT_ROOT
+                                                  : WAIT_MEMBER;
 }
 
 static void see_dependency(void *self, const struct dependency *dependency)
@@ -53,7 +53,8 @@ static void see_dependency(void *self, const struct dependency *dependency)
     if (ns <= clocks_time(&search->messages->clocks, end->process, end->ready_ns) ||
         (on->process == end->process && on->start_call == end->call))
         return;
-    bool is_with_all = end->kind == PMTAP_ALL_TO_ALL || end->kind == PMTAP_AMONG_SOME;
+    bool is_with_all =
+        end->kind == PMTAP_MESSAGE_ALL_TO_ALL || end->kind == PMTAP_MESSAGE_AMONG_SOME;
     struct meeting meeting = {ns,           end->process, end->call, on->process, on->start_call,
                               kind_of(end), is_with_all};
     tell_of(search, meeting);

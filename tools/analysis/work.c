@@ -55,7 +55,8 @@ static uint32_t cell_number(struct cells *cells, struct work like, uint32_t posi
 static void add_activity(struct cells *cells, const struct profile_tally *tally, bool is_moved)
 {
     const struct profile *profile = cells->tree->profile;
-    struct work work = {.device = device_of_track(profile, tally->track), .category = PMTAP_KERNEL};
+    struct work work = {.device = device_of_track(profile, tally->track),
+                        .category = PMTAP_WORK_KERNEL};
     if (tally->name) {
         work.symbol =
             names_add(&cells->tree->dictionary->names, profile_string(profile, tally->name));
@@ -63,13 +64,13 @@ static void add_activity(struct cells *cells, const struct profile_tally *tally,
         uint32_t known = map_get(&cells->categories, key);
         if (tally->count)
             work.category =
-                work_class_of(tally->category) == WORK_CLASSES ? PMTAP_OTHER_WORK : tally->category;
+                work_class_of(tally->category) == WORK_CLASSES ? PMTAP_WORK_OTHER : tally->category;
         else if (known)
             work.category = known - 1;
-        if (!known || work.category == PMTAP_KERNEL)
+        if (!known || work.category == PMTAP_WORK_KERNEL)
             map_set(&cells->categories, key, work.category + 1);
     }
-    if (work.category == PMTAP_OTHER_WORK)
+    if (work.category == PMTAP_WORK_OTHER)
         return;
     if (tally->count) {
         work.calls = tally->count;

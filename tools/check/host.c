@@ -124,7 +124,7 @@ static int add_slot(const pmtap_host *self, pmtap_id id)
         return PMTAP_E_FULL;
     const struct metric *metric = records_metric(id);
     if (!backend->thread_read || !metric || metric->type != PMTAP_U64 ||
-        metric->kind != PMTAP_CUMULATIVE || metric->bits != 64) {
+        metric->kind != PMTAP_METRIC_CUMULATIVE || metric->bits != 64) {
         breach(FAULT, "service", IN_OPEN,
                "add_slot needs a thread_read, and a cumulative PMTAP_U64 metric of 64 bits");
         return PMTAP_E_CONFIG;
@@ -221,7 +221,7 @@ void host_forget(void)
 void host_prepare(struct trial given)
 {
     trial = given;
-    pmtap_host_init(&core, trial.situation == BY_AUTO ? PMTAP_CHOSEN_BY_AUTO : 0);
+    pmtap_host_init(&core, trial.situation == BY_AUTO ? PMTAP_HOST_CHOSEN_BY_AUTO : 0);
     pmtap_host *table = &pmtap_plugins.all[0].host;
     *table = core;
     table->reject = reject;

@@ -63,7 +63,7 @@ static void poll_once(void *unused)
 static void start(void *unused)
 {
     manners_give_thread_to_plugin();
-    if (backend->flags & PMTAP_OWN_DESCRIPTORS && !pmtap_unshare_descriptors()) {
+    if (backend->flags & PMTAP_BACKEND_OWN_DESCRIPTORS && !pmtap_unshare_descriptors()) {
         remark(UNCHECKED, "poll: this system denies its thread a descriptor table of its own");
         life.deadline_ns = 0;
     }
@@ -103,11 +103,11 @@ static void leave_out(int declined)
     static pmtap_backend whole;
     pmtap_backend *table = &pmtap_plugins.all[0].table;
     *table = whole = whole.size ? whole : *table;
-    if (declined & PMTAP_NO_THREAD) {
+    if (declined & PMTAP_OPEN_NO_THREAD) {
         table->start = table->flush = table->close = NULL;
         table->poll = NULL;
     }
-    if (declined & PMTAP_NO_EDGES) {
+    if (declined & PMTAP_OPEN_NO_EDGES) {
         table->thread_step = NULL;
         table->region_edge = NULL;
     }
@@ -141,14 +141,14 @@ static void begin_recording(void)
     life.deadline_ns = backend->poll != NULL;
     life.polls = life.overdue_polls = 0;
     host_admit_records();
-    enter_phase(PMTAP_ACTIVE);
+    enter_phase(PMTAP_PHASE_ACTIVE);
     actor_start(&life.worker, NULL);
     actor_do(&life.worker, start);
 }
 
 static void take_steps(struct measured *thread)
 {
-    static const uint32_t states[] = {PMTAP_IDLE, PMTAP_WARMUP, PMTAP_ACTIVE};
+    static const uint32_t states[] = {PMTAP_PHASE_IDLE, PMTAP_PHASE_WARMUP, PMTAP_PHASE_ACTIVE};
     actor_do(&thread->actor, measured_work_briefly);
     for (size_t i = 0; i < sizeof states / sizeof *states; i++) {
         host_take_step();
@@ -170,9 +170,9 @@ static void pass_crowd(void)
     for (int i = 0; i < CROWD; i++)
         actor_ask(&crowd[i].actor, measured_work_long);
     actor_ask(&life.worker, flush);
-    enter_phase(PMTAP_IDLE);
+    enter_phase(PMTAP_PHASE_IDLE);
     host_take_step();
-    enter_phase(PMTAP_ACTIVE);
+    enter_phase(PMTAP_PHASE_ACTIVE);
     actor_await(&life.worker);
     for (int i = 0; i < CROWD; i++)
         actor_await(&crowd[i].actor);
@@ -209,7 +209,7 @@ static void end_recording(struct measured *survivor)
     actor_do(&survivor->actor, measured_work_briefly);
     measured_go(survivor);
     expect_all_closed(IN_CLOSE,
-                      backend->flags & PMTAP_OWN_DESCRIPTORS
+                      backend->flags & PMTAP_BACKEND_OWN_DESCRIPTORS
                           ? "close cannot reach the application's table, so open it in start"
                           : "close it there");
 }
@@ -232,7 +232,7 @@ static _Noreturn void be_child(void)
         CALL(IN_FORKED, backend->forked(life_self()));
     expect_all_closed(IN_FORKED, "close it there, or the child keeps the parent's device busy");
     host_forget();
-    if (backend->flags & PMTAP_FORK_REOPEN && open_backend())
+    if (backend->flags & PMTAP_BACKEND_FORK_REOPEN && open_backend())
         live_briefly();
     ledger->trial.has_finished = true;
     _exit(EXIT_SUCCESS);

@@ -105,7 +105,7 @@ static bool check_option(const pmtap_option *option)
     if (!is_word_of(option->key, LETTERS_AND_DIGITS "_"))
         return REFUSE(IN_ENTRY, "option '%.100s' is not a valid key; use [a-z][a-z0-9_]*",
                       option->key);
-    if (option->type > PMTAP_DURATION)
+    if (option->type > PMTAP_OPTION_DURATION)
         return REFUSE(IN_ENTRY, "option '%s' has the unknown type %u", option->key, option->type);
     if (option->fallback && *option->fallback &&
         !pmtap_parse_value(option->type, option->fallback, &unused_value))

@@ -98,7 +98,7 @@ static void try_all(const struct request *request)
     try(request, ORDINARY, 0);
     for (uint32_t given = 0; given < ledger->reservations && given < RESERVATIONS_TO_FAIL; given++)
         try(request, NO_MEMORY, given);
-    if (ledger->flags & PMTAP_AUTO)
+    if (ledger->flags & PMTAP_BACKEND_AUTO)
         try(request, BY_AUTO, 0);
     try(request, FULL_TABLES, 0);
     try(request, OLDER_HOST, 0);
@@ -144,7 +144,7 @@ int main(int argc, char **argv)
             return fputs(usage, stdout) < 0 ? STATUS_FAILED : STATUS_OK;
         if (option == 's')
             lines_add(&request.settings, "%s", optarg);
-        else if (!pmtap_parse_value(PMTAP_DURATION, optarg, &request.timeout_ns) ||
+        else if (!pmtap_parse_value(PMTAP_OPTION_DURATION, optarg, &request.timeout_ns) ||
                  !request.timeout_ns)
             return cli_misuse(COMMAND, "--timeout must be a time such as 30s, not '%s'", optarg);
     }

@@ -88,8 +88,8 @@ static bool is_sound(const pmtap_metric *metric)
 {
     if (!metric->name)
         return BAD("a metric has no name, or its size is not set to its sizeof");
-    if (metric->type > PMTAP_F64 || metric->kind > PMTAP_GAUGE || metric->scope > PMTAP_OF_NODE ||
-        metric->bits > 64)
+    if (metric->type > PMTAP_F64 || metric->kind > PMTAP_METRIC_GAUGE ||
+        metric->scope > PMTAP_OF_NODE || metric->bits > 64)
         return BAD("metric '%.100s' has an unknown type, kind or scope, or more than 64 bits",
                    metric->name);
     if ((metric->enabled && !records_metric(metric->enabled)) ||
@@ -123,7 +123,7 @@ pmtap_id records_add_metric(const pmtap_metric *metric)
 /* Any fall of a narrow counter may be a wrap. */
 static bool has_fallen(const struct metric *metric, pmtap_word before, pmtap_word now)
 {
-    if (metric->kind != PMTAP_CUMULATIVE)
+    if (metric->kind != PMTAP_METRIC_CUMULATIVE)
         return false;
     if (metric->type == PMTAP_F64)
         return now.f < before.f;
@@ -144,7 +144,8 @@ static void follow(const struct metric *metric, struct series now)
                   metric->name);
     else if (series < end && has_fallen(metric, series->word, now.word))
         breach(FAULT, "backwards", call_current(),
-               "cumulative metric '%s' fell; set its bits if it wraps, or make it a PMTAP_GAUGE",
+               "cumulative metric '%s' fell; set its bits if it wraps, or make it a "
+               "PMTAP_METRIC_GAUGE",
                metric->name);
     *series = now;
 }
@@ -154,14 +155,14 @@ static bool check_value(const pmtap_record *record, const pmtap_value *value)
     const struct metric *metric = records_metric(value->metric);
     if (!value->metric || value->status < 0)
         return true;
-    if (record->kind == PMTAP_STACK)
+    if (record->kind == PMTAP_RECORD_STACK)
         return is_object(value->metric) || BAD("a frame's module is not an id from define");
     if (!metric)
         return BAD("a value's metric is not an id from add_metric");
     if (metric->type == PMTAP_F64 && !isfinite(value->word.f))
         return BAD("a value of '%s' is not finite; give a failed reading a negative status",
                    metric->name);
-    if (record->kind == PMTAP_SAMPLE) {
+    if (record->kind == PMTAP_RECORD_SAMPLE) {
         pthread_mutex_lock(&known.lock);
         follow(metric, (struct series){value->metric, record->track, record->end_ns, value->word});
         pthread_mutex_unlock(&known.lock);
@@ -176,8 +177,8 @@ static bool is_on_clock(uint64_t ns)
 
 static bool check_times(const pmtap_record *record)
 {
-    bool is_span = record->kind != PMTAP_SAMPLE;
-    if (is_span && (record->kind > PMTAP_LINK || (!record->begin_ns && !record->end_ns)))
+    bool is_span = record->kind != PMTAP_RECORD_SAMPLE;
+    if (is_span && (record->kind > PMTAP_RECORD_LINK || (!record->begin_ns && !record->end_ns)))
         return true;
     if (!is_on_clock(record->end_ns) || (is_span && !is_on_clock(record->begin_ns)))
         return BAD("a record's time is not on the clock of host->now_ns; convert it");
@@ -188,7 +189,7 @@ static bool check_times(const pmtap_record *record)
 
 bool records_check(const pmtap_record *record)
 {
-    if (record->kind < PMTAP_SAMPLE || record->kind > PMTAP_STACK)
+    if (record->kind < PMTAP_RECORD_SAMPLE || record->kind > PMTAP_RECORD_STACK)
         return BAD("a record has an unknown kind, or its size is not set to its sizeof");
     if (record->value_count && !record->values)
         return BAD("a record has a value_count and no values");
@@ -198,9 +199,9 @@ bool records_check(const pmtap_record *record)
         return BAD("a record's name is not an id from intern");
     if (record->token && record->token - FIRST_TOKEN >= pmtap_load(&known.token_count))
         return BAD("a record's token is not from the host; a vendor's id goes in correlation");
-    if (record->category > PMTAP_COLLECTIVE)
+    if (record->category > PMTAP_WORK_COLLECTIVE)
         return BAD("a record has the unknown category %u", record->category);
-    if (record->kind == PMTAP_ACTIVITY)
+    if (record->kind == PMTAP_RECORD_ACTIVITY)
         pmtap_store(&known.has_activity, true);
     bool is_good = check_times(record);
     for (uint32_t i = 0; is_good && i < record->value_count; i++)

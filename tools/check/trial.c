@@ -36,11 +36,11 @@ static const char *bad_value(uint32_t type, uint32_t which)
     static char long_text[LONG_TEXT_SIZE] = "/dev/null/";
     size_t length = strlen(long_text);
     memset(long_text + length, 'x', sizeof long_text - 1 - length);
-    const char *const values[PMTAP_DURATION + 1][BAD_VALUES_PER_OPTION] = {
-        [PMTAP_TEXT] = {"", "/dev/null/%s%s%s,,", long_text},
-        [PMTAP_COUNT] = {"0", "1000000000000000"},
-        [PMTAP_BYTES] = {"0", "1000000000000000"},
-        [PMTAP_DURATION] = {"0", "1000000h"},
+    const char *const values[PMTAP_OPTION_DURATION + 1][BAD_VALUES_PER_OPTION] = {
+        [PMTAP_OPTION_TEXT] = {"", "/dev/null/%s%s%s,,", long_text},
+        [PMTAP_OPTION_COUNT] = {"0", "1000000000000000"},
+        [PMTAP_OPTION_BYTES] = {"0", "1000000000000000"},
+        [PMTAP_OPTION_DURATION] = {"0", "1000000h"},
     };
     return values[type][which];
 }

@@ -42,8 +42,8 @@ static bool parse_steps(const char *range, struct perfetto_options *options)
     const char *last = dash ? dash + 1 : first;
     options->selects_steps = true;
     options->last_step = UINT64_MAX;
-    bool is_valid = pmtap_parse_value(PMTAP_COUNT, first, &options->first_step) &&
-                    (!*last || pmtap_parse_value(PMTAP_COUNT, last, &options->last_step));
+    bool is_valid = pmtap_parse_value(PMTAP_OPTION_COUNT, first, &options->first_step) &&
+                    (!*last || pmtap_parse_value(PMTAP_OPTION_COUNT, last, &options->last_step));
     free(first);
     return is_valid && options->first_step <= options->last_step;
 }
@@ -64,16 +64,16 @@ static const char *take_value(struct export_request *request, int option, const 
     case STEPS:
         return parse_steps(value, options) ? NULL : "--steps takes steps such as 5, 5-9 or 5-";
     case FROM:
-        return pmtap_parse_value(PMTAP_DURATION, value, &options->window.begin)
+        return pmtap_parse_value(PMTAP_OPTION_DURATION, value, &options->window.begin)
                    ? NULL
                    : "--from takes a time with its unit, such as 250ms or 1.5s";
     case TO:
-        return pmtap_parse_value(PMTAP_DURATION, value, &options->window.end)
+        return pmtap_parse_value(PMTAP_OPTION_DURATION, value, &options->window.end)
                    ? NULL
                    : "--to takes a time with its unit, such as 250ms or 1.5s";
     case MAX_SLICES:
         options->has_max_slices = true;
-        return pmtap_parse_value(PMTAP_COUNT, value, &options->max_slices)
+        return pmtap_parse_value(PMTAP_OPTION_COUNT, value, &options->max_slices)
                    ? NULL
                    : "--max-slices takes a whole number";
     case ROOT:

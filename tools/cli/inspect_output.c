@@ -53,7 +53,7 @@ void print_backend(const struct page *page, const struct inspection *inspection,
     bool is_path = strcmp(given, identity->name) != 0;
     print_line(page, 2, "%s%s%s%s%s%s", identity->name, *identity->detail ? " " : "",
                identity->detail, is_path ? " from " : "", is_path ? given : "",
-               identity->number & PMTAP_AUTO ? "" : " (only if backends names it)");
+               identity->number & PMTAP_BACKEND_AUTO ? "" : " (only if backends names it)");
 }
 
 void print_findings(const struct page *page, const struct probe *probe)
@@ -87,7 +87,7 @@ void json_open_backend(struct json *json, const struct inspection *inspection, s
     json_word(json, "given", given);
     json_bool(json, "loaded", identity);
     json_word_or_null(json, "version", identity ? identity->detail : "");
-    json_bool(json, "auto", identity && identity->number & PMTAP_AUTO);
+    json_bool(json, "auto", identity && identity->number & PMTAP_BACKEND_AUTO);
     json_open(json, "findings", '[');
     json_findings(json, &inspection->probes[index]);
     json_close(json, ']');

@@ -67,7 +67,7 @@ static void ask(struct pmtap_plugin *plugin)
     for (const pmtap_option *option = plugin->table.options; option && option->key; option++) {
         probe_send(NOTE_OPTION, (int)(option->type & INT32_MAX), option->key, option->help,
                    option->fallback);
-        if (option->type == PMTAP_TEXT)
+        if (option->type == PMTAP_OPTION_TEXT)
             ask_for_names(plugin, option->key);
     }
     probe_send(NOTE_OPTION, DEVICE_LIST, DEVICES, NULL, NULL);

@@ -8,13 +8,13 @@
 bool is_count(const char *value)
 {
     uint64_t count;
-    return pmtap_parse_value(PMTAP_COUNT, value, &count);
+    return pmtap_parse_value(PMTAP_OPTION_COUNT, value, &count);
 }
 
 bool is_duration(const char *value)
 {
     uint64_t time;
-    return pmtap_parse_value(PMTAP_DURATION, value, &time);
+    return pmtap_parse_value(PMTAP_OPTION_DURATION, value, &time);
 }
 
 static uint64_t parsed_or(uint32_t type, const char *value, uint64_t fallback)
@@ -25,12 +25,12 @@ static uint64_t parsed_or(uint32_t type, const char *value, uint64_t fallback)
 
 uint64_t option_count(const struct arguments *arguments, const char *name, uint64_t fallback)
 {
-    return parsed_or(PMTAP_COUNT, option_value(arguments, name), fallback);
+    return parsed_or(PMTAP_OPTION_COUNT, option_value(arguments, name), fallback);
 }
 
 uint64_t option_time(const struct arguments *arguments, const char *name, uint64_t fallback)
 {
-    return parsed_or(PMTAP_DURATION, option_value(arguments, name), fallback);
+    return parsed_or(PMTAP_OPTION_DURATION, option_value(arguments, name), fallback);
 }
 
 int check_root(struct catalog *catalog, const char *root)

@@ -54,7 +54,7 @@ static void send_status(int status)
 static int check(const struct pmtap_plugin *plugin)
 {
     int status = plugin->table.check ? plugin->table.check(&plugin->host) : PMTAP_OK;
-    bool counts = status == PMTAP_E_CONFIG || !(plugin->host.flags & PMTAP_CHOSEN_BY_AUTO);
+    bool counts = status == PMTAP_E_CONFIG || !(plugin->host.flags & PMTAP_HOST_CHOSEN_BY_AUTO);
     return counts ? status : PMTAP_OK;
 }
 

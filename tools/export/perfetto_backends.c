@@ -85,10 +85,10 @@ bool has_name(const struct profile *profile, const struct timeline_record *recor
 
 static void describe_activity(struct conversion *conversion, const struct timeline_record *record)
 {
-    static const char *const kinds[] = {[PMTAP_KERNEL] = "kernel",
-                                        [PMTAP_COPY] = "copy",
-                                        [PMTAP_FILL] = "fill",
-                                        [PMTAP_COLLECTIVE] = "collective"};
+    static const char *const kinds[] = {[PMTAP_WORK_KERNEL] = "kernel",
+                                        [PMTAP_WORK_COPY] = "copy",
+                                        [PMTAP_WORK_FILL] = "fill",
+                                        [PMTAP_WORK_COLLECTIVE] = "collective"};
     struct details *details = &conversion->details;
     struct text symbol = profile_string(conversion->profile, record->name);
     if (record->category < COUNT_OF(kinds) && kinds[record->category])
@@ -103,12 +103,12 @@ void convert_record(struct conversion *conversion, const struct timeline_thread 
 {
     const struct timeline_record *record = event->record;
     conversion->has_links |=
-        record->token || record->kind == PMTAP_VALUES || record->kind == PMTAP_LINK;
+        record->token || record->kind == PMTAP_RECORD_VALUES || record->kind == PMTAP_RECORD_LINK;
     if (is_launch(conversion->profile, record))
         convert_launch(conversion, thread, event);
-    if (record->kind == PMTAP_SAMPLE)
+    if (record->kind == PMTAP_RECORD_SAMPLE)
         convert_sample(conversion, thread, record, record->end_ns ? record->end_ns : event->end_ns);
-    if (record->kind != PMTAP_ACTIVITY && record->kind != PMTAP_LOSS)
+    if (record->kind != PMTAP_RECORD_ACTIVITY && record->kind != PMTAP_RECORD_LOSS)
         return;
 
     /* A record without times is shown at the moment it was handed over. */
@@ -120,7 +120,7 @@ void convert_record(struct conversion *conversion, const struct timeline_thread 
                           .name_id = record->name};
     struct details *details = details_clear(&conversion->details);
     char name[LOSS_NAME_SIZE] = "lost records: an unknown number";
-    if (record->kind == PMTAP_LOSS) {
+    if (record->kind == PMTAP_RECORD_LOSS) {
         if (record->count)
             name_loss(conversion, name, "lost records", record->count, part);
         first.category = CATEGORY_LOSS;

@@ -56,11 +56,11 @@ static void add_text(struct bytes *bytes, struct text text)
 static void add_unit(struct bytes *name, const struct profile_metric *metric)
 {
     struct text unit = metric->unit, per = text_of("");
-    if (metric->kind == PMTAP_CUMULATIVE && text_is(unit, "J"))
+    if (metric->kind == PMTAP_METRIC_CUMULATIVE && text_is(unit, "J"))
         unit = text_of("W");
-    else if (metric->kind == PMTAP_CUMULATIVE)
+    else if (metric->kind == PMTAP_METRIC_CUMULATIVE)
         per = text_of(unit.length ? "/s" : "per second");
-    else if (metric->kind == PMTAP_DELTA)
+    else if (metric->kind == PMTAP_METRIC_DELTA)
         per = text_of(unit.length ? " per sample" : "per sample");
     if (unit.length || per.length) {
         const struct text parts[] = {text_of(" ("), unit, per, text_of(")")};
@@ -131,7 +131,7 @@ static void see_pause(void *self, struct timeline_thread *thread,
 {
     (void)thread;
     struct counters *counters = self;
-    if (event->kind != TIMELINE_PHASE || event->state == PMTAP_ACTIVE)
+    if (event->kind != TIMELINE_PHASE || event->state == PMTAP_PHASE_ACTIVE)
         return;
     if (counters->pause_count < PAUSE_LIMIT)
         *APPEND(counters->pauses, counters->pause_count) = event->end_ns;
@@ -193,7 +193,7 @@ void convert_sample(struct conversion *conversion, const struct timeline_thread 
         if (!metric || metric->status < 0 || value.status < 0)
             continue;
         struct counter_track *counter = counter_of(conversion, record->track, value.metric);
-        if (counter && metric->kind == PMTAP_CUMULATIVE)
+        if (counter && metric->kind == PMTAP_METRIC_CUMULATIVE)
             add_reading(conversion, counter, metric, value.word, ns, thread->breaks);
         else if (counter)
             add_point(conversion, counter, ns, word_level(metric, value.word) * metric->scale);

@@ -9,7 +9,7 @@
 
 bool is_launch(const struct profile *profile, const struct timeline_record *record)
 {
-    return record->kind == PMTAP_LINK && is_timed(record) && has_name(profile, record);
+    return record->kind == PMTAP_RECORD_LINK && is_timed(record) && has_name(profile, record);
 }
 
 /* Whether the call lies after the thread's latest edge, and before any that is to come. */

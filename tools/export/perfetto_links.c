@@ -98,7 +98,7 @@ static void see_activity(void *self, struct timeline_thread *thread,
     (void)thread;
     struct conversion *conversion = self;
     struct links *links = &conversion->links;
-    if (event->kind != TIMELINE_BACKEND || event->record->kind != PMTAP_ACTIVITY ||
+    if (event->kind != TIMELINE_BACKEND || event->record->kind != PMTAP_RECORD_ACTIVITY ||
         !may_be_shown(conversion, event))
         return;
     const struct timeline_record *record = event->record;
@@ -161,10 +161,10 @@ static void see_reference(void *self, struct timeline_thread *thread,
     if (event->kind != TIMELINE_BACKEND)
         return;
     const struct timeline_record *record = event->record;
-    if (record->kind == PMTAP_VALUES)
+    if (record->kind == PMTAP_RECORD_VALUES)
         see_values(conversion, record);
     struct link *link =
-        record->kind == PMTAP_LINK ? correlation_of(&conversion->links, record) : NULL;
+        record->kind == PMTAP_RECORD_LINK ? correlation_of(&conversion->links, record) : NULL;
     if (!link)
         return;
     link->token = link->token ? link->token : record->token;

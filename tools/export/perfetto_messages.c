@@ -124,7 +124,7 @@ static void offer_match(void *self, struct match match)
 {
     struct offer *offer = self;
     const struct message_end *send = &match.ends[0], *receive = &match.ends[1];
-    if (send->kind != PMTAP_SEND)
+    if (send->kind != PMTAP_MESSAGE_SEND)
         return;
     uint64_t sent = aligned_time(&offer->run->alignment, send->process, send->start_ns);
     uint64_t arrived = aligned_time(&offer->run->alignment, receive->process, receive->end_ns);

@@ -108,9 +108,9 @@ static void write_phases(struct conversion *conversion)
     array_sort(changes, conversion->phase_count, sizeof *changes, by_time);
     for (size_t i = 0; i + 1 < conversion->phase_count; i++) {
         uint32_t state = changes[i].state;
-        const char *name = state == PMTAP_ACTIVE   ? "active"
-                           : state == PMTAP_WARMUP ? "warm-up"
-                                                   : "idle";
+        const char *name = state == PMTAP_PHASE_ACTIVE   ? "active"
+                           : state == PMTAP_PHASE_WARMUP ? "warm-up"
+                                                         : "idle";
         details_unsigned(details_clear(&conversion->details), text_of("step"), changes[i].step);
         offer_to_row(conversion, &phases_row, slice_named(CATEGORY_PHASE, name),
                      (struct interval){changes[i].time, changes[i + 1].time});

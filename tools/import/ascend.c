@@ -136,7 +136,7 @@ static void read_task(struct pass *pass)
         table_fail_cell(table, layout->duration, "is too large");
     task->name = name_kernel(pass);
     bool is_collective = table_is_among(table_cell(table, layout->core), "HCCL|COMMUNICATION");
-    task->category = is_collective ? PMTAP_COLLECTIVE : PMTAP_KERNEL;
+    task->category = is_collective ? PMTAP_WORK_COLLECTIVE : PMTAP_WORK_KERNEL;
     task->device = (uint32_t)pass_read_id(pass, layout->device, INT32_MAX);
     task->pid = (uint32_t)PASS_NO_NUMBER;
     task->queue = pass_read_id(pass, layout->queue, INT64_MAX);

@@ -58,7 +58,7 @@ static void on_event(void *self, struct timeline_thread *thread, const struct ti
 {
     (void)thread;
     struct backdrop *backdrop = &((struct reading_of_backdrop *)self)->backdrop;
-    if (event->kind == TIMELINE_PHASE && event->state != PMTAP_ACTIVE)
+    if (event->kind == TIMELINE_PHASE && event->state != PMTAP_PHASE_ACTIVE)
         *APPEND(backdrop->window_ends, backdrop->window_end_count) = event->end_ns;
 }
 

@@ -91,7 +91,8 @@ static bool has_traced_kernels(const struct profile *profile, const struct impor
 {
     for (size_t i = 0; i < profile->tally_count; i++) {
         const struct profile_tally *tally = &profile->tallies[i];
-        if (tally->kind == PMTAP_NODE_ACTIVITY && tally->count && tally->category == PMTAP_KERNEL &&
+        if (tally->kind == PMTAP_NODE_ACTIVITY && tally->count &&
+            tally->category == PMTAP_WORK_KERNEL &&
             is_device_of(profile_object(profile, device_of_track(profile, tally->track)), source))
             return true;
     }

@@ -17,7 +17,7 @@ static struct {
 static int sift(const pmtap_host *host, const pmtap_record *given)
 {
     pmtap_record record = *given;
-    if (record.kind != PMTAP_ACTIVITY)
+    if (record.kind != PMTAP_RECORD_ACTIVITY)
         return import_emit(host, &record);
     if (record.begin_ns < sieve.life.begin || record.begin_ns > sieve.life.end) {
         sieve.outside++;

@@ -109,7 +109,7 @@ static void read_description(struct pass *pass)
     if (!*name)
         table_fail(table, "the row names no kernel; remove it if it has totals or units");
     dispatch->name = names_add(pass->kernel_names, kernel_name(name));
-    dispatch->category = PMTAP_KERNEL;
+    dispatch->category = PMTAP_WORK_KERNEL;
     dispatch->id = pass_read_id(pass, layout->id, INT64_MAX);
     dispatch->queue = pass_read_id(pass, layout->queue, INT64_MAX);
     dispatch->device = (uint32_t)pass_read_id(pass, layout->device, INT32_MAX);

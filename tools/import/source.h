@@ -63,8 +63,8 @@ char *import_source_open(struct import_source *source, const char *path,
                          const struct source_options *options);
 
 /* Reads it again, once. Describes tracks, metrics and formulas, possibly between records, and emits
- * a PMTAP_ACTIVITY with its values for each row, in the files' order. A log line with a negative
- * status is a warning for the user. Returns an error only if a file has changed since. */
+ * a PMTAP_RECORD_ACTIVITY with its values for each row, in the files' order. A log line with a
+ * negative status is a warning for the user. Returns an error only if a file has changed since. */
 char *source_emit(struct import_source *source, const struct source_target *target);
 
 void import_source_close(struct import_source *source);

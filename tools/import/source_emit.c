@@ -127,7 +127,7 @@ static pmtap_id track_of(struct emitting *work, size_t device, const struct disp
 {
     const pmtap_host *host = work->target->host;
     bool has_queue = dispatch->queue < UINT32_MAX;
-    if (!has_queue && dispatch->category != PMTAP_COLLECTIVE)
+    if (!has_queue && dispatch->category != PMTAP_WORK_COLLECTIVE)
         return work->devices[device];
     uint64_t key = map_pair((uint32_t)device, has_queue ? (uint32_t)dispatch->queue : UINT32_MAX);
     pmtap_id track = map_get(&work->tracks, key);
@@ -168,7 +168,7 @@ static void emit_dispatch(struct emitting *work, const struct dispatch *dispatch
     struct text name = names_text(&reader->kernel_names, dispatch->name);
     host->emit(host, &(pmtap_record){
                          .size = sizeof(pmtap_record),
-                         .kind = PMTAP_ACTIVITY,
+                         .kind = PMTAP_RECORD_ACTIVITY,
                          .category = dispatch->category,
                          .track = track_of(work, device, dispatch),
                          .name = host->intern(host, name.bytes, name.length),

@@ -109,7 +109,7 @@ static pmtap_id add_metric(const pmtap_host *host, const char *name, const char 
     return host->add_metric(host, &(pmtap_metric){
                                       .size = sizeof(pmtap_metric),
                                       .type = PMTAP_F64,
-                                      .kind = is_level ? PMTAP_GAUGE : PMTAP_DELTA,
+                                      .kind = is_level ? PMTAP_METRIC_GAUGE : PMTAP_METRIC_DELTA,
                                       .scope = PMTAP_OF_DEVICE,
                                       .name = name,
                                       .unit = unit,

@@ -75,7 +75,7 @@ static void see_step(void *self, struct timeline_thread *thread, const struct ti
 {
     (void)thread;
     struct step_search *search = self;
-    if (event->kind == TIMELINE_PHASE && event->state == PMTAP_ACTIVE)
+    if (event->kind == TIMELINE_PHASE && event->state == PMTAP_PHASE_ACTIVE)
         see_begin(search, event->number, event->end_ns);
     if (event->kind != TIMELINE_STEP)
         return;

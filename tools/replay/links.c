@@ -33,7 +33,7 @@ static uint32_t waiting_slice(struct graph *graph, struct ending own, uint32_t i
     if (!follows_polls(graph, own.finish))
         return own.finish;
     if (own.start == own.finish &&
-        (own.end->kind != PMTAP_RECEIVE || graph->begins[input] > *begin))
+        (own.end->kind != PMTAP_MESSAGE_RECEIVE || graph->begins[input] > *begin))
         return own.finish;
     *begin = larger(*begin, graph->begins[input]); /* the last poll was partly in vain too */
     if (graph->begins[input] > begin[-1])
@@ -55,7 +55,7 @@ static struct ending find_ending(const struct linker *linker, const struct messa
     struct ending own = {end, lanes_slice(linker->lanes, end->process, end->start_call),
                          lanes_slice(linker->lanes, end->process, end->call)};
     /* Such a call, as at a job's start or end, spends its time on other things than the network. */
-    bool only_meets = end->kind == PMTAP_AMONG_SOME && !end->bytes;
+    bool only_meets = end->kind == PMTAP_MESSAGE_AMONG_SOME && !end->bytes;
     if (own.start != NO_SLICE && !only_meets)
         graph->slices[own.start].kind = SLICE_TRANSFER;
     if (own.finish != NO_SLICE && !only_meets)
@@ -102,7 +102,8 @@ static void link_message(struct linker *linker, struct ending send, struct endin
         linker->untied += !require(linker->graph, receive, send.start);
         guess_progress(linker, receive, send, is_remote);
     }
-    if (send.finish != NO_SLICE && receive.start != NO_SLICE && !(send.end->flags & PMTAP_EAGER)) {
+    if (send.finish != NO_SLICE && receive.start != NO_SLICE &&
+        !(send.end->flags & PMTAP_MESSAGE_IS_EAGER)) {
         guess(linker, send, receive.start,
               likeness_of(linker->graph, send, GUESS_RENDEZVOUS, is_remote));
         guess_progress(linker, send, receive, is_remote);
@@ -154,10 +155,10 @@ static void link_by_place(struct linker *linker, const struct ending *members, u
 {
     struct graph *graph = linker->graph;
     uint32_t root = NO_SLICE, earlier = NO_SLICE;
-    if (members->end->kind == PMTAP_FROM_EARLIER)
+    if (members->end->kind == PMTAP_MESSAGE_FROM_EARLIER)
         earlier = gather(graph, members, count);
     for (uint32_t i = 0; i < count; i++)
-        if (members[i].end->kind == PMTAP_FROM_ROOT && is_root(linker, members[i].end))
+        if (members[i].end->kind == PMTAP_MESSAGE_FROM_ROOT && is_root(linker, members[i].end))
             root = members[i].start;
     for (uint32_t i = 0; i < count; i++)
         if (members[i].finish != NO_SLICE)
@@ -175,8 +176,8 @@ static void link_by_arrival(struct linker *linker, struct ending *members, uint3
             continue;
         uint32_t present = last_in_time(graph, own->finish, first, first + count);
         uint8_t kind = own->end->kind;
-        if (kind == PMTAP_ALL_TO_ALL || kind == PMTAP_AMONG_SOME ||
-            (kind == PMTAP_TO_ROOT && is_root(linker, own->end))) {
+        if (kind == PMTAP_MESSAGE_ALL_TO_ALL || kind == PMTAP_MESSAGE_AMONG_SOME ||
+            (kind == PMTAP_MESSAGE_TO_ROOT && is_root(linker, own->end))) {
             require(graph, *own, present);
             continue;
         }
@@ -206,7 +207,7 @@ static void link_collective(struct linker *linker, struct match match)
 static void link_match(void *self, struct match match)
 {
     struct linker *linker = self;
-    if (match.ends->kind == PMTAP_SEND)
+    if (match.ends->kind == PMTAP_MESSAGE_SEND)
         link_message(linker, find_ending(linker, &match.ends[0]),
                      find_ending(linker, &match.ends[1]));
     else

@@ -99,7 +99,7 @@ static void on_counts(struct sdk_counted_dispatch launch, struct sdk_counter_rec
     if (is_timed) { /* else it is no call in the report either */
         struct counts counts = plan_count(plan, records, count, launch.end_ns - launch.begin_ns);
         plan_emit(plan, (unsigned)pass, &counts, 1,
-                  (pmtap_record){.kind = PMTAP_VALUES,
+                  (pmtap_record){.kind = PMTAP_RECORD_VALUES,
                                  .name = kernels_name(launch.dispatch.kernel, counters.host),
                                  .token = launch.external_id,
                                  .correlation = launch.dispatch.id},

@@ -65,7 +65,7 @@ static void describe_input(struct plan *plan, unsigned index, bool is_estimate,
     const pmtap_attribute help[] = {{"help", input->help}, {NULL, NULL}};
     pmtap_metric metric = {.size = sizeof metric,
                            .type = PMTAP_F64,
-                           .kind = input->makeup.is_level ? PMTAP_GAUGE : PMTAP_DELTA,
+                           .kind = input->makeup.is_level ? PMTAP_METRIC_GAUGE : PMTAP_METRIC_DELTA,
                            .scope = PMTAP_OF_DEVICE,
                            .name = input->name,
                            .unit = input->kind == INPUT_DURATION ? "ns" : NULL,

@@ -45,9 +45,9 @@ void records_forked(void)
 void records_lose(uint64_t count)
 {
     if (count)
-        records.host->emit(
-            records.host,
-            &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_LOSS, .count = count});
+        records.host->emit(records.host, &(pmtap_record){.size = sizeof(pmtap_record),
+                                                         .kind = PMTAP_RECORD_LOSS,
+                                                         .count = count});
 }
 
 /* The SDK keeps this id with the work, so no table of launches is needed. */
@@ -85,7 +85,7 @@ static void follow_clock(void)
 static void emit(const struct sdk_work *work, pmtap_record *record)
 {
     record->size = sizeof *record;
-    record->kind = PMTAP_ACTIVITY;
+    record->kind = PMTAP_RECORD_ACTIVITY;
     record->token = work->external_id;
     if (work->begin_ns)
         clock_place(&records.window, work->begin_ns - records.lead_ns,
@@ -101,7 +101,7 @@ static void take_kernel(const struct sdk_kernel_record *kernel)
     pmtap_id device = agent ? agent_device(agent, host) : 0;
     records.kernels++;
     emit(&kernel->work,
-         &(pmtap_record){.category = PMTAP_KERNEL,
+         &(pmtap_record){.category = PMTAP_WORK_KERNEL,
                          .name = kernels_name(kernel->dispatch.kernel, host),
                          .track = streams_track(host, device, "queue", kernel->dispatch.queue),
                          .correlation = kernel->dispatch.id});
@@ -143,7 +143,7 @@ static void take_copy(const struct sdk_copy_record *copy)
     const char *name = copy_name(copy);
     pmtap_value bytes = {records.bytes, PMTAP_OK, {.u = copy->bytes}};
     emit(&copy->work,
-         &(pmtap_record){.category = PMTAP_COPY,
+         &(pmtap_record){.category = PMTAP_WORK_COPY,
                          .name = records.host->intern(records.host, name, strlen(name)),
                          .track = copy_track(copy),
                          .values = &bytes,

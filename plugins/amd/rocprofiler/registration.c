@@ -145,7 +145,7 @@ void tracing_launch(const pmtap_host *host, pmtap_offer set, void *listener)
     if (request_mode(host->option(host, "counters")) != COUNTERS_OFF)
         set(listener, MODE_VARIABLE, host->option(host, "counters"));
     const char *others = getenv(TOOLS_VARIABLE);
-    if ((host->flags & PMTAP_CHOSEN_BY_AUTO && !tracing_is_wanted(host)) || lists_hook(others))
+    if ((host->flags & PMTAP_HOST_CHOSEN_BY_AUTO && !tracing_is_wanted(host)) || lists_hook(others))
         return;
     char hook[PATH_MAX], *tools;
     struct problem problem;

@@ -63,7 +63,7 @@ static void emit_round(struct meter *meter, const struct plan *plan, uint64_t no
                        const pmtap_host *host)
 {
     pmtap_record record = {
-        .kind = PMTAP_SAMPLE, .begin_ns = meter->round_began_ns, .end_ns = now_ns};
+        .kind = PMTAP_RECORD_SAMPLE, .begin_ns = meter->round_began_ns, .end_ns = now_ns};
     for (unsigned i = 0; i < plan->pass_count; i++)
         plan_emit(plan, i, &meter->counts[i],
                   (double)(now_ns - meter->round_began_ns) / (double)meter->counted_ns[i], record,

@@ -78,7 +78,7 @@ static void turn_sampler(void)
     if (!tracing.guards_exit && records_counts().recorded)
         tracing.guards_exit = atexit(on_exit_begun) == 0;
     if (tracing.guards_exit)
-        sampler_turn(tracing.host, tracing.state == PMTAP_ACTIVE);
+        sampler_turn(tracing.host, tracing.state == PMTAP_PHASE_ACTIVE);
 }
 
 /* Warm-up pays the SDK's start-up costs, and its activities are thrown away. */
@@ -91,8 +91,8 @@ static void follow_state(void)
     if (!tracing.services)
         return;
     struct problem problem;
-    bool should_run = tracing.state != PMTAP_IDLE;
-    records_show(tracing.state == PMTAP_ACTIVE);
+    bool should_run = tracing.state != PMTAP_PHASE_IDLE;
+    records_show(tracing.state == PMTAP_PHASE_ACTIVE);
     if (should_run && !tracing.is_running &&
         !SDK_CALL(&problem, start_context, tracing.services->context))
         fail(&problem);
@@ -152,7 +152,7 @@ static void *end(void *unused)
 {
     pthread_mutex_lock(&tracing.flushing);
     pthread_mutex_lock(&tracing.switching);
-    tracing.state = PMTAP_IDLE;
+    tracing.state = PMTAP_PHASE_IDLE;
     follow_state();
     bool is_first = !atomic_exchange(&tracing.has_ended, true);
     pthread_mutex_unlock(&tracing.switching);

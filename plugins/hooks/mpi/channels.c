@@ -169,14 +169,14 @@ void channel_number(struct channel *channel, int peer, int tag, pmtap_message *m
     message->tag = (uint64_t)tag;
     message->peer = (uint64_t)(envelope ? envelope->world_rank : channel_world_rank(channel, peer));
     message->sequence = 0;
-    bool is_send = message->kind == PMTAP_SEND;
+    bool is_send = message->kind == PMTAP_MESSAGE_SEND;
     uint64_t *count = !envelope ? NULL : is_send ? &envelope->sent : &envelope->received;
     if (!count)
         shortfall_count(SHORT_OF_ENVELOPES);
     if (count && *count != LOST_COUNT && (is_send || !channel->has_lost_wildcard))
         message->sequence = ++*count;
     else
-        message->flags |= PMTAP_LOST_COUNT;
+        message->flags |= PMTAP_MESSAGE_IS_UNORDERED;
 }
 
 void channel_lose_count(struct channel *channel, uint64_t kind, int peer, int tag)
@@ -187,7 +187,7 @@ void channel_lose_count(struct channel *channel, uint64_t kind, int peer, int ta
     }
     struct envelope *envelope = envelope_for(channel, peer, tag);
     if (envelope)
-        *(kind == PMTAP_SEND ? &envelope->sent : &envelope->received) = LOST_COUNT;
+        *(kind == PMTAP_MESSAGE_SEND ? &envelope->sent : &envelope->received) = LOST_COUNT;
 }
 
 uint64_t channel_count(struct channel *channel, uint64_t key)

@@ -1,5 +1,6 @@
 /* A kind promises who has to wait for whom, and all members must give the same. MPI need not wait
- * for a rank that has no data to give, so where that may be, the kind is PMTAP_AMONG_SOME. */
+ * for a rank that has no data to give, so where that may be, the kind is PMTAP_MESSAGE_AMONG_SOME.
+ */
 #include "collectives.h"
 
 #include "communicators.h"
@@ -20,13 +21,13 @@ static pmtap_message *add_part(struct call *call, struct channel *channel, uint6
 {
     const struct shape *shape = &channel->shape;
     uint64_t out = call->record.bytes_out, in = call->record.bytes_in;
-    kind = shape->is_inter ? PMTAP_AMONG_SOME : kind;
+    kind = shape->is_inter ? PMTAP_MESSAGE_AMONG_SOME : kind;
     pmtap_message *message = call_add(call, kind, 0, out > in ? out : in);
     message->channel = channel->id;
     message->tag = (uint64_t)channel->place;
     message->sequence = ++channel->collectives;
     message->members = (uint64_t)shape->size + (uint64_t)(shape->is_inter ? shape->peers : 0);
-    if (kind == PMTAP_FROM_ROOT || kind == PMTAP_TO_ROOT)
+    if (kind == PMTAP_MESSAGE_FROM_ROOT || kind == PMTAP_MESSAGE_TO_ROOT)
         message->peer = (uint64_t)channel_world_rank(channel, root);
     return message;
 }
@@ -44,7 +45,7 @@ static void prepare(struct call *call, struct channel *channel, uint64_t kind, i
         request_keep(request, call->record.bytes_out, call->record.bytes_in);
     }
     if (message) {
-        message->kind = PMTAP_AMONG_SOME;
+        message->kind = PMTAP_MESSAGE_AMONG_SOME;
         message->peer = message->bytes = 0;
     }
     call->record.bytes_out = call->record.bytes_in = 0;
@@ -103,14 +104,14 @@ static uint64_t kind_among_all(const struct blocks *blocks, int peers, uint64_t 
 {
     for (int i = 0; blocks->counts && i < peers; i++)
         if (!count_at(blocks, i))
-            return PMTAP_AMONG_SOME;
-    return bytes ? PMTAP_ALL_TO_ALL : PMTAP_AMONG_SOME;
+            return PMTAP_MESSAGE_AMONG_SOME;
+    return bytes ? PMTAP_MESSAGE_ALL_TO_ALL : PMTAP_MESSAGE_AMONG_SOME;
 }
 
 void collective_combine(struct call *call, MPI_Comm comm, uint64_t kind, uint64_t bytes)
 {
     call->record.bytes_out = call->record.bytes_in = bytes;
-    collective_on(call, KEY(comm), bytes ? kind : PMTAP_AMONG_SOME);
+    collective_on(call, KEY(comm), bytes ? kind : PMTAP_MESSAGE_AMONG_SOME);
 }
 
 static bool is_root(struct shape shape, int root)
@@ -126,8 +127,8 @@ static bool has_own_block(struct shape shape, int root)
 
 static void set_bytes(struct call *call, uint64_t kind, uint64_t as_root, uint64_t as_member)
 {
-    call->record.bytes_out = kind == PMTAP_FROM_ROOT ? as_root : as_member;
-    call->record.bytes_in = kind == PMTAP_FROM_ROOT ? as_member : as_root;
+    call->record.bytes_out = kind == PMTAP_MESSAGE_FROM_ROOT ? as_root : as_member;
+    call->record.bytes_in = kind == PMTAP_MESSAGE_FROM_ROOT ? as_member : as_root;
 }
 
 void collective_rooted(struct call *call, MPI_Comm comm, uint64_t kind, int root,
@@ -135,10 +136,10 @@ void collective_rooted(struct call *call, MPI_Comm comm, uint64_t kind, int root
 {
     struct collective on = look_up(comm);
     bool as_root = is_root(on.shape, root);
-    bool as_member = has_own_block(on.shape, root) && !(as_root && kind == PMTAP_FROM_ROOT);
+    bool as_member = has_own_block(on.shape, root) && !(as_root && kind == PMTAP_MESSAGE_FROM_ROOT);
     uint64_t bytes = as_root || as_member ? block_bytes(call, data, 0) : 0;
     set_bytes(call, kind, as_root ? bytes : 0, as_member ? bytes : 0);
-    record(call, on.channel, bytes ? kind : PMTAP_AMONG_SOME, root);
+    record(call, on.channel, bytes ? kind : PMTAP_MESSAGE_AMONG_SOME, root);
 }
 
 void collective_deal(struct call *call, MPI_Comm comm, uint64_t kind, int root,
@@ -150,7 +151,8 @@ void collective_deal(struct call *call, MPI_Comm comm, uint64_t kind, int root,
                          : own                          ? block_bytes(call, own, 0)
                                                         : block_bytes(call, at_root, on.shape.rank);
     set_bytes(call, kind, as_root, as_member);
-    record(call, on.channel, as_member && !at_root->is_uneven ? kind : PMTAP_AMONG_SOME, root);
+    record(call, on.channel, as_member && !at_root->is_uneven ? kind : PMTAP_MESSAGE_AMONG_SOME,
+           root);
 }
 
 void collective_reduce_scatter(struct call *call, MPI_Comm comm, const struct blocks *data)
@@ -176,7 +178,8 @@ void collective_alltoall(struct call *call, MPI_Comm comm, const struct blocks *
     struct collective on = look_up(comm);
     uint64_t bytes = call->record.bytes_in = total_bytes(call, in, on.shape.peers);
     call->record.bytes_out = out ? total_bytes(call, out, on.shape.peers) : bytes;
-    record(call, on.channel, bytes && !in->is_uneven ? PMTAP_ALL_TO_ALL : PMTAP_AMONG_SOME, 0);
+    record(call, on.channel,
+           bytes && !in->is_uneven ? PMTAP_MESSAGE_ALL_TO_ALL : PMTAP_MESSAGE_AMONG_SOME, 0);
 }
 
 static void count_neighbors(MPI_Comm comm, int rank, int *sources, int *destinations)
@@ -203,5 +206,5 @@ void collective_neighbors(struct call *call, MPI_Comm comm, const struct blocks 
     call->record.bytes_out =
         total_bytes(call, out, is_out_shared ? destinations > 0 : destinations);
     call->record.bytes_in = total_bytes(call, in, sources);
-    record(call, on.channel, PMTAP_AMONG_SOME, 0);
+    record(call, on.channel, PMTAP_MESSAGE_AMONG_SOME, 0);
 }

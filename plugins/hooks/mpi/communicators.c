@@ -105,7 +105,7 @@ static struct channel *record_creation(struct call *call, MPI_Comm parent, uintp
 {
     disown(made);
     struct channel *channel = channel_use(KEY(parent));
-    collective_record(call, channel, PMTAP_AMONG_SOME);
+    collective_record(call, channel, PMTAP_MESSAGE_AMONG_SOME);
     return channel;
 }
 
@@ -152,7 +152,7 @@ void communicator_gather(struct call *call, MPI_Comm made, int tag)
     uint64_t members = mix(local + remote, (uint64_t)tag);
     uint64_t order = local && remote ? channel_count(world, members) : 0;
     if (order)
-        collective_record(call, add(made, mix(members, order)), PMTAP_AMONG_SOME);
+        collective_record(call, add(made, mix(members, order)), PMTAP_MESSAGE_AMONG_SOME);
 }
 
 void communicator_hold(struct call *call, uintptr_t handle)
@@ -166,7 +166,7 @@ void communicator_hold(struct call *call, uintptr_t handle)
 void communicator_close(struct call *call, bool may_wait)
 {
     if (may_wait)
-        collective_record(call, call->held, PMTAP_AMONG_SOME);
+        collective_record(call, call->held, PMTAP_MESSAGE_AMONG_SOME);
     if (call->held)
         channel_unlist(call->held);
 }

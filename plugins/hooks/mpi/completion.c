@@ -66,8 +66,8 @@ void *completion_claim(struct call *call, const void *requests, int count, void 
 
 static bool is_point_to_point(const struct request *request)
 {
-    return request->channel &&
-           (request->message.kind == PMTAP_SEND || request->message.kind == PMTAP_RECEIVE);
+    return request->channel && (request->message.kind == PMTAP_MESSAGE_SEND ||
+                                request->message.kind == PMTAP_MESSAGE_RECEIVE);
 }
 
 /* A receive is recorded without a number, since those posted after it may have wrong ones by now.
@@ -79,7 +79,7 @@ static void lose(struct call *call, struct request *request)
     if (!is_point_to_point(request))
         return;
     channel_lose_count(request->channel, message->kind, request->peer, request->tag);
-    if (message->kind == PMTAP_RECEIVE && !(message->flags & PMTAP_WILDCARD)) {
+    if (message->kind == PMTAP_MESSAGE_RECEIVE && !(message->flags & PMTAP_MESSAGE_IS_WILDCARD)) {
         call_finds(call, true);
         channel_number(request->channel, request->peer, request->tag,
                        request_record(call, request));
@@ -89,7 +89,7 @@ static void lose(struct call *call, struct request *request)
 static void receive_as_posted(struct call *call, struct request *request)
 {
     call->record.bytes_in += request->message.bytes;
-    if (request->channel && !(request->message.flags & PMTAP_WILDCARD))
+    if (request->channel && !(request->message.flags & PMTAP_MESSAGE_IS_WILDCARD))
         channel_number(request->channel, request->peer, request->tag,
                        request_record(call, request));
 }
@@ -106,7 +106,7 @@ static void record_completion(struct call *call, struct request *request, const 
         lose(call, request);
         return;
     }
-    if (request->message.kind == PMTAP_RECEIVE && !request->brings_bytes) {
+    if (request->message.kind == PMTAP_MESSAGE_RECEIVE && !request->brings_bytes) {
         receive_as_posted(call, request);
         return;
     }
@@ -117,7 +117,7 @@ static void record_completion(struct call *call, struct request *request, const 
     call->record.bytes_in += bytes;
     if (message)
         message->bytes = bytes;
-    if (message && message->kind == PMTAP_RECEIVE)
+    if (message && message->kind == PMTAP_MESSAGE_RECEIVE)
         channel_number(request->channel, status->MPI_SOURCE, status->MPI_TAG, message);
 }
 
@@ -182,7 +182,7 @@ void completion_let_go(struct call *call)
     while (call->claimed) {
         struct request *request = call->claimed;
         if (call->error && !has_survived_error(call, request)) {
-            if (request->brings_bytes || request->message.kind == PMTAP_RECEIVE)
+            if (request->brings_bytes || request->message.kind == PMTAP_MESSAGE_RECEIVE)
                 lose(call, request);
             retire(&call->claimed);
         } else {
@@ -220,8 +220,8 @@ void completion_free(struct call *call)
 {
     while (call->claimed) {
         struct request *request = call->claimed;
-        if (request->message.kind == PMTAP_SEND)
-            request->message.flags |= PMTAP_EAGER;
+        if (request->message.kind == PMTAP_MESSAGE_SEND)
+            request->message.flags |= PMTAP_MESSAGE_IS_EAGER;
         if (request->is_active)
             record_completion(call, request, call->statuses);
         request->is_persistent = false;

@@ -6,13 +6,13 @@
 
 static uint64_t wildcard_flag(int source, int tag)
 {
-    return source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG ? PMTAP_WILDCARD : 0;
+    return source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG ? PMTAP_MESSAGE_IS_WILDCARD : 0;
 }
 
 static void lose_wildcard(struct channel *channel)
 {
     shortfall_count(UNKNOWN_OUTCOME);
-    channel_lose_count(channel, PMTAP_RECEIVE, MPI_ANY_SOURCE, MPI_ANY_TAG);
+    channel_lose_count(channel, PMTAP_MESSAGE_RECEIVE, MPI_ANY_SOURCE, MPI_ANY_TAG);
 }
 
 struct request *message_send(struct call *call, MPI_Comm comm, int destination, int tag,
@@ -24,7 +24,7 @@ struct request *message_send(struct call *call, MPI_Comm comm, int destination, 
     struct channel *channel = channel_use(KEY(comm));
     if (!channel)
         return NULL;
-    pmtap_message *message = call_add(call, PMTAP_SEND, flags, bytes);
+    pmtap_message *message = call_add(call, PMTAP_MESSAGE_SEND, flags, bytes);
     channel_number(channel, destination, tag, message);
     struct request *request = request_follow(call, channel, message);
     if (request) {
@@ -53,7 +53,7 @@ void message_receive(struct call *call, MPI_Comm comm, int source, int tag, uint
     if (wildcard_flag(source, tag))
         lose_wildcard(channel);
     else
-        channel_number(channel, source, tag, call_add(call, PMTAP_RECEIVE, flags, bytes));
+        channel_number(channel, source, tag, call_add(call, PMTAP_MESSAGE_RECEIVE, flags, bytes));
 }
 
 static struct request *await(struct call *call, uint64_t kind, MPI_Comm comm, int peer, int tag)
@@ -71,19 +71,19 @@ static struct request *await(struct call *call, uint64_t kind, MPI_Comm comm, in
         (pmtap_message){.kind = kind, .flags = wildcard_flag(peer, tag), .started = call->began};
     request->peer = peer;
     request->tag = tag;
-    request->brings_bytes = kind == PMTAP_RECEIVE;
+    request->brings_bytes = kind == PMTAP_MESSAGE_RECEIVE;
     return request;
 }
 
 void message_post(struct call *call, MPI_Comm comm, int source, int tag)
 {
-    await(call, PMTAP_RECEIVE, comm, source, tag);
+    await(call, PMTAP_MESSAGE_RECEIVE, comm, source, tag);
 }
 
 void message_post_after(struct call *call, struct request *send, MPI_Comm comm, int source, int tag,
                         uint64_t capacity)
 {
-    struct request *request = await(call, PMTAP_RECEIVE, comm, source, tag);
+    struct request *request = await(call, PMTAP_MESSAGE_RECEIVE, comm, source, tag);
     if (!request)
         return;
     request->message.bytes = capacity;
@@ -111,14 +111,14 @@ static void start(struct call *call, struct request *request)
     request->message.started = call->began;
     call->record.bytes_out += request->bytes_out;
     call->record.bytes_in += request->bytes_in;
-    if (request->message.kind == PMTAP_RECEIVE || !request->channel)
+    if (request->message.kind == PMTAP_MESSAGE_RECEIVE || !request->channel)
         return;
-    if (request->message.kind == PMTAP_SEND)
+    if (request->message.kind == PMTAP_MESSAGE_SEND)
         channel_number(request->channel, request->peer, request->tag, &request->message);
     else
         request->message.sequence++;
     pmtap_message *pending = request_record(call, request);
-    pending->flags |= PMTAP_PENDING;
+    pending->flags |= PMTAP_MESSAGE_IS_PENDING;
     pending->started = 0;
 }
 

@@ -90,9 +90,9 @@ struct request *request_follow(struct call *call, struct channel *channel, pmtap
             request->message = *message;
             request->message.started = call->began;
         }
-        message->flags |= PMTAP_PENDING;
-    } else if (call->request && message->kind == PMTAP_SEND) {
-        message->flags |= PMTAP_EAGER;
+        message->flags |= PMTAP_MESSAGE_IS_PENDING;
+    } else if (call->request && message->kind == PMTAP_MESSAGE_SEND) {
+        message->flags |= PMTAP_MESSAGE_IS_EAGER;
     }
     return request;
 }

@@ -36,18 +36,18 @@ CALL(Abort, abort, ABORT, ON(int, code), world_abort(), )
     COUNTED(Name, name, NAME, OUT TO ON, , SENT(OUT_BYTES, flags))                         \
     COUNTED(Iname, i##name, I##NAME, OUT TO ON REQUEST, STARTS, SENT(OUT_BYTES, flags))    \
     COUNTED(Name##_init, name##_init, NAME##_INIT, OUT TO ON REQUEST, STARTS,              \
-            message_prepare(&call, PMTAP_SEND, COMM(comm), INT(destination), INT(out_tag), \
+            message_prepare(&call, PMTAP_MESSAGE_SEND, COMM(comm), INT(destination), INT(out_tag), \
                             OUT_BYTES, flags))
 
 SENDS(Send, Isend, send, SEND, 0)
 SENDS(Ssend, Issend, ssend, SSEND, 0)
 SENDS(Rsend, Irsend, rsend, RSEND, 0)
-SENDS(Bsend, Ibsend, bsend, BSEND, PMTAP_EAGER)
+SENDS(Bsend, Ibsend, bsend, BSEND, PMTAP_MESSAGE_IS_EAGER)
 COUNTED(Recv, recv, RECV, IN FROM ON STATUS, KEEP_STATUS, RECEIVED)
 COUNTED(Irecv, irecv, IRECV, IN FROM ON REQUEST, STARTS,
         message_post(&call, COMM(comm), INT(source), INT(in_tag)))
 COUNTED(Recv_init, recv_init, RECV_INIT, IN FROM ON REQUEST, STARTS,
-        message_prepare(&call, PMTAP_RECEIVE, COMM(comm), INT(source), INT(in_tag), 0, 0))
+        message_prepare(&call, PMTAP_MESSAGE_RECEIVE, COMM(comm), INT(source), INT(in_tag), 0, 0))
 COUNTED(Sendrecv, sendrecv, SENDRECV, OUT TO IN FROM ON STATUS, KEEP_STATUS,
         SENT(OUT_BYTES, 0); RECEIVED)
 COUNTED(Sendrecv_replace, sendrecv_replace, SENDRECV_REPLACE, IN TO FROM ON STATUS, KEEP_STATUS,
@@ -127,32 +127,32 @@ CALL(Request_free, request_free, REQUEST_FREE, REQUEST, completion_look_last(&ca
 #define UNLESS_IN_PLACE(shape, side) (IS_IN_PLACE(side) ? NULL : shape(side))
 
 THREE_WAYS(CALL, Barrier, Ibarrier, barrier, BARRIER, ON,
-           collective_on(&call, KEY(COMM(comm)), PMTAP_ALL_TO_ALL))
+           collective_on(&call, KEY(COMM(comm)), PMTAP_MESSAGE_ALL_TO_ALL))
 COLLECTIVE(Bcast, Ibcast, bcast, BCAST, IN ROOT ON,
-           collective_rooted(&call, COMM(comm), PMTAP_FROM_ROOT, INT(root), EVEN(in)))
+           collective_rooted(&call, COMM(comm), PMTAP_MESSAGE_FROM_ROOT, INT(root), EVEN(in)))
 COLLECTIVE(Reduce, Ireduce, reduce, REDUCE, COMBINED(COUNT_TYPE) ROOT ON,
-           collective_rooted(&call, COMM(comm), PMTAP_TO_ROOT, INT(root), EVEN(in)))
+           collective_rooted(&call, COMM(comm), PMTAP_MESSAGE_TO_ROOT, INT(root), EVEN(in)))
 COLLECTIVE(Allreduce, Iallreduce, allreduce, ALLREDUCE, COMBINED(COUNT_TYPE) ON,
-           collective_combine(&call, COMM(comm), PMTAP_ALL_TO_ALL, IN_BYTES))
+           collective_combine(&call, COMM(comm), PMTAP_MESSAGE_ALL_TO_ALL, IN_BYTES))
 COLLECTIVE(Scan, Iscan, scan, SCAN, COMBINED(COUNT_TYPE) ON,
-           collective_combine(&call, COMM(comm), PMTAP_FROM_EARLIER, IN_BYTES))
+           collective_combine(&call, COMM(comm), PMTAP_MESSAGE_FROM_EARLIER, IN_BYTES))
 COLLECTIVE(Exscan, Iexscan, exscan, EXSCAN, COMBINED(COUNT_TYPE) ON,
-           collective_combine(&call, COMM(comm), PMTAP_FROM_EARLIER, IN_BYTES))
+           collective_combine(&call, COMM(comm), PMTAP_MESSAGE_FROM_EARLIER, IN_BYTES))
 COLLECTIVE(Reduce_scatter, Ireduce_scatter, reduce_scatter, REDUCE_SCATTER,
            COMBINED(const COUNT_TYPE *) ON, collective_reduce_scatter(&call, COMM(comm), UNEVEN(in)))
 COLLECTIVE(Reduce_scatter_block, Ireduce_scatter_block, reduce_scatter_block, REDUCE_SCATTER_BLOCK,
            COMBINED(COUNT_TYPE) ON, collective_reduce_scatter(&call, COMM(comm), EVEN(in)))
 COLLECTIVE(Gather, Igather, gather, GATHER, OUT IN ROOT ON,
-           collective_deal(&call, COMM(comm), PMTAP_TO_ROOT, INT(root), EVEN(in),
+           collective_deal(&call, COMM(comm), PMTAP_MESSAGE_TO_ROOT, INT(root), EVEN(in),
                            UNLESS_IN_PLACE(EVEN, out)))
 COLLECTIVE(Gatherv, Igatherv, gatherv, GATHERV, OUT IN_V ROOT ON,
-           collective_deal(&call, COMM(comm), PMTAP_TO_ROOT, INT(root), UNEVEN(in),
+           collective_deal(&call, COMM(comm), PMTAP_MESSAGE_TO_ROOT, INT(root), UNEVEN(in),
                            UNLESS_IN_PLACE(EVEN, out)))
 COLLECTIVE(Scatter, Iscatter, scatter, SCATTER, OUT IN ROOT ON,
-           collective_deal(&call, COMM(comm), PMTAP_FROM_ROOT, INT(root), EVEN(out),
+           collective_deal(&call, COMM(comm), PMTAP_MESSAGE_FROM_ROOT, INT(root), EVEN(out),
                            UNLESS_IN_PLACE(EVEN, in)))
 COLLECTIVE(Scatterv, Iscatterv, scatterv, SCATTERV, OUT_V IN ROOT ON,
-           collective_deal(&call, COMM(comm), PMTAP_FROM_ROOT, INT(root), UNEVEN(out),
+           collective_deal(&call, COMM(comm), PMTAP_MESSAGE_FROM_ROOT, INT(root), UNEVEN(out),
                            UNLESS_IN_PLACE(EVEN, in)))
 COLLECTIVE(Allgather, Iallgather, allgather, ALLGATHER, OUT IN ON,
            collective_allgather(&call, COMM(comm), UNLESS_IN_PLACE(EVEN, out), EVEN(in)))
@@ -216,7 +216,7 @@ CALL(Comm_disconnect, comm_disconnect, COMM_DISCONNECT, (MPI_Comm *, comm),
 
 #define IN_FILE (MPI_File, file)
 #define AT (MPI_Offset, offset)
-#define TOGETHER collective_on(&call, KEY(FILE_OF(file)), PMTAP_AMONG_SOME)
+#define TOGETHER collective_on(&call, KEY(FILE_OF(file)), PMTAP_MESSAGE_AMONG_SOME)
 #define WRITTEN call.record.bytes_out = OUT_BYTES
 #define READ_IN call.record.bytes_in = call_status_bytes(&call)
 #define FILE_CALL(name, NAME, parameters, before, after) \
@@ -291,7 +291,7 @@ COUNTED(Win_allocate_shared, win_allocate_shared, WIN_ALLOCATE_SHARED,
 CALL(Win_free, win_free, WIN_FREE, NEW_WINDOW, communicator_hold(&call, KEY(WINDOW_AT(window))),
      communicator_close(&call, true))
 CALL(Win_fence, win_fence, WIN_FENCE, (int, promises) WINDOW, ,
-     collective_on(&call, KEY(WINDOW_OF(window)), PMTAP_AMONG_SOME))
+     collective_on(&call, KEY(WINDOW_OF(window)), PMTAP_MESSAGE_AMONG_SOME))
 ACCESS(Put, Rput, put, PUT, OUT REMOTE, PUT_OUT)
 ACCESS(Get, Rget, get, GET, IN REMOTE, GOT_IN)
 ACCESS(Accumulate, Raccumulate, accumulate, ACCUMULATE, OUT REMOTE OP, PUT_OUT)

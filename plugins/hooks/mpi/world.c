@@ -17,14 +17,14 @@ void world_start(struct call *call)
     communicators_start();
     requests_start();
     is_started = true;
-    collective_on(call, KEY(MPI_COMM_WORLD), PMTAP_AMONG_SOME);
+    collective_on(call, KEY(MPI_COMM_WORLD), PMTAP_MESSAGE_AMONG_SOME);
 }
 
 void world_end(struct call *call)
 {
     call_lock();
     if (is_started) {
-        collective_on(call, KEY(MPI_COMM_WORLD), PMTAP_AMONG_SOME);
+        collective_on(call, KEY(MPI_COMM_WORLD), PMTAP_MESSAGE_AMONG_SOME);
         channels_end();
     }
     is_started = false;

@@ -136,7 +136,7 @@ void recipe_describe(const struct recipe *recipe, pmtap_metric *metric, char *un
     else
         snprintf(unit, unit_size, "%s", strstr(metric->name, ".per_") ? "" : base);
     metric->unit = *unit ? unit : NULL;
-    metric->kind = adds_up(metric->name) ? PMTAP_DELTA : PMTAP_GAUGE;
+    metric->kind = adds_up(metric->name) ? PMTAP_METRIC_DELTA : PMTAP_METRIC_GAUGE;
     *help = is_known ? facts.pDescription : NULL;
 }
 

@@ -78,11 +78,11 @@ static void enter(enum role role, const CUpti_CallbackData *call)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     const pmtap_host *host = launches.host;
     uint32_t state = launches.state;
-    if (state == PMTAP_IDLE || own.meter)
+    if (state == PMTAP_PHASE_IDLE || own.meter)
         return;
     pthread_once(&once, first_launch);
     uint64_t token = host->token(host, 0);
-    origins_keep(call->correlationId, state == PMTAP_ACTIVE ? token : ORIGIN_HIDDEN);
+    origins_keep(call->correlationId, state == PMTAP_PHASE_ACTIVE ? token : ORIGIN_HIDDEN);
     if (counters_mode() != COUNTERS_OFF && !own.captures) {
         launches_deafen();
         own.meter = counters_before(
@@ -95,7 +95,7 @@ static void enter(enum role role, const CUpti_CallbackData *call)
     }
     own.correlation = call->correlationId;
     own.token = token;
-    own.begin_ns = state == PMTAP_ACTIVE ? host->now_ns() : 0;
+    own.begin_ns = state == PMTAP_PHASE_ACTIVE ? host->now_ns() : 0;
 }
 
 static bool has_succeeded(const CUpti_CallbackData *call)
@@ -115,7 +115,7 @@ static void leave(enum role role, const CUpti_CallbackData *call)
         if (role == KERNEL && !launches.captures)
             atomic_fetch_add_explicit(&launches.kernel_count, 1, memory_order_relaxed);
         host->emit(host, &(pmtap_record){.size = sizeof(pmtap_record),
-                                         .kind = PMTAP_LINK,
+                                         .kind = PMTAP_RECORD_LINK,
                                          .begin_ns = own.begin_ns,
                                          .end_ns = host->now_ns(),
                                          .name = host->intern(host, call->functionName,
@@ -186,7 +186,7 @@ bool launches_subscribe(const pmtap_host *host, void (*on_first)(void), struct p
 {
     launches.host = host;
     launches.on_first = on_first;
-    launches.state = PMTAP_IDLE;
+    launches.state = PMTAP_PHASE_IDLE;
     launches.is_ignoring = launches.are_enabled = false;
     if (!CUPTI_CALL(problem, Subscribe, &launches.subscriber, hear, NULL))
         return false;
@@ -209,7 +209,8 @@ void launches_unsubscribe(void)
 void launches_follow(uint32_t state)
 {
     /* A call that holds a meter must be heard returning. */
-    bool is_on = state != PMTAP_IDLE || (launches.are_enabled && counters_mode() != COUNTERS_OFF);
+    bool is_on =
+        state != PMTAP_PHASE_IDLE || (launches.are_enabled && counters_mode() != COUNTERS_OFF);
     launches.state = state;
     if (is_on != launches.are_enabled)
         enable(is_on, KERNEL, TRANSFER);

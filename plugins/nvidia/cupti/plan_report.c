@@ -64,7 +64,7 @@ static pmtap_metric counter_named(const char *name)
 {
     return (pmtap_metric){.size = sizeof(pmtap_metric),
                           .type = PMTAP_F64,
-                          .kind = PMTAP_DELTA,
+                          .kind = PMTAP_METRIC_DELTA,
                           .scope = PMTAP_OF_DEVICE,
                           .name = name};
 }
@@ -149,7 +149,7 @@ void plan_emit(struct metric_set *set, const uint8_t *image, size_t image_size, 
     record.values = values;
     record.value_count = (uint32_t)set->count;
     if (result != CUPTI_SUCCESS)
-        record = (pmtap_record){.kind = PMTAP_LOSS, .count = 1};
+        record = (pmtap_record){.kind = PMTAP_RECORD_LOSS, .count = 1};
     record.size = sizeof record;
     host->emit(host, &record);
 }

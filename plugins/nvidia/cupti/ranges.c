@@ -121,7 +121,7 @@ static void emit_ranges(struct meter *meter, size_t decoded, bool are_whole)
     for (size_t i = 0; i < meter->range_count; i++) {
         const struct range *range = &meter->ranges[i];
         plan_emit(set_in_turn(meter), meter->image, meter->used_size, i,
-                  (pmtap_record){.kind = PMTAP_VALUES,
+                  (pmtap_record){.kind = PMTAP_RECORD_VALUES,
                                  .track = meter->device,
                                  .name = range->kernel,
                                  .token = range->token,
@@ -191,7 +191,7 @@ void ranges_announce(struct meter *meter, uint64_t token)
 {
     meter->announced_token = token;
     meter->host->emit(meter->host, &(pmtap_record){.size = sizeof(pmtap_record),
-                                                   .kind = PMTAP_VALUES,
+                                                   .kind = PMTAP_RECORD_VALUES,
                                                    .track = meter->device,
                                                    .token = token});
 }

@@ -84,19 +84,20 @@ static bool read_record(const CUpti_Activity *record, struct activity *activity)
     const CUpti_ActivityMemset2 *fill = (const void *)record;
     switch (record->kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-        *activity = ACTIVITY(kernel, .category = PMTAP_KERNEL, .is_of_graph = kernel->graphId,
+        *activity = ACTIVITY(kernel, .category = PMTAP_WORK_KERNEL, .is_of_graph = kernel->graphId,
                              .name = kernel->name ? kernel->name : "(unnamed kernel)");
         return true;
     case CUPTI_ACTIVITY_KIND_MEMCPY:
-        *activity = ACTIVITY(copy, .category = PMTAP_COPY, .bytes = copy->bytes,
+        *activity = ACTIVITY(copy, .category = PMTAP_WORK_COPY, .bytes = copy->bytes,
                              .name = copy_name(copy->copyKind));
         return true;
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
-        *activity = ACTIVITY(peer, .category = PMTAP_COPY, .bytes = peer->bytes,
+        *activity = ACTIVITY(peer, .category = PMTAP_WORK_COPY, .bytes = peer->bytes,
                              .name = copy_name(peer->copyKind));
         return true;
     case CUPTI_ACTIVITY_KIND_MEMSET:
-        *activity = ACTIVITY(fill, .category = PMTAP_FILL, .bytes = fill->bytes, .name = "memset");
+        *activity =
+            ACTIVITY(fill, .category = PMTAP_WORK_FILL, .bytes = fill->bytes, .name = "memset");
         return true;
     default:
         return false;
@@ -108,11 +109,11 @@ static void emit_activity(const struct activity *activity, const struct window *
     const pmtap_host *host = records.host;
     pmtap_value bytes = {records.bytes, PMTAP_OK, {.u = activity->bytes}};
     pmtap_record record = {.size = sizeof record,
-                           .kind = PMTAP_ACTIVITY,
+                           .kind = PMTAP_RECORD_ACTIVITY,
                            .category = activity->category,
                            .correlation = activity->correlation,
                            .values = &bytes,
-                           .value_count = activity->category != PMTAP_KERNEL};
+                           .value_count = activity->category != PMTAP_WORK_KERNEL};
     if (!origins_find(activity->correlation, &record.token))
         records.orphans++;
     if (record.token == ORIGIN_HIDDEN)
@@ -121,7 +122,7 @@ static void emit_activity(const struct activity *activity, const struct window *
     record.name = host->intern(host, activity->name, strlen(activity->name));
     record.track = tracks_stream(host, activity->device, activity->stream);
     host->emit(host, &record);
-    if (activity->category == PMTAP_KERNEL)
+    if (activity->category == PMTAP_WORK_KERNEL)
         records.kernels++;
     if (activity->is_of_graph)
         records.graph_kernels++;
@@ -139,8 +140,8 @@ void records_walk(uint8_t *buffer, size_t length)
     }
     /* After an incomplete record, the rest of the buffer cannot be read. */
     if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
-        records.host->emit(records.host,
-                           &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_LOSS});
+        records.host->emit(
+            records.host, &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_RECORD_LOSS});
 }
 
 struct record_counts records_counts(void)

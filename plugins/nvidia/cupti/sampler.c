@@ -81,14 +81,14 @@ static bool emit_samples(struct meter *meter, size_t *count)
                        .sampleIndex = i);
         if (!CUPTI_CALL(&meter->problem, PmSamplingCounterDataGetSampleInfo, &sample))
             return false;
-        pmtap_record record = {.kind = PMTAP_SAMPLE, .track = meter->device};
+        pmtap_record record = {.kind = PMTAP_RECORD_SAMPLE, .track = meter->device};
         if (meter->is_primed &&
             clock_place(&window, sample.startTimestamp, sample.endTimestamp, &record))
             plan_emit(meter->plan.sets, meter->image, meter->image_size, i, record, meter->host);
         else if (meter->is_primed)
             meter->host->emit(
                 meter->host,
-                &(pmtap_record){.size = sizeof record, .kind = PMTAP_LOSS, .count = 1});
+                &(pmtap_record){.size = sizeof record, .kind = PMTAP_RECORD_LOSS, .count = 1});
         meter->is_primed = true;
     }
     return clear_image(meter);
@@ -103,7 +103,8 @@ bool sampler_drain(struct meter *meter)
             .pCounterDataImage = meter->image, .counterDataImageSize = meter->image_size);
         CUptiResult result = cupti.PmSamplingDecodeData(&decoding);
         if (decoding.overflow || result == CUPTI_ERROR_OUT_OF_MEMORY) {
-            host->emit(host, &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_LOSS});
+            host->emit(host,
+                       &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_RECORD_LOSS});
             return problem_set(&meter->problem, PMTAP_E_FULL, "raise nvidia.counter_interval",
                                "the device made samples faster than they could be read");
         }

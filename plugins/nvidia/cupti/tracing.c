@@ -49,7 +49,7 @@ static void lose(uint64_t count)
 {
     tracing.host->emit(
         tracing.host,
-        &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_LOSS, .count = count});
+        &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_RECORD_LOSS, .count = count});
 }
 
 /* Reading the count resets it. */
@@ -189,11 +189,11 @@ void tracing_phase(uint32_t state)
     lock(&tracing.switching);
     tracing.has_begun = true;
     if (!tracing.is_exiting) {
-        if (state != PMTAP_IDLE)
+        if (state != PMTAP_PHASE_IDLE)
             switch_activities(true);
         launches_follow(state);
-        counters_set_active(state == PMTAP_ACTIVE);
-        switch_activities(state != PMTAP_IDLE);
+        counters_set_active(state == PMTAP_PHASE_ACTIVE);
+        switch_activities(state != PMTAP_PHASE_IDLE);
     }
     unlock(&tracing.switching);
 }
@@ -263,7 +263,7 @@ void tracing_close(void)
     lock(&tracing.flushing);
     lock(&tracing.switching);
     if (!tracing.is_exiting) {
-        launches_follow(PMTAP_IDLE);
+        launches_follow(PMTAP_PHASE_IDLE);
         counters_close();
         switch_activities(false);
     }

@@ -16,8 +16,8 @@ static pmtap_id adopt(uint64_t node)
     const pmtap_id device = devices_adopt(the_host, (uint32_t)node, "as the agent has it");
     const uint64_t now_ns = the_host->now_ns();
     const pmtap_record kernel = {.size = sizeof kernel,
-                                 .kind = PMTAP_ACTIVITY,
-                                 .category = PMTAP_KERNEL,
+                                 .kind = PMTAP_RECORD_ACTIVITY,
+                                 .category = PMTAP_WORK_KERNEL,
                                  .track = device,
                                  .name = the_host->intern(the_host, "k", 1),
                                  .begin_ns = now_ns - KERNEL_NS,
@@ -65,11 +65,11 @@ static void close_adopter(void *self)
 const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
     static const pmtap_option options[] = {
-        {"telemetry", PMTAP_SWITCH, "on", "as in amd"},
-        {"interval", PMTAP_DURATION, "10ms", "as in amd"},
-        {"sysfs", PMTAP_TEXT, "/sys", "as in amd"},
-        {"dev", PMTAP_TEXT, "/dev", "as in amd"},
-        {"late_node", PMTAP_COUNT, "0", "a node to adopt after start"},
+        {"telemetry", PMTAP_OPTION_SWITCH, "on", "as in amd"},
+        {"interval", PMTAP_OPTION_DURATION, "10ms", "as in amd"},
+        {"sysfs", PMTAP_OPTION_TEXT, "/sys", "as in amd"},
+        {"dev", PMTAP_OPTION_TEXT, "/dev", "as in amd"},
+        {"late_node", PMTAP_OPTION_COUNT, "0", "a node to adopt after start"},
         {0}};
     static const pmtap_backend backend = {.size = sizeof backend,
                                           .abi_major = PMTAP_ABI_MAJOR,

@@ -32,8 +32,8 @@ static pmtap_id adopt(uint64_t bytes)
     memset(uuid, (int)(bytes >> 8), sizeof uuid);
     uuid[DEVICE_UUID_BYTES - 1] = (unsigned char)bytes;
     const pmtap_record kernel = {.size = sizeof kernel,
-                                 .kind = PMTAP_ACTIVITY,
-                                 .category = PMTAP_KERNEL,
+                                 .kind = PMTAP_RECORD_ACTIVITY,
+                                 .category = PMTAP_WORK_KERNEL,
                                  .track = devices_adopt(the_host, uuid, "as CUDA calls it", 7),
                                  .name = the_host->intern(the_host, "k", 1),
                                  .begin_ns = the_host->now_ns(),
@@ -91,10 +91,10 @@ static void close_adopter(void *self)
 const pmtap_backend *PMTAP_PLUGIN_ENTRY(uint32_t host_abi_major)
 {
     static const pmtap_option options[] = {
-        {"telemetry", PMTAP_SWITCH, "on", "as in nvidia"},
-        {"interval", PMTAP_DURATION, "10ms", "as in nvidia"},
-        {"gpm", PMTAP_SWITCH, "on", "as in nvidia"},
-        {"late_device", PMTAP_COUNT, "0", "a device to adopt after start"},
+        {"telemetry", PMTAP_OPTION_SWITCH, "on", "as in nvidia"},
+        {"interval", PMTAP_OPTION_DURATION, "10ms", "as in nvidia"},
+        {"gpm", PMTAP_OPTION_SWITCH, "on", "as in nvidia"},
+        {"late_device", PMTAP_OPTION_COUNT, "0", "a device to adopt after start"},
         {0}};
     static const pmtap_backend backend = {.size = sizeof backend,
                                           .abi_major = PMTAP_ABI_MAJOR,
