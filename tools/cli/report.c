@@ -3,12 +3,14 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/recover.h"
+#include "html/report.h"
 
-enum format { TEXT, JSON, CSV };
+enum format { TEXT, JSON, CSV, HTML };
 
-static const char *const format_names[] = {[TEXT] = "text", [JSON] = "json", [CSV] = "csv", NULL};
+static const char *const format_names[] = {
+    [TEXT] = "text", [JSON] = "json", [CSV] = "csv", [HTML] = "html", NULL};
 static void (*const writers[])(FILE *, struct catalog *, const struct report_options *) = {
-    [TEXT] = report_text, [JSON] = report_json, [CSV] = report_csv};
+    [TEXT] = report_text, [JSON] = report_json, [CSV] = report_csv, [HTML] = report_html};
 
 /* In the order of enum report_table. */
 static const char *const table_names[] = {
@@ -19,6 +21,8 @@ static int check_options(const struct report_options *options, enum format forma
 {
     if (options->shows_stacks && (options->is_flat || options->root || options->by_thread))
         return cli_misuse("report", "--stacks does not go with --flat, --root or --by");
+    if (options->shows_stacks && format == HTML)
+        return cli_misuse("report", "--stacks does not go with --format html");
     if (options->table != TABLE_REGIONS &&
         (format != CSV || options->shows_stacks || options->by_thread))
         return cli_misuse("report",
@@ -89,6 +93,7 @@ static const struct command_option options[] = {
 static const struct command_example examples[] = {
     {"Where the newest run spent its time:", "pmtap report pmtap-out"},
     {"One region of one rank, in full:", "pmtap report --root solve --rank 0 --all pmtap-out"},
+    {"A page with pictures, to mail:", "pmtap report --format html -o run.html pmtap-out"},
     {"Every run, for a spreadsheet:", "pmtap report --run all --format csv -o runs.csv pmtap-out"},
     {0},
 };

@@ -101,7 +101,7 @@ static void write_library(const struct page *page, struct call_sheet sheet,
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_add_column(&sheet.table, headings[i], headings[i] == most);
 
-    size_t shown = page->is_brief ? BRIEF_CALLS : USUAL_CALLS;
+    size_t shown = page_rows(page, page->is_brief ? BRIEF_CALLS : USUAL_CALLS);
     shown = page->shows_all || count <= shown + 1 ? count : shown;
     for (size_t i = 0; i < shown; i++)
         add_call(&sheet, &calls[i], names_text(names, calls[i].name));

@@ -179,7 +179,7 @@ void write_device_table(const struct page *page, const struct survey *survey, st
     table_add_column(&sheet.table, "model", false);
     for (enum column column = BUSY; column < COLUMNS; column++)
         table_add_column(&sheet.table, columns[column].heading, column > POWER);
-    if (fleet->count > USUAL_DEVICES && !page->shows_all)
+    if (fleet->count > page_rows(page, USUAL_DEVICES) && !page->shows_all)
         add_summary(&sheet);
     else
         for (size_t i = 0; i < fleet->count; i++)

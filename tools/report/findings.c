@@ -171,13 +171,13 @@ static bool is_only_sampled(const struct survey *survey)
     return survey->sampling.processes && regions < 2;
 }
 
-void write_findings(const struct page *page, const struct survey *survey)
+struct lines findings_of(const struct survey *survey)
 {
+    struct lines found = {0};
     const struct row *row = totals_find(&survey->flat.sums, WHOLE_PROCESS);
     const struct spread *whole = row ? &survey->flat.spreads[row - survey->flat.sums.rows] : NULL;
     if (!whole || whole->mean_ns <= 0)
-        return;
-    struct lines found = {0};
+        return found;
     find_late_ranks(survey, NOTABLE_SHARE * whole->mean_ns, &found);
     if (!found.count)
         find_rank_imbalance(survey, NOTABLE_SHARE * whole->mean_ns, &found);
@@ -189,6 +189,12 @@ void write_findings(const struct page *page, const struct survey *survey)
     find_io_findings(survey, whole->mean_ns, &found);
     find_device_findings(survey, &found);
     find_own_cost(survey, NOTABLE_SHARE * whole->mean_ns, &found);
+    return found;
+}
+
+void write_findings(const struct page *page, const struct survey *survey)
+{
+    struct lines found = findings_of(survey);
     if (found.count)
         fputs("\nLook here first\n", page->out);
     for (size_t i = 0; i < found.count; i++)

@@ -161,7 +161,8 @@ void write_function_tables(const struct page *page, const struct survey *survey,
     struct function_sheet sheet = {page, survey, .notes = notes};
     struct hot_groups all = hot_groups_of(sampling, &survey->dictionary, HOT_IN_ALL);
     start_table(&sheet, "function");
-    add_functions(&sheet, all.items, 0, page->is_brief ? BRIEF_FUNCTIONS : USUAL_FUNCTIONS);
+    add_functions(&sheet, all.items, 0,
+                  page_rows(page, page->is_brief ? BRIEF_FUNCTIONS : USUAL_FUNCTIONS));
     table_finish(&sheet.table, page);
     hot_groups_free(&all);
     if (!page->is_brief)

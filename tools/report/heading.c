@@ -6,13 +6,19 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-void write_title(const struct page *page, const struct run *run)
+char *command_of_run(const struct run *run)
 {
     char *command = string_format("%s", "");
     for (struct text rest = run->recordings[0]->command; rest.length;)
         append_shell_word(&command, text_split(&rest, '\0'));
     if (!*command && run->recordings[0]->files->origin == ORIGIN_IMPORTED)
         string_append(&command, "(imported)");
+    return command;
+}
+
+void write_title(const struct page *page, const struct run *run)
+{
+    char *command = command_of_run(run);
     char *whole_id = text_printable(run->id), *id = shortened(whole_id, page->width / 2);
     size_t room = page->width - width_of(text_of(id)) - strlen("  run ");
     char *brief = shortened(command, room);

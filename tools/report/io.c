@@ -69,7 +69,7 @@ static void add_uses(struct io_sheet *sheet, const struct page *page, const stru
     const struct io_files *files = &sheet->survey->files;
     uint32_t other =
         sheet->subject == FILES ? names_find(&files->paths, text_of(PMTAP_OTHER_NAME)) : 0;
-    size_t shown = page->is_brief ? BRIEF_ROWS : USUAL_ROWS, folded = 0;
+    size_t shown = page_rows(page, page->is_brief ? BRIEF_ROWS : USUAL_ROWS), folded = 0;
     shown = page->shows_all || uses->count <= shown + 1 ? uses->count : shown;
     struct io_use all = {0}, rest = {0};
     for (size_t i = 0; i < uses->count; i++)

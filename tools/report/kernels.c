@@ -46,14 +46,15 @@ static void choose(struct list *list)
         list->items[list->count++] = &all->items[i];
         list->total_ns += all->items[i].time_ns;
     }
-    size_t budget = list->page->is_brief ? BRIEF_ROWS : USUAL_ROWS;
+    size_t budget = page_rows(list->page, list->page->is_brief ? BRIEF_ROWS : USUAL_ROWS);
     list->shown = list->page->shows_all || list->count <= budget + 1 ? list->count : budget;
     if (list->page->shows_all || !list->is_kernels)
         return;
-    struct text names[USUAL_ROWS + 1];
+    struct text *names = allocate(list->shown, sizeof *names);
     for (size_t i = 0; i < list->shown; i++)
         names[i] = name_of(list, i);
     list->labels = kernel_labels(names, list->shown, label_room(list->page));
+    free(names);
 }
 
 static void add_label(struct table *table, const struct list *list, size_t index)

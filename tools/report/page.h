@@ -19,12 +19,19 @@ struct page {
     size_t width;
     bool shows_all;               /* fold no row and shorten no name */
     bool is_brief;                /* leave out what does not fit */
+    size_t row_factor;            /* if not 0, tables have so many times their usual rows */
     const struct page_form *form; /* or null */
     void *form_state;
 };
 
 /* As wide as $COLUMNS, or else the terminal that will show `out`, or else 100. */
 struct page page_on(FILE *out);
+
+/* How many rows a table has on this page before the rest is folded. */
+static inline size_t page_rows(const struct page *page, size_t usual)
+{
+    return page->row_factor ? page->row_factor * usual : usual;
+}
 
 /* Breaks lines at spaces, and indents all but the first by `hang`. A word is never broken, because
  * it may be a path that the user wants to copy. */

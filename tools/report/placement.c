@@ -187,7 +187,8 @@ void write_placement(const struct page *page, const struct survey *survey)
     const struct run_placement *placement = &survey->placement;
     if (!placement->count)
         return;
-    fputs("\nPlacement\n", page->out);
+    if (!page->form)
+        fputs("\nPlacement\n", page->out);
     write_machines(page, placement);
     if (placement->count > LISTED_PROCESSES && !page->shows_all) {
         write_groups(page, placement);

@@ -289,7 +289,8 @@ static void add_fold(struct sheet *sheet, const struct outline_line *line)
 
 void write_region_table(const struct page *page, const struct region_view *view)
 {
-    size_t budget = page->shows_all ? SIZE_MAX : page->is_brief ? BRIEF_ROWS : USUAL_ROWS;
+    size_t rows = page_rows(page, page->is_brief ? BRIEF_ROWS : USUAL_ROWS);
+    size_t budget = page->shows_all ? SIZE_MAX : rows;
     bool has_regions = view_has_own_regions(view);
     bool hides_calls = view->hides_calls && !page->shows_all;
     struct outline outline = outline_of(view->comparison, view->dictionary, budget,

@@ -1,10 +1,14 @@
-/* The parts of the text report, other than its tables of regions. Each takes a finished survey.
+/* The parts of the text report. Each takes a finished survey.
  * Those after the heading start with an empty line, unless they have nothing to say. */
 #ifndef PMTAP_REPORT_SECTIONS_H
 #define PMTAP_REPORT_SECTIONS_H
 
 #include "analysis/survey.h"
 #include "report/page.h"
+#include "report/report.h"
+
+/* Printable. The caller frees it. */
+char *command_of_run(const struct run *run);
 
 /* The command and the run's id. */
 void write_title(const struct page *page, const struct run *run);
@@ -15,7 +19,12 @@ void write_overview(const struct page *page, const struct survey *survey);
 void write_warning_lines(const struct page *page, const struct lines *lines);
 
 /* What stands out. The survey needs both its tree and its flat profile. */
+struct lines findings_of(const struct survey *survey);
 void write_findings(const struct page *page, const struct survey *survey);
+
+/* The call tree, or what the options ask for in its place. */
+void write_regions(const struct page *page, const struct survey *survey,
+                   const struct report_options *options, struct names *notes);
 
 /* Adds an idle device, or the copies or the kernel that take most of its time. */
 void find_device_findings(const struct survey *survey, struct lines *found);

@@ -61,10 +61,11 @@ static void write_threads(const struct page *page, const struct survey *whole,
     survey_free(&survey);
 }
 
-static void write_regions(const struct page *page, const struct survey *survey,
-                          const struct report_options *options, struct names *notes)
+void write_regions(const struct page *page, const struct survey *survey,
+                   const struct report_options *options, struct names *notes)
 {
     struct region_view view = view_of_survey(survey, options->is_flat, notes);
+    view.hides_calls = !page->form; /* which lets the reader fold them */
     if (!view_has_regions(&view) && !options->root && survey->fleet.work.count) {
         if (!survey_is_imported(survey))
             names_add(notes, text_of(NO_REGIONS_NOTE));
