@@ -239,16 +239,25 @@ static bool is_blank(const struct metric_column *column, const struct row *row,
            !is_of_node(column, dictionary);
 }
 
+bool metric_column_reading(const struct metric_column *column, const struct row *row,
+                           const struct spread *spread, const struct dictionary *dictionary,
+                           struct reading *reading)
+{
+    if (is_blank(column, row, dictionary))
+        return false;
+    *reading = reading_in(column, row, spread, dictionary);
+    return true;
+}
+
 void metric_cells_add(struct table *table, const struct metric_columns *columns,
                       const struct row *row, const struct spread *spread, struct names *notes)
 {
     for (size_t i = 0; i < columns->count; i++) {
         const struct metric_column *column = &columns->items[i];
         struct figure figure = {""};
-        if (!is_blank(column, row, columns->dictionary)) {
-            struct reading reading = reading_in(column, row, spread, columns->dictionary);
+        struct reading reading;
+        if (metric_column_reading(column, row, spread, columns->dictionary, &reading))
             figure = figure_marked(reading, figure_in(column, reading, columns->dictionary), notes);
-        }
         table_add_cell(table, figure.text);
     }
 }

@@ -26,6 +26,11 @@ struct metric_columns metric_columns_add(struct table *table, const struct dicti
                                          const struct page *page, bool has_regions,
                                          struct names *notes);
 
+/* Without the column's factor. Returns false where the cell is blank. */
+bool metric_column_reading(const struct metric_column *column, const struct row *row,
+                           const struct spread *spread, const struct dictionary *dictionary,
+                           struct reading *reading);
+
 /* Adds a row's cells, and a note for each reason why one is estimated or absent. */
 void metric_cells_add(struct table *table, const struct metric_columns *columns,
                       const struct row *row, const struct spread *spread, struct names *notes);
