@@ -178,7 +178,7 @@ static void go_live(struct pmtap_arena_header *header)
     if (pmtap_thread_id() != header->pid)
         pmtap_keeper_start();
     pmtap_store(&header->startup_ticks, pmtap_elapsed(header->start.ticks, pmtap_ticks()));
-    pmtap_gate.files.size = header->sizes.file_bytes;
+    pmtap_gate.files.bytes = header->sizes.file_bytes;
     pmtap_gate.files.limit = header->sizes.file_bytes / PMTAP_FILE_BYTES - 2;
     pmtap_gate.files.include = pmtap_settings.io.include;
     pmtap_gate.files.exclude = pmtap_settings.io.exclude;

@@ -3,7 +3,8 @@
  *     cc app.c -Iinclude build/lib/libpmtap.a -pthread -ldl
  *
  * Nothing is recorded until `pmtap run` starts the program, PMTAP_CONFIG or PMTAP_OUTPUT is set,
- * or the program calls pmtap_init. Any thread may call any function, and none changes errno.
+ * or the program calls pmtap_init. Any thread may call any function. None changes errno or the
+ * floating-point flags, or sets off a floating-point trap.
  * With -DPMTAP_DISABLE every call compiles to nothing and no library is needed. */
 #ifndef PMTAP_H
 #define PMTAP_H
@@ -11,7 +12,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define PMTAP_VERSION "0.1.0"
+/* Within a major version, all that these headers declare only grows. */
+#define PMTAP_VERSION "1.0.0"
+#define PMTAP_VERSION_MAJOR 1
+#define PMTAP_VERSION_MINOR 0
+#define PMTAP_VERSION_PATCH 0
+#define PMTAP_VERSION_NUMBER \
+    (PMTAP_VERSION_MAJOR * 1000000 + PMTAP_VERSION_MINOR * 1000 + PMTAP_VERSION_PATCH)
 
 /* A name or text may hold any bytes. A longer one is cut to this length, and the report says so. */
 #define PMTAP_NAME_MAX 4096
@@ -75,7 +82,8 @@ PMTAP_API pmtap_path pmtap_context(void) PMTAP_IF_DISABLED_(return 0;);
 PMTAP_API void pmtap_begin_in(pmtap_path context, const char *name) PMTAP_IF_DISABLED_();
 PMTAP_API void pmtap_enter_in(pmtap_path context, pmtap_id region) PMTAP_IF_DISABLED_();
 
-/* A span need not nest and may end on another thread. It has time but no counters. */
+/* A span need not nest and may end on another thread. It has time but no counters. Zeros are a
+ * span whose end does nothing. */
 typedef struct pmtap_span {
     uint64_t opaque[2];
 } pmtap_span;
@@ -85,7 +93,8 @@ PMTAP_API void pmtap_span_end(pmtap_span span) PMTAP_IF_DISABLED_();
 
 /* Annotations ------------------------------------------------------------------------------- */
 
-/* Adds to a sum in the innermost open region. The report shows it as a rate. */
+/* Adds to a sum in the innermost open region. The report shows it as a rate. An amount that is not
+ * finite, or would make the sum so, is counted as a bad argument and left out. */
 PMTAP_API void pmtap_count(const char *name, double amount) PMTAP_IF_DISABLED_();
 
 /* Labels this call of the innermost open region on the timeline. */
@@ -125,7 +134,7 @@ PMTAP_API int pmtap_finalize(void) PMTAP_IF_DISABLED_(return PMTAP_OK;);
  * counted once. `metric` names a counter or a pmtap_count for `value`, or is null. A count is
  * summed as it is made, so it includes open calls. PMTAP_ESTIMATED: `value` is scaled or
  * incomplete. PMTAP_E_ABSENT: no such region, or the metric was not measured in it. Not for hot
- * loops. */
+ * loops. The struct is frozen: a further figure will be a `metric`, which can be absent. */
 typedef struct pmtap_totals {
     uint64_t calls, time_ns;
     double value;
@@ -153,7 +162,9 @@ typedef struct pmtap_setup {
     const pmtap_entry *plugins; /* linked-in backends, ending with a null */
 } pmtap_setup;
 
-/* As pmtap_init. PMTAP_E_FULL: `memory` is too small; stderr says how much another try needs. */
+/* As pmtap_init. PMTAP_E_FULL: `memory` is too small; stderr says how much another try needs.
+ * PMTAP_E_UNSUPPORTED: a field is set that is newer than the copy of pmtap which records for this
+ * process, and nothing has started. */
 PMTAP_API int pmtap_init_ex(const pmtap_setup *setup) PMTAP_IF_DISABLED_(return PMTAP_OK;);
 
 /* The fast forms ----------------------------------------------------------------------------
@@ -167,37 +178,38 @@ PMTAP_API int pmtap_init_ex(const pmtap_setup *setup) PMTAP_IF_DISABLED_(return 
 
 #else
 
-#define PMTAP_BEGIN(name) PMTAP_AT_SITE_(pmtap_site_begin_if_on, name)
-#define PMTAP_END(name) PMTAP_AT_SITE_(pmtap_site_end_if_on, name)
+#define PMTAP_BEGIN(name) PMTAP_AT_SITE_(pmtap_site_begin_if_on_, name)
+#define PMTAP_END(name) PMTAP_AT_SITE_(pmtap_site_end_if_on_, name)
 #define PMTAP_SCOPE(name) PMTAP_SCOPE_NUMBERED_(name, __COUNTER__)
 
-/* The rest is what those macros expand to. */
+/* The rest is what those macros expand to, and not for direct use. Compiled programs hold it, so it
+ * is frozen: the site, which pmtap gives its `id` at first use; the flag; and the two functions. */
 typedef struct pmtap_site {
     pmtap_id id;
     uint32_t length;
     const char *name;
 } pmtap_site;
 
-PMTAP_API extern int pmtap_is_off;
+PMTAP_API extern int pmtap_is_off; /* set only once a call has found that nothing records */
 PMTAP_API void pmtap_site_begin(pmtap_site *site);
 PMTAP_API void pmtap_site_end(pmtap_site *site);
 
-static inline pmtap_site *pmtap_site_begin_if_on(pmtap_site *site)
+static inline pmtap_site *pmtap_site_begin_if_on_(pmtap_site *site)
 {
     if (!__atomic_load_n(&pmtap_is_off, __ATOMIC_RELAXED))
         pmtap_site_begin(site);
     return site;
 }
 
-static inline void pmtap_site_end_if_on(pmtap_site *site)
+static inline void pmtap_site_end_if_on_(pmtap_site *site)
 {
     if (!__atomic_load_n(&pmtap_is_off, __ATOMIC_RELAXED))
         pmtap_site_end(site);
 }
 
-static inline void pmtap_scope_end(pmtap_site *const *site)
+static inline void pmtap_scope_end_(pmtap_site *const *site)
 {
-    pmtap_site_end_if_on(*site);
+    pmtap_site_end_if_on_(*site);
 }
 
 #define PMTAP_SITE_(variable, name) \
@@ -208,10 +220,10 @@ static inline void pmtap_scope_end(pmtap_site *const *site)
         call(&pmtap_site_);             \
     } while (0)
 #define PMTAP_SCOPE_NUMBERED_(name, number) PMTAP_SCOPE_(name, number)
-#define PMTAP_SCOPE_(name, number)                                                             \
-    PMTAP_SITE_(pmtap_site_##number, name);                                                    \
-    pmtap_site *const pmtap_scope_##number __attribute__((cleanup(pmtap_scope_end), unused)) = \
-        pmtap_site_begin_if_on(&pmtap_site_##number)
+#define PMTAP_SCOPE_(name, number)                                                              \
+    PMTAP_SITE_(pmtap_site_##number, name);                                                     \
+    pmtap_site *const pmtap_scope_##number __attribute__((cleanup(pmtap_scope_end_), unused)) = \
+        pmtap_site_begin_if_on_(&pmtap_site_##number)
 
 #endif
 

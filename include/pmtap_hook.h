@@ -37,8 +37,7 @@ enum {
     PMTAP_MESSAGE_IS_PENDING = 1,  /* this call starts it, and a later one completes it */
     PMTAP_MESSAGE_IS_WILDCARD = 2, /* a receive that would have taken another source or tag */
     PMTAP_MESSAGE_IS_EAGER = 4,    /* a send that never waits for its receiver */
-    PMTAP_MESSAGE_IS_UNORDERED =
-        8 /* it has no sequence number, and its order tells nothing either */
+    PMTAP_MESSAGE_IS_UNORDERED = 8 /* it has no sequence number, and its order tells nothing */
 };
 
 /* One end of a message, or one member's part in a collective. One that a single call carries out
@@ -56,11 +55,10 @@ typedef struct pmtap_message {
     uint64_t bytes;
     uint64_t members; /* of a collective */
     uint64_t started; /* ticks within the earlier call that started it, and no other's; or 0 */
-    uint64_t
-        polled; /* ticks spent in vain polls and in probes since the thread's last other call */
+    uint64_t polled;  /* ticks in vain polls and in probes since the thread's last other call */
 } pmtap_message;
 
-/* Leads with its size, and only grows. */
+/* Leads with its size, and only grows. An older recorder ignores the fields that it lacks. */
 typedef struct pmtap_hook_call {
     uint32_t size;
     pmtap_id region, library; /* from pmtap_region: "MPI_Send" and "mpi", say */
@@ -68,6 +66,32 @@ typedef struct pmtap_hook_call {
     const pmtap_message *messages;
     uint64_t bytes_out, bytes_in; /* summed by call path, whatever room the timeline has */
 } pmtap_hook_call;
+
+/* The recorder's clock, in ticks; 0 if nothing is being recorded. */
+PMTAP_API uint64_t pmtap_hook_ticks(void) PMTAP_IF_DISABLED_(return 0;);
+
+/* Begins a call now, or else at `since`, if the thread has recorded nothing after that. Returns the
+ * ticks of its begin. With 0 nothing was recorded, and the call needs no end. */
+PMTAP_API uint64_t pmtap_hook_enter(pmtap_id region, uint64_t since) PMTAP_IF_DISABLED_(return 0;);
+
+/* Adds to the open call, for one that has more messages than its end can bring. */
+PMTAP_API void pmtap_hook_messages(const pmtap_message *messages, uint32_t count)
+    PMTAP_IF_DISABLED_();
+
+/* Returns the ticks of the call's end, or 0. */
+PMTAP_API uint64_t pmtap_hook_leave(const pmtap_hook_call *call) PMTAP_IF_DISABLED_(return 0;);
+
+/* A whole call, from `since` until now, that goes into the totals and stays off the timeline: a
+ * poll that found nothing. It has no messages. Returns its length in ticks. */
+PMTAP_API uint64_t pmtap_hook_tally(const pmtap_hook_call *call, uint64_t since)
+    PMTAP_IF_DISABLED_(return 0;);
+
+/* One line on stderr and in the report, once for each text. Unlike the rest, it may lock and write.
+ */
+PMTAP_API void pmtap_hook_warn(const char *text) PMTAP_IF_DISABLED_();
+
+/* Files --------------------------------------------------------------------------------------
+ * A process has one table of files, which one hook fills: pmtap's io hook, or one in its place. */
 
 /* Class 0 is for calls that moved nothing, and class k for 4^(k-1) bytes and more. */
 enum { PMTAP_SIZE_CLASSES = 16 };
@@ -93,39 +117,18 @@ typedef struct pmtap_file {
     uint64_t path_length; /* 0 ends the files */
 } pmtap_file;
 
-/* Room in the recording that starts as zeros, and the settings of the section [io]. */
+/* Room in the recording that starts as zeros, and the settings of the section [io]. This struct is
+ * frozen. */
 typedef struct pmtap_files {
-    pmtap_file *first;    /* null until this process, and not its parent, has started to record */
-    uint32_t size, limit; /* in bytes, and in files besides (other) and (process) */
+    pmtap_file *first; /* null until this process, and not its parent, has started to record */
+    uint32_t bytes;
+    uint32_t limit; /* of files besides (other) and (process) */
     const char *include, *exclude;
 } pmtap_files;
 
 /* Null where I/O is not the program's own: within pmtap, on its threads, and within a hook's call.
  * It starts no recording, and one that started before its first call has a limit of 0. */
 PMTAP_API const pmtap_files *pmtap_hook_files(void) PMTAP_IF_DISABLED_(return 0;);
-
-/* The recorder's clock, in ticks; 0 if nothing is being recorded. */
-PMTAP_API uint64_t pmtap_hook_ticks(void) PMTAP_IF_DISABLED_(return 0;);
-
-/* Begins a call now, or else at `since`, if the thread has recorded nothing after that. Returns the
- * ticks of its begin. With 0 nothing was recorded, and the call needs no end. */
-PMTAP_API uint64_t pmtap_hook_enter(pmtap_id region, uint64_t since) PMTAP_IF_DISABLED_(return 0;);
-
-/* Adds to the open call, for one that has more messages than its end can bring. */
-PMTAP_API void pmtap_hook_messages(const pmtap_message *messages, uint32_t count)
-    PMTAP_IF_DISABLED_();
-
-/* Returns the ticks of the call's end, or 0. */
-PMTAP_API uint64_t pmtap_hook_leave(const pmtap_hook_call *call) PMTAP_IF_DISABLED_(return 0;);
-
-/* A whole call, from `since` until now, that goes into the totals and stays off the timeline: a
- * poll that found nothing. It has no messages. Returns its length in ticks. */
-PMTAP_API uint64_t pmtap_hook_tally(const pmtap_hook_call *call, uint64_t since)
-    PMTAP_IF_DISABLED_(return 0;);
-
-/* One line on stderr and in the report, once for each text. Unlike the rest, it may lock and write.
- */
-PMTAP_API void pmtap_hook_warn(const char *text) PMTAP_IF_DISABLED_();
 
 #ifdef __cplusplus
 }

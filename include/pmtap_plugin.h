@@ -12,6 +12,12 @@
  *
  * Growth. A struct that leads with `size` only grows and goes by pointer. Its writer sets `size` to
  * its sizeof; its reader takes what lies past that as zero, unread. The other structs are frozen.
+ * Every host has all of version 1.0; a later member will name the version that brought it. Lists of
+ * constants grow too: ignore a flag or a phase that you do not know.
+ *
+ * Waiting. open, phase, forked and the callbacks on a measured thread run on the application's own
+ * threads, where pmtap cannot interrupt them: ONE THAT HANGS, HANGS THE APPLICATION. There, wait
+ * for a device or another process only up to patience_ns, or leave it to start.
  *
  * Ownership. The host copies what it is given before the call returns, except the strings and
  * options of the backend table, which must last. What it passes lasts for the call, unless stated.
@@ -94,20 +100,22 @@ typedef struct pmtap_value {
 } pmtap_value;
 
 enum {
-    PMTAP_RECORD_SAMPLE = 1, /* values at end_ns, or since begin_ns. Emit each track's metric from
-                         one thread, in order. */
-    PMTAP_RECORD_ACTIVITY, /* a kernel, copy or call; any order, may overlap; both times 0: untimed
-                            */
-    PMTAP_RECORD_LINK,     /* correlation belongs to token; before or after its activities. With a
-                       name and times it is also the call that launched them: emit it on the
-                       thread that made the call. */
-    PMTAP_RECORD_VALUES,   /* counters that arrive apart from their activity; see pmtap_record */
-    PMTAP_RECORD_LOSS,     /* the vendor lost `count` records; 0: an unknown number */
-    PMTAP_RECORD_STACK /* where the thread whose tid is `correlation` was at begin_ns. It stands for
-                   `count` ns, and is only on the timeline. Each value is a frame, innermost
-                   first: `metric` is a "module" from define, and `word` an address in that
-                   file's own terms; or 0, and an address in the process. A caller's address
-                   lies within its call. */
+    /* Values at end_ns, or since begin_ns. Emit each track's metric from one thread, in order. */
+    PMTAP_RECORD_SAMPLE = 1,
+    /* A kernel, copy or call. They may come in any order, and overlap. Both times 0: untimed. */
+    PMTAP_RECORD_ACTIVITY,
+    /* `correlation` belongs to `token`; before or after its activities. With a name and times it is
+     * also the call that launched them: emit it on the thread that made the call. */
+    PMTAP_RECORD_LINK,
+    /* Counters that arrive apart from their activity; see pmtap_record. */
+    PMTAP_RECORD_VALUES,
+    /* The vendor lost `count` records; 0: an unknown number. */
+    PMTAP_RECORD_LOSS,
+    /* Where the thread whose tid is `correlation` was at begin_ns. It stands for `count` ns, and is
+     * only on the timeline. Each value is a frame, innermost first: `metric` is a "module" from
+     * define, and `word` an address in that file's own terms; or 0, and an address in the process.
+     * A caller's address lies within its call. */
+    PMTAP_RECORD_STACK
 };
 
 /* A stack's category: whether its outer frames are missing. */
@@ -204,27 +212,26 @@ struct pmtap_host {
      *   PMTAP_E_GONE    nothing is being recorded. */
     int (*emit)(const pmtap_host *host, const pmtap_record *record);
 
-    /* [hot] Bytes that pmtap itself has written, so that I/O figures can leave them out;
-     * UINT64_MAX while a write is under way. */
+    /* pmtap's share of the I/O that the kernel counts for the process, for a backend that measures
+     * the application's. [hot] What the host has written; UINT64_MAX while a write is under way. */
     uint64_t (*own_bytes_written)(const pmtap_host *host);
 
-    /* The sum of all open backends' bytes_read. */
+    /* The same for reads: the sum of all open backends' bytes_read. */
     uint64_t (*own_bytes_read)(const pmtap_host *host);
 
-    /* [hot] The number of the step that is under way, from 0. The oldest hosts end before this
-     * member: first check that host->size > offsetof(pmtap_host, step). */
+    /* [hot] The number of the step that is under way, from 0. */
     uint64_t (*step)(const pmtap_host *host);
 
-    /* How long a backend may keep the application waiting: half of io_timeout. Check `size`. */
+    /* How long a backend may keep the application waiting: half of io_timeout. */
     uint64_t patience_ns;
 
     /* From open on, and otherwise null and 0: the run_id setting, else the launcher's id for the
-     * job step, else ""; and the number of ranks, or 0 if that is unknown. Check `size`. */
+     * job step, else ""; and the number of ranks, or 0 if that is unknown. */
     const char *run_id;
     uint64_t rank_count;
 
     /* From open on, and otherwise null: the absolute path of the output directory, for files that
-     * a vendor's library writes. It may not exist yet. The text stays valid. Check `size`. */
+     * a vendor's library writes. It may not exist yet. The text stays valid. */
     const char *output;
 };
 
@@ -248,15 +255,14 @@ typedef void (*pmtap_verdict)(void *listener, const char *feature, int status, c
 enum {
     PMTAP_BACKEND_AUTO = 1,        /* harmless enough for backends = auto */
     PMTAP_BACKEND_FORK_REOPEN = 2, /* open again in a forked child; otherwise never called there */
-    PMTAP_BACKEND_OWN_DESCRIPTORS = 4 /* the backend's thread gets a descriptor table of its own,
-                                 which the application cannot close, and which has nothing from
-                                 open. Where the system denies that, poll is not called. */
+    /* The backend's thread gets a descriptor table of its own, which the application cannot close,
+     * and which has nothing from open. Where the system denies that, poll is not called. */
+    PMTAP_BACKEND_OWN_DESCRIPTORS = 4
 };
 
 /* Results of open that spare the program a cost. */
 enum {
-    PMTAP_OPEN_NO_THREAD =
-        2, /* start, poll, flush and close are not called, and there is no thread */
+    PMTAP_OPEN_NO_THREAD = 2, /* there is no thread, and no start, poll, flush or close */
     PMTAP_OPEN_NO_EDGES = 4 /* thread_step and region_edge, which slow every edge, are not called */
 };
 
@@ -284,15 +290,15 @@ typedef struct pmtap_backend {
     void (*launch)(const pmtap_host *host, pmtap_offer set, void *listener);
 
     /* On the application thread that starts recording, before pmtap has threads, and without a
-     * check before it. May allocate, but the application waits: leave to start whatever waits for a
-     * device. *self is the plugin's, and goes to each callback below. Failure disables this backend
+     * check before it. May allocate, but the application waits, without a limit: see Waiting,
+     * above. *self is the plugin's, and goes to each callback below. Failure disables this backend
      * alone; nothing is called after it, so first release what was taken. Success is PMTAP_OK, or
      * the sum of what these settings do not need: PMTAP_OPEN_NO_THREAD, PMTAP_OPEN_NO_EDGES. */
     int (*open)(const pmtap_host *host, void **self);
 
-    /* On an application thread, which waits; one at a time, but possibly beside any callback below.
-     * Once after open, before all of them, and then whenever the state changes. May allocate.
-     * Trace devices only while ACTIVE. */
+    /* On an application thread, which waits without a limit; one at a time, but possibly beside any
+     * callback below. Once after open, before all of them, and then whenever the state changes. May
+     * allocate. Trace devices only while ACTIVE. */
     void (*phase)(void *self, const pmtap_phase *phase);
 
     /* One at a time on the backend's own thread, so they may block: that delays no other backend,
@@ -339,7 +345,7 @@ typedef struct pmtap_backend {
     void (*thread_close)(void *self, void *thread);
 
     /* On any thread, at any time after open; no heap. The bytes that this backend has taken with
-     * read(), for own_bytes_read. */
+     * read(), from counters, /proc or /sys, which would otherwise count as the application's. */
     uint64_t (*bytes_read)(void *self);
 } pmtap_backend;
 

@@ -50,11 +50,10 @@ static uint64_t find_launcher(void)
 /* As the report groups processes: by id, else as ranks of one launcher, else by process tree. */
 static uint64_t key_of_run(const pmtap_host *host)
 {
-    const bool knows_run = host->size > offsetof(pmtap_host, rank_count);
     struct seat seat = {0};
-    if (knows_run && host->run_id && *host->run_id) {
+    if (host->run_id && *host->run_id) {
         pmtap_cpu_narrow_seat(&seat, host->run_id);
-    } else if (knows_run && host->rank_count > 1) {
+    } else if (host->rank_count > 1) {
         mix(&seat, find_launcher());
     } else if (getenv("PMTAP_TREE")) {
         pmtap_cpu_narrow_seat(&seat, getenv("PMTAP_TREE"));

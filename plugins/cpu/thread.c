@@ -112,8 +112,7 @@ static void warn_of_missed_turns(struct cpu_backend *cpu)
     if (!lacks_a_turn(&cpu->plan, cpu->turns_had) ||
         direct_syscall(SYS_gettid, 0, NULL, 0) != getpid())
         return;
-    const bool has_enough_steps =
-        host->size > offsetof(pmtap_host, step) && host->step(host) + 1 >= cpu->plan.turn_count;
+    const bool has_enough_steps = host->step(host) + 1 >= cpu->plan.turn_count;
     fail_once(host, &cpu->warned_of_turns, PMTAP_E_ABSENT,
               has_enough_steps
                   ? "some events had no turn, since no region was recorded in their steps; have "

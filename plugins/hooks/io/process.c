@@ -132,7 +132,7 @@ static void adopt(const pmtap_files *room, enum phase from)
         return;
     }
     process.room = room;
-    files_start(&process.files, first, room->size, room->limit, index);
+    files_start(&process.files, first, room->bytes, room->limit, index);
     process.ticks_per_ns = measure_ticks_per_ns();
     call_name_library();
     process.phase = RECORDING;
