@@ -25,10 +25,15 @@ static uint64_t self_part_of(const struct row *row, uint64_t ns)
                                         : (uint64_t)((__uint128_t)row->self_ns * ns / row->time_ns);
 }
 
+uint64_t elapsed_self_ns(const struct row *row)
+{
+    return self_part_of(row, row->elapsed_ns);
+}
+
 static void add_to_spread(struct spread *spread, const struct row *row, struct member member,
                           uint64_t wall_ns)
 {
-    uint64_t self_ns = self_part_of(row, row->elapsed_ns);
+    uint64_t self_ns = elapsed_self_ns(row);
     uint64_t unsure_ns = row->unsure_ns;
     if (is_loose_bound((double)row->elapsed_ns, (double)row->ceiling_ns))
         unsure_ns = self_part_of(row, row->ceiling_ns) - self_ns;

@@ -41,6 +41,9 @@ void comparison_free(struct comparison *comparison);
 /* As totals_order, by mean time. */
 size_t *comparison_order(const struct comparison *comparison, const struct dictionary *dictionary);
 
+/* What a member's row adds to mean_self_ns. */
+uint64_t elapsed_self_ns(const struct row *row);
+
 double spread_deviation_ns(const struct spread *spread);
 
 /* The mean over the members that have a value. */

@@ -155,6 +155,8 @@ void process_analyse(struct process *process, const struct recording *recording,
     process->samples =
         stack_samples_of(recording, profile,
                          wanted & WANT_SAMPLES ? &(struct interval){0, UINT64_MAX} : NULL, notes);
+    if (wanted & WANT_HISTORY)
+        process->history = history_of(recording, profile, wanted & WANT_TIMELINE, notes);
     process->cost = cost_of(process);
     for (size_t i = 0; i < process->calls.thread_count; i++) {
         const struct thread_part *part = &process->calls.threads[i];
@@ -181,6 +183,7 @@ void process_free(struct process *process)
     devices_free(&process->devices);
     work_free(&process->work);
     stack_samples_free(&process->samples);
+    history_free(&process->history);
     io_files_free(&process->files);
     io_trace_free(&process->io_trace);
     *process = (struct process){0};

@@ -3,6 +3,7 @@
 #define PMTAP_ANALYSIS_PROCESS_H
 
 #include "analysis/devices.h"
+#include "analysis/history.h"
 #include "analysis/io_totals.h"
 #include "analysis/io_trace.h"
 #include "analysis/stack_samples.h"
@@ -40,6 +41,7 @@ struct process {
     uint32_t *formulas; /* in the dictionary */
     size_t formula_count;
     struct stack_samples samples;
+    struct history history; /* with WANT_HISTORY */
 
     struct io_files files;
     struct io_trace io_trace; /* with WANT_IO_STEPS, until a survey takes it */
@@ -69,7 +71,8 @@ enum {
     WANT_TIMELINE = 4,
     WANT_WAITING = 8,
     WANT_IO_STEPS = 16,
-    WANT_SAMPLES = 32 /* the timeline is read for sampled stacks */
+    WANT_SAMPLES = 32, /* the timeline is read for sampled stacks */
+    WANT_HISTORY = 64
 };
 
 struct nodes;

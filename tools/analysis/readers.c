@@ -63,7 +63,8 @@ bool read_next_process(struct survey *survey)
 void read_for_leader(const struct run *run, unsigned wanted)
 {
     struct survey survey;
-    survey_start(&survey, run, NULL, wanted & (WANT_TIMELINE | WANT_IO_STEPS | WANT_SAMPLES));
+    survey_start(&survey, run, NULL,
+                 wanted & (WANT_TIMELINE | WANT_IO_STEPS | WANT_SAMPLES | WANT_HISTORY));
     bool is_wanted = true;
     for (size_t i = 0; i < run->count && is_wanted; i++) {
         if (!team_reads(run, i))
