@@ -1,18 +1,20 @@
-/* The subcommands. Each gets its own name as argv[0] and returns the exit status. */
+/* The commands of pmtap. */
 #ifndef PMTAP_CLI_COMMANDS_H
 #define PMTAP_CLI_COMMANDS_H
 
 #include "cli/command.h"
 
+extern const struct command run_command;
 extern const struct command report_command;
+extern const struct command export_command;
+extern const struct command replay_command;
+extern const struct command import_command;
+extern const struct command recover_command;
+extern const struct command list_command;
+extern const struct command doctor_command;
+extern const struct command check_plugin_command;
 
-int command_run(int argc, char **argv);
-int command_export(int argc, char **argv);
-int command_replay(int argc, char **argv);
-int command_import(int argc, char **argv);
-int command_recover(int argc, char **argv);
-int command_list(int argc, char **argv);
-int command_doctor(int argc, char **argv);
-int command_check_plugin(int argc, char **argv);
+/* In the order in which they are listed, and ending with a null. */
+extern const struct command *const commands[];
 
 #endif

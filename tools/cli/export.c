@@ -1,8 +1,7 @@
 /* pmtap export: its options, and the way from paths to a trace. */
 #include "analysis/survey.h"
-#include "cli/cli.h"
 #include "cli/commands.h"
-#include "cli/recover.h"
+#include "cli/options.h"
 #include "export/folded.h"
 #include "export/perfetto.h"
 #include "value.h"
@@ -11,28 +10,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char usage[] =
-    "Usage: pmtap export [OPTION]... -o FILE PATH...\n"
-    "Writes the timeline of the recordings at or below each PATH, for the Perfetto viewer;\n"
-    "or their sampled stacks, or else their regions, for a flame graph.\n\n"
-    "  --format FORMAT    perfetto (the default) or folded\n"
-    "  -o, --output FILE  such as run.pftrace, or - for standard output, the default for folded\n"
-    "  --run ID|all       this run, or every run, and not only the newest\n"
-    "  --ranks LIST       only these ranks, such as 0 or 0,4-7\n"
-    "  --steps RANGE      only these steps, such as 5, 5-9 or 5-\n"
-    "  --from TIME        only from this time since the first process started, such as 1.5s\n"
-    "  --to TIME          only up to this time\n"
-    "  --root REGION      folded: only this region and what it calls\n"
-    "  --max-slices N     perfetto: leave out the shortest slices past N; 0 keeps all\n"
-    "                     (default: about 5000000, which the viewer can open)\n";
+enum format { PERFETTO, FOLDED };
+
+static const char *const format_names[] = {[PERFETTO] = "perfetto", [FOLDED] = "folded", NULL};
 
 struct export_request {
+    enum format format;
     const char *output, *run, *ranks, *root;
     struct perfetto_options options;
-    bool is_folded, wants_help;
 };
-
-enum { FORMAT = 256, RUN, RANKS, STEPS, FROM, TO, ROOT, MAX_SLICES };
 
 static bool parse_steps(const char *range, struct perfetto_options *options)
 {
@@ -48,84 +34,44 @@ static bool parse_steps(const char *range, struct perfetto_options *options)
     return is_valid && options->first_step <= options->last_step;
 }
 
-/* Returns null, or what the option takes. */
-static const char *take_value(struct export_request *request, int option, const char *value)
+static bool is_step_range(const char *range)
 {
-    struct perfetto_options *options = &request->options;
-    switch (option) {
-    case FORMAT:
-        request->is_folded = strcmp(value, "folded") == 0;
-        return request->is_folded || strcmp(value, "perfetto") == 0
-                   ? NULL
-                   : "--format takes perfetto or folded";
-    case RANKS:
-        request->ranks = value;
-        return rank_list_is_valid(value) ? NULL : "--ranks takes ranks such as 0 or 0,4-7";
-    case STEPS:
-        return parse_steps(value, options) ? NULL : "--steps takes steps such as 5, 5-9 or 5-";
-    case FROM:
-        return pmtap_parse_value(PMTAP_OPTION_DURATION, value, &options->window.begin)
-                   ? NULL
-                   : "--from takes a time with its unit, such as 250ms or 1.5s";
-    case TO:
-        return pmtap_parse_value(PMTAP_OPTION_DURATION, value, &options->window.end)
-                   ? NULL
-                   : "--to takes a time with its unit, such as 250ms or 1.5s";
-    case MAX_SLICES:
-        options->has_max_slices = true;
-        return pmtap_parse_value(PMTAP_OPTION_COUNT, value, &options->max_slices)
-                   ? NULL
-                   : "--max-slices takes a whole number";
-    case ROOT:
-        request->root = value;
-        return NULL;
-    case RUN:
-        request->run = value;
-        return NULL;
-    default:
-        request->output = value;
-        return *value ? NULL : "-o takes a file name";
-    }
+    return parse_steps(range, &(struct perfetto_options){0});
 }
 
-static int parse_request(struct export_request *request, int argc, char **argv)
+static struct export_request request_of(const struct arguments *arguments)
 {
-    static const struct option known[] = {
-        {"help", no_argument, NULL, 'h'},
-        {"format", required_argument, NULL, FORMAT},
-        {"output", required_argument, NULL, 'o'},
-        {"ranks", required_argument, NULL, RANKS},
-        {"steps", required_argument, NULL, STEPS},
-        {"from", required_argument, NULL, FROM},
-        {"to", required_argument, NULL, TO},
-        {"run", required_argument, NULL, RUN},
-        {"root", required_argument, NULL, ROOT},
-        {"max-slices", required_argument, NULL, MAX_SLICES},
-        {0},
+    struct export_request request = {
+        .format = (enum format)option_choice(arguments, "format"),
+        .output = option_value(arguments, "output"),
+        .run = option_value(arguments, "run"),
+        .ranks = option_value(arguments, "ranks"),
+        .root = option_value(arguments, "root"),
+        .options.window = {option_time(arguments, "from", 0),
+                           option_time(arguments, "to", UINT64_MAX)},
+        .options.has_max_slices = option_is_given(arguments, "max-slices"),
+        .options.max_slices = option_count(arguments, "max-slices", 0),
     };
-    for (int option; (option = cli_next_option(argc, argv, ":o:h", known)) != -1;) {
-        if (option == '?')
-            return STATUS_MISUSE;
-        request->wants_help |= option == 'h';
-        const char *expected = option == 'h' ? NULL : take_value(request, option, optarg);
-        if (expected)
-            return cli_misuse("export", "%s, not '%s'", expected, optarg);
-    }
-    if (request->wants_help)
-        return STATUS_OK;
-    if (optind == argc)
-        return cli_misuse("export", "name a recording, or a directory that holds some");
-    if (request->is_folded ? request->options.has_max_slices : request->root != NULL)
-        return cli_misuse("export", "%s",
-                          request->is_folded ? "--max-slices goes with --format perfetto"
-                                             : "--root goes with --format folded");
-    if (!request->output && !request->is_folded)
-        return cli_misuse("export", "name the trace with -o, such as -o run.pftrace");
-    if (!request->is_folded && strcmp(request->output, "-") == 0 && isatty(STDOUT_FILENO))
-        return cli_misuse("export", "a trace is binary, and will not be written to a terminal");
+    if (option_is_given(arguments, "steps"))
+        parse_steps(option_value(arguments, "steps"), &request.options);
+    return request;
+}
+
+/* Null if the options go together. */
+static const char *misuse_in(const struct export_request *request)
+{
+    enum format format = request->format;
+    if (request->options.has_max_slices && format != PERFETTO)
+        return "--max-slices goes with --format perfetto";
+    if (request->root && format != FOLDED)
+        return "--root goes with --format folded";
+    if (format == PERFETTO && !request->output)
+        return "name the trace with -o, such as -o run.pftrace";
+    if (format == PERFETTO && strcmp(request->output, "-") == 0 && isatty(STDOUT_FILENO))
+        return "a trace is binary, and will not be written to a terminal";
     if (request->options.window.begin >= request->options.window.end)
-        return cli_misuse("export", "--to must be later than --from");
-    return STATUS_OK;
+        return "--to must be later than --from";
+    return NULL;
 }
 
 /* What a report would say of the same runs: missing ranks, losses and damaged files. */
@@ -167,11 +113,9 @@ static int write_trace(const struct export_request *request, struct catalog *cat
 static int write_folded(const struct export_request *request, struct catalog *catalog,
                         const struct placement *places)
 {
-    if (request->root && !catalog_has_root(catalog, request->root))
-        return cli_fail("there is no region '%s'; pmtap report --flat --all lists their names",
-                        request->root);
     struct output output;
-    if (output_open(&output, request->output) != STATUS_OK)
+    if (check_root(catalog, request->root) != STATUS_OK ||
+        output_open(&output, request->output) != STATUS_OK)
         return STATUS_FAILED;
     const char *error =
         folded_write(output.file, catalog, places, &request->options, request->root);
@@ -182,29 +126,28 @@ static int write_folded(const struct export_request *request, struct catalog *ca
     return cli_fail("%s", error);
 }
 
-int command_export(int argc, char **argv)
+static int export(const struct arguments *arguments)
 {
-    struct export_request request = {.options.window.end = UINT64_MAX};
-    int status = parse_request(&request, argc, argv);
-    if (status == STATUS_OK && request.wants_help)
-        fputs(usage, stdout);
-    if (status != STATUS_OK || request.wants_help)
-        return status;
+    struct export_request request = request_of(arguments);
+    const char *misuse = misuse_in(&request);
+    if (misuse)
+        return cli_misuse("export", "%s", misuse);
 
     /* Processes are placed before ranks are chosen, so that --ranks does not shift the times. */
     struct catalog catalog;
     struct placement *places = NULL;
     struct traffic traffic = {0};
-    if (catalog_open_recovered(&catalog, argv + optind, (size_t)(argc - optind)) &&
+    if (catalog_open_recovered(&catalog, arguments->operands, arguments->operand_count) &&
         catalog_select(&catalog, &(struct selection){.run = request.run})) {
         places = place_processes(&catalog);
-        if (!request.is_folded)
+        if (request.format != FOLDED)
             traffic_open(&traffic, &catalog, places);
     }
+    int status;
     if (places &&
         catalog_select(&catalog, &(struct selection){.run = "all", .ranks = request.ranks}))
-        status = request.is_folded ? write_folded(&request, &catalog, places)
-                                   : write_trace(&request, &catalog, places, &traffic);
+        status = request.format == FOLDED ? write_folded(&request, &catalog, places)
+                                          : write_trace(&request, &catalog, places, &traffic);
     else
         status = cli_fail("%s", catalog.error);
     traffic_free(&traffic);
@@ -212,3 +155,47 @@ int command_export(int argc, char **argv)
     catalog_free(&catalog);
     return status;
 }
+
+static const struct command_option options[] = {
+    OPTION_FORMAT(format_names),
+    {.name = "output",
+     .letter = 'o',
+     .value = "FILE",
+     .help = "such as run.pftrace, or - for standard output, the default for folded"},
+    OPTION_RUN,
+    {.name = "ranks", TAKES_RANKS, .help = "only these ranks, such as 0 or 0,4-7"},
+    {.name = "steps",
+     .value = "RANGE",
+     .accepts = is_step_range,
+     .expected = "steps such as 5, 5-9 or 5-",
+     .help = "only these steps, such as 5, 5-9 or 5-"},
+    {.name = "from",
+     TAKES_TIME,
+     .help = "only from this time since the first process started, such as 1.5s"},
+    {.name = "to", TAKES_TIME, .help = "only up to this time"},
+    {.name = "root", .value = "REGION", .help = "folded: only this region and what it calls"},
+    {.name = "max-slices",
+     TAKES_COUNT,
+     .help = "leave out the shortest slices past N; 0 keeps all (default: what a viewer can open)"},
+    {0},
+};
+
+static const struct command_example examples[] = {
+    {"The newest run, for ui.perfetto.dev:", "pmtap export -o run.pftrace pmtap-out"},
+    {"The stacks of a flame graph:", "pmtap export --format folded -o run.folded pmtap-out"},
+    {0},
+};
+
+const struct command export_command = {
+    .name = "export",
+    .summary = "write the timeline for a viewer, or stacks for a flame graph",
+    .synopses = WORDS("[OPTION]... -o FILE PATH..."),
+    .description = "Writes the timeline of the recordings at or below each PATH, for the Perfetto "
+                   "viewer; or their sampled stacks, or else their regions, for a flame graph.",
+    .options = options,
+    .examples = examples,
+    .operands = OPERANDS_PATHS,
+    .if_no_operand = NAME_A_RECORDING,
+    .shows_progress = true,
+    .run = export,
+};
