@@ -2,8 +2,8 @@
  * apart from the command because it replaces malloc and open. */
 #include "check/ledger.h"
 #include "check/trial.h"
-#include "cli/cli.h"
 #include "clock.h"
+#include "console/output.h"
 #include "system.h"
 #include "value.h"
 
@@ -17,12 +17,6 @@
 #define COMMAND "check-plugin"
 
 enum { RESERVATIONS_TO_FAIL = 8, GLANCE_NS = 20000000 };
-
-static const char usage[] =
-    "Usage: pmtap check-plugin [OPTION]... FILE\n"
-    "Tests a backend against the rules of pmtap_plugin.h. Returns 0 if it conforms, 1 if not.\n\n"
-    "  -s, --set KEY=VALUE  one of its settings, such as -s cpu.events=cycles\n"
-    "  -t, --timeout TIME   how long a callback may take before it counts as hung (30s)\n";
 
 #ifdef PMTAP_SANITIZED
 /* A plugin's memory lasts as long as its process, and a child of fork may start threads. */
@@ -132,23 +126,13 @@ static int check(struct request *request, const char *file)
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {{"set", required_argument, NULL, 's'},
-                                            {"timeout", required_argument, NULL, 't'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
-    static struct request request = {.timeout_ns = 30 * PMTAP_SECOND};
-    for (int option; (option = cli_next_option(argc, argv, ":s:t:h", options)) != -1;) {
-        if (option == '?')
-            return STATUS_MISUSE;
-        if (option == 'h')
-            return fputs(usage, stdout) < 0 ? STATUS_FAILED : STATUS_OK;
-        if (option == 's')
-            lines_add(&request.settings, "%s", optarg);
-        else if (!pmtap_parse_value(PMTAP_OPTION_DURATION, optarg, &request.timeout_ns) ||
-                 !request.timeout_ns)
-            return cli_misuse(COMMAND, "--timeout must be a time such as 30s, not '%s'", optarg);
-    }
-    if (argc - optind != 1)
-        return cli_misuse(COMMAND, "name one plugin's file");
-    return check(&request, argv[optind]);
+    enum { PLUGIN = 1, TIMEOUT, FIRST_SETTING };
+    static struct request request;
+    output_hold_standard();
+    if (argc < FIRST_SETTING ||
+        !pmtap_parse_value(PMTAP_OPTION_DURATION, argv[TIMEOUT], &request.timeout_ns))
+        return cli_misuse(COMMAND, "this program is started by pmtap " COMMAND);
+    for (int i = FIRST_SETTING; i < argc; i++)
+        lines_add(&request.settings, "%s", argv[i]);
+    return check(&request, argv[PLUGIN]);
 }

@@ -5,6 +5,7 @@
 #include "cli/help.h"
 #include "reader/memory.h"
 #include "reader/nearest.h"
+#include "reader/progress.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -135,6 +136,8 @@ static int take(struct parser *parser, const struct command_option *option, char
         return cli_misuse(command->name, "--%s takes no value", option->name);
     if (option->value && !value && !*parser->rest)
         return cli_misuse(command->name, "%s needs a value", parser->rest[-1]);
+    if (option->is_single && option_is_given(arguments, option->name))
+        return cli_misuse(command->name, "--%s can be given only once", option->name);
     if (option->value && !value)
         value = *parser->rest++;
     *APPEND(arguments->options, arguments->option_count) = (struct given_option){option, value};
@@ -199,6 +202,8 @@ static int run(const struct arguments *arguments)
         return cli_misuse(command->name, "%s", command->if_no_operand);
     if (arguments->operand_count && command->operands == OPERANDS_NONE)
         return cli_misuse(command->name, "unexpected argument '%s'", arguments->operands[0]);
+    if (command->shows_progress)
+        progress_enable();
     return command->run(arguments);
 }
 

@@ -2,7 +2,7 @@
 #ifndef PMTAP_CLI_COMMAND_H
 #define PMTAP_CLI_COMMAND_H
 
-#include "cli/cli.h"
+#include "console/output.h"
 
 /* Every list here ends with a zeroed item. */
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -11,13 +11,14 @@
 struct command_option {
     const char *name; /* without its dashes */
     char letter;
-    const char *value; /* its name, where FILE and DIR mean a path; null for a switch */
+    const char *value; /* its name, where FILE, DIR and PATH are completed; null for a switch */
     const char *help;  /* followed by the choices, if there are any */
 
     /* A value is never empty. It is one of the choices, or else what `accepts` lets through. */
     const char *const *choices;
     bool has_default; /* the first choice */
     bool is_list;     /* of choices, with commas */
+    bool is_single;   /* a second one is refused, because the user would expect both to count */
     bool (*accepts)(const char *value);
     const char *expected; /* completes "--name takes" */
 };
@@ -34,7 +35,7 @@ struct command_status {
 enum operands {
     OPERANDS_NONE,
     OPERANDS_PATHS,
-    OPERANDS_WORDS,
+    OPERANDS_BACKENDS,
     OPERANDS_PROGRAM /* and its arguments, so options end at the first */
 };
 
@@ -70,6 +71,11 @@ struct command {
 bool option_is_given(const struct arguments *arguments, const char *name);
 char *option_value(const struct arguments *arguments, const char *name);   /* or null */
 size_t option_choice(const struct arguments *arguments, const char *name); /* an index, or 0 */
+
+static inline bool option_is(const struct given_option *given, const char *name)
+{
+    return text_is(text_of(given->option->name), name);
+}
 
 /* Parses what follows the command's name in argv[0], and runs it or shows its help. */
 int command_execute(const struct command *command, int argc, char **argv);

@@ -5,9 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WIDTH = 80, HELP_COLUMN = 24, STATUS_COLUMN = 7, LAST_STATUS = 255 };
+enum { WIDTH = 80, HELP_COLUMN = 24, SUMMARY_COLUMN = 16, STATUS_COLUMN = 7 };
 
 const struct command_option help_option = {.name = "help", .letter = 'h', .help = "show this help"};
+
+const struct command_example help_first_steps[] = {
+    {"Record a program as it is, or one that marks its regions:",
+     "pmtap run --hook sample,io -- ./app"},
+    {"See where its time went:", "pmtap report pmtap-out"},
+    {0},
+};
 
 char *help_choices(const char *const *choices, bool marks_default)
 {
@@ -34,23 +41,29 @@ static void fold(FILE *out, int column, int indent, const char *text)
     fputc('\n', out);
 }
 
-static void print_option(FILE *out, const struct command_option *option)
+char *help_of_option(const struct command_option *option)
 {
-    int column = option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "      ");
-    column += fprintf(out, "--%s", option->name);
-    if (option->value)
-        column += fprintf(out, " %s%s", option->value, option->is_list ? ",..." : "");
     char *text = string_format("%s", option->help ? option->help : "");
     if (option->choices) {
         char *choices = help_choices(option->choices, option->has_default);
         string_append(&text, "%s%s", *text ? ": " : "", choices);
         free(choices);
     }
+    return text;
+}
+
+static void print_option(FILE *out, const struct command_option *option)
+{
+    int column = option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "      ");
+    column += fprintf(out, "--%s", option->name);
+    if (option->value)
+        column += fprintf(out, " %s%s", option->value, option->is_list ? ",..." : "");
+    char *text = help_of_option(option);
     fold(out, column, HELP_COLUMN, text);
     free(text);
 }
 
-static const char *meaning_of(const struct command *command, int status)
+const char *help_of_status(const struct command *command, int status)
 {
     static const char *const usual[] = {[STATUS_OK] = "success",
                                         [STATUS_FAILED] = "failure",
@@ -59,6 +72,25 @@ static const char *meaning_of(const struct command *command, int status)
         if (own->status == status)
             return own->meaning;
     return (size_t)status < COUNT_OF(usual) ? usual[status] : NULL;
+}
+
+static void print_examples(FILE *out, const struct command_example *examples)
+{
+    fputs("\nExamples:\n", out);
+    for (const struct command_example *example = examples; example->line; example++) {
+        fold(out, 0, 2, example->purpose);
+        fprintf(out, "    $ %s\n", example->line);
+    }
+}
+
+void help_print_overview(FILE *out, const struct command *const *commands)
+{
+    fputs("Usage: pmtap COMMAND [OPTION]... [ARGUMENT]...\n\nCommands:\n", out);
+    for (; *commands; commands++)
+        fold(out, fprintf(out, "  %s", (*commands)->name), SUMMARY_COLUMN, (*commands)->summary);
+    print_examples(out, help_first_steps);
+    fputs("\n`pmtap COMMAND --help` lists a command's options; `pmtap --version` the version.\n",
+          out);
 }
 
 void help_print(FILE *out, const struct command *command)
@@ -70,13 +102,9 @@ void help_print(FILE *out, const struct command *command)
     for (const struct command_option *option = command->options; option && option->name; option++)
         print_option(out, option);
     print_option(out, &help_option);
-    fputs("\nExamples:\n", out);
-    for (const struct command_example *example = command->examples; example->line; example++) {
-        fold(out, 0, 2, example->purpose);
-        fprintf(out, "    $ %s\n", example->line);
-    }
+    print_examples(out, command->examples);
     fputs("\nExit status:\n", out);
     for (int status = 0; status <= LAST_STATUS; status++)
-        if (meaning_of(command, status))
-            fold(out, fprintf(out, "  %d", status), STATUS_COLUMN, meaning_of(command, status));
+        if (help_of_status(command, status))
+            fold(out, fprintf(out, "  %d", status), STATUS_COLUMN, help_of_status(command, status));
 }

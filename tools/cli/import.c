@@ -1,34 +1,16 @@
 /* pmtap import: makes a recording from a vendor's CSV, or joins the CSV to one. */
 #include "analysis/machines.h"
-#include "cli/cli.h"
 #include "cli/commands.h"
-#include "cli/recover.h"
+#include "cli/options.h"
+#include "console/prefix.h"
 #include "import/join.h"
 #include "import/standalone.h"
-#include "system.h"
 
-#include <libgen.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-static const char usage[] =
-    "Usage: pmtap import [OPTION]... -o DIR CSV...\n"
-    "       pmtap import [OPTION]... RUN...\n"
-    "       pmtap import [OPTION]... --into RUN CSV...\n"
-    "Reads the kernels and counters that rocprof, msprof or torch_npu exported, and lists the\n"
-    "files it wrote. A CSV may be a folder of them, and a RUN is a recording or a directory.\n"
-    "With only a RUN, it joins the captures that the ascend backend made in it.\n\n"
-    "  -o, --output DIR   write a recording of its own into DIR\n"
-    "  --into RUN         join the CSV to the process of RUN that it was captured in\n"
-    "  --run ID           join to this run (default: all; with --into, the newest)\n"
-    "  --rank LIST        join to these ranks only, such as 0,4-7\n"
-    "  --groups LIST      work out these groups' formulas (default: all that the counters serve)\n"
-    "  --arch NAME        the chip, such as gfx90a, if the files do not say\n"
-    "  --dispatch N       take only the rows with this dispatch or task id\n"
-    "  --by-operator      name an Ascend kernel by its operator, and not by its type\n\n"
-    "Example: pmtap import -o runs/a counter_collection.csv && pmtap report runs/a\n";
+enum naming { BY_TYPE, BY_OPERATOR };
 
-enum { INTO = 256, RUN, RANK, GROUPS, ARCH, DISPATCH, BY_OPERATOR };
+static const char *const naming_names[] = {[BY_TYPE] = "type", [BY_OPERATOR] = "operator", NULL};
 
 struct request {
     const char *directory;
@@ -37,87 +19,16 @@ struct request {
     struct source_options options;
     char **paths;
     size_t path_count;
-    bool wants_help;
 };
 
-static int take_option(struct request *request, int option, char *value)
+static int check_request(const struct request *request)
 {
-    switch (option) {
-    case 'o':
-        request->directory = value;
-        return *value ? STATUS_OK : cli_misuse("import", "a directory's name cannot be empty");
-    case INTO:
-        request->into = value;
-        break;
-    case RUN:
-        request->selection.run = value;
-        break;
-    case RANK:
-        request->selection.ranks = value;
-        if (!rank_list_is_valid(value))
-            return cli_misuse("import", "--rank takes a list such as 0,4-7, not '%s'", value);
-        break;
-    case GROUPS:
-        request->options.groups = value;
-        return *value ? STATUS_OK : cli_misuse("import", "the list of groups cannot be empty");
-    case ARCH:
-        request->options.arch = value;
-        break;
-    case DISPATCH:
-        request->options.has_dispatch = true;
-        request->options.dispatch = number_in(text_of(value), 10);
-        if (request->options.dispatch == UINT64_MAX)
-            return cli_misuse("import", "--dispatch takes a whole number, not '%s'", value);
-        break;
-    case BY_OPERATOR:
-        request->options.by_operator = true;
-        break;
-    case 'h':
-        request->wants_help = true;
-        break;
-    default:
-        return STATUS_MISUSE;
-    }
-    return STATUS_OK;
-}
-
-static int parse(struct request *request, int argc, char **argv)
-{
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"into", required_argument, NULL, INTO},
-        {"run", required_argument, NULL, RUN},
-        {"rank", required_argument, NULL, RANK},
-        {"groups", required_argument, NULL, GROUPS},
-        {"arch", required_argument, NULL, ARCH},
-        {"dispatch", required_argument, NULL, DISPATCH},
-        {"by-operator", no_argument, NULL, BY_OPERATOR},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    for (int option; (option = cli_next_option(argc, argv, ":o:h", options)) != -1;)
-        if (take_option(request, option, optarg) != STATUS_OK)
-            return STATUS_MISUSE;
-    request->paths = argv + optind;
-    request->path_count = (size_t)(argc - optind);
-    if (request->wants_help)
-        return STATUS_OK;
-    if (!request->path_count)
-        return cli_misuse("import", "name a CSV file, a folder of them, or a run directory");
     if (request->directory && (request->into || request->selection.run || request->selection.ranks))
         return cli_misuse("import", "-o does not go with --into, --run or --rank");
     /* The time of the other kernels would pass for idle. */
     if (request->options.has_dispatch && !request->directory)
         return cli_misuse("import", "--dispatch goes with -o");
     return STATUS_OK;
-}
-
-static char *group_root(void)
-{
-    char own_path[PMTAP_PATH_SIZE] = "";
-    if (readlink("/proc/self/exe", own_path, sizeof own_path - 1) < 0)
-        *own_path = '\0';
-    return string_format("%s/lib/pmtap/groups", dirname(dirname(own_path)));
 }
 
 static bool is_export(const char *path)
@@ -140,7 +51,7 @@ static int import_captures(struct request *request, struct import_outcome *outco
         join_captures(&catalog, &request->options, outcome);
     } else if (!catalog.count && is_export(request->paths[0])) {
         status =
-            cli_misuse("import", "%s; to import a CSV, add -o DIR or --into RUN", catalog.error);
+            cli_misuse("import", "%s; to import a CSV, add -o DIR or --into PATH", catalog.error);
     } else {
         lines_add(&outcome->errors, "%s", catalog.error);
     }
@@ -207,17 +118,25 @@ static int tell(const struct import_outcome *outcome)
     return outcome->errors.count || outcome->exports.count ? STATUS_FAILED : STATUS_OK;
 }
 
-int command_import(int argc, char **argv)
+static int import(const struct arguments *arguments)
 {
-    struct request request = {0};
-    if (parse(&request, argc, argv) != STATUS_OK)
+    struct request request = {
+        .directory = option_value(arguments, "output"),
+        .into = option_value(arguments, "into"),
+        .selection = {.run = option_value(arguments, "run"),
+                      .ranks = option_value(arguments, "rank")},
+        .options = {.groups = option_value(arguments, "groups"),
+                    .arch = option_value(arguments, "arch"),
+                    .has_dispatch = option_is_given(arguments, "dispatch"),
+                    .dispatch = option_count(arguments, "dispatch", 0),
+                    .by_operator = option_choice(arguments, "by") == BY_OPERATOR},
+        .paths = arguments->operands,
+        .path_count = arguments->operand_count,
+    };
+    if (check_request(&request) != STATUS_OK)
         return STATUS_MISUSE;
-    if (request.wants_help) {
-        fputs(usage, stdout);
-        return STATUS_OK;
-    }
-    char *groups = group_root();
-    request.options.group_root = groups;
+    char *groups = path_in_prefix("lib/pmtap/groups");
+    request.options.group_root = groups ? groups : "/usr/lib/pmtap/groups";
     struct import_outcome outcome = {0};
     int status = STATUS_OK;
     if (request.directory || request.into)
@@ -232,3 +151,53 @@ int command_import(int argc, char **argv)
     free(groups);
     return status;
 }
+
+static const struct command_option options[] = {
+    {.name = "output",
+     .letter = 'o',
+     .value = "DIR",
+     .help = "write a recording of its own into DIR"},
+    {.name = "into",
+     .value = "PATH",
+     .is_single = true,
+     .help = "join the CSV to the process at or below PATH that it was captured in"},
+    {.name = "run",
+     .value = "ID|all",
+     .help = "join to this run; the default is all, or with --into the newest"},
+    OPTION_RANK,
+    {.name = "groups",
+     .value = "LIST",
+     .help = "work out these groups' formulas, and not all that the counters serve"},
+    {.name = "arch", .value = "NAME", .help = "the chip, such as gfx90a, if the files do not say"},
+    {.name = "dispatch", TAKES_COUNT, .help = "take only the rows with this dispatch or task id"},
+    {.name = "by",
+     .value = "UNIT",
+     .choices = naming_names,
+     .has_default = true,
+     .help = "what an Ascend kernel is named by"},
+    {0},
+};
+
+static const struct command_example examples[] = {
+    {"A file of rocprofv3, as a run that pmtap report reads:",
+     "pmtap import -o runs/a counter_collection.csv"},
+    {"The captures that the ascend backend made in a run:", "pmtap import pmtap-out"},
+    {0},
+};
+
+const struct command import_command = {
+    .name = "import",
+    .summary = "read a vendor's CSV of kernels and counters",
+    .synopses =
+        WORDS("[OPTION]... -o DIR CSV...", "[OPTION]... --into PATH CSV...", "[OPTION]... PATH..."),
+    .description = "Reads the kernels and counters that rocprof, msprof or torch_npu exported, and "
+                   "lists the files it wrote. A CSV may be a folder of them, and a PATH is a "
+                   "recording or a directory that holds some. With only a PATH, it joins the "
+                   "captures that the ascend backend made there.",
+    .options = options,
+    .examples = examples,
+    .operands = OPERANDS_PATHS,
+    .if_no_operand = "name a CSV file, a folder of them, or a run directory",
+    .shows_progress = true,
+    .run = import,
+};

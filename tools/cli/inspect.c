@@ -1,242 +1,109 @@
-#include "cli/inspect.h"
+/* pmtap doctor and pmtap list, which have the same options. */
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "inspect/doctor.h"
+#include "inspect/list.h"
 
-#include "catalog.h"
-#include "cli/cli.h"
-#include "cli/run_program.h"
-#include "cli/run_settings.h"
-#include "message.h"
-#include "reader/cursor.h"
-#include "reader/memory.h"
-#include "settings.h"
-#include "system.h"
+enum format { TEXT, JSON };
 
-#include <stdlib.h>
-#include <string.h>
+static const char *const format_names[] = {[TEXT] = "text", [JSON] = "json", NULL};
 
-enum { FORMAT = 256, SHOWN_OUTPUT = 400 };
+static void start(struct inspection *inspection, const struct arguments *arguments)
+{
+    struct lines settings = option_settings(arguments);
+    inspection_start(inspection, option_value(arguments, "config"), &settings);
+    lines_free(&settings);
+}
 
-struct errand {
-    const char *backend;
-    void (*ask)(struct pmtap_plugin *plugin);
+/* Here and in list, the output is opened last, so that no backend's child inherits it. */
+static int doctor(const struct arguments *arguments)
+{
+    struct inspection inspection;
+    start(&inspection, arguments);
+    int verdict = doctor_examine(&inspection, arguments->operands);
+    struct output output;
+    int status = output_open(&output, option_value(arguments, "output"));
+    if (status == STATUS_OK) {
+        bool is_json = option_choice(arguments, "format") == JSON;
+        (is_json ? doctor_json : doctor_text)(output.file, &inspection);
+        status = output_close(&output);
+    }
+    inspection_free(&inspection);
+    return status == STATUS_OK ? verdict : status;
+}
+
+static int list(const struct arguments *arguments)
+{
+    if (arguments->operand_count > 1)
+        return cli_misuse("list", "give one pattern, and put a glob in quotes");
+    const char *pattern = arguments->operands[0];
+    struct inspection inspection;
+    start(&inspection, arguments);
+    int verdict = list_ask(&inspection);
+    struct output output;
+    int status = output_open(&output, option_value(arguments, "output"));
+    if (status == STATUS_OK) {
+        bool is_json = option_choice(arguments, "format") == JSON;
+        (is_json ? list_json : list_text)(output.file, &inspection,
+                                          pattern && *pattern ? pattern : NULL);
+        status = output_close(&output);
+    }
+    inspection_free(&inspection);
+    return status == STATUS_OK ? verdict : status;
+}
+
+static const struct command_option options[] = {
+    OPTION_CONFIG,
+    OPTION_SET("one setting, such as plugin_path=DIR; beats files and variables"),
+    OPTION_FORMAT(format_names),
+    OPTION_OUTPUT,
+    {0},
 };
 
-static int take_options(struct inspection *inspection, int argc, char **argv, const char **config,
-                        struct lines *flags)
-{
-    static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'},
-        {"set", required_argument, NULL, 's'},
-        {"format", required_argument, NULL, FORMAT},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    for (int option; (option = cli_next_option(argc, argv, ":c:s:h", options)) != -1;) {
-        if (option == '?')
-            return STATUS_MISUSE;
-        if (option == 'c' && (*config || !*optarg))
-            return cli_misuse(argv[0], "-c takes one file");
-        if (option == FORMAT && strcmp(optarg, "text") != 0 && strcmp(optarg, "json") != 0)
-            return cli_misuse(argv[0], "--format takes text or json, not '%s'", optarg);
-        if (option == 'c')
-            *config = optarg;
-        else if (option == 's')
-            lines_add(flags, "%s", optarg);
-        else if (option == FORMAT)
-            inspection->is_json = strcmp(optarg, "json") == 0;
-        inspection->wants_help |= option == 'h';
-    }
-    return STATUS_OK;
-}
+static const struct command_status statuses[] = {
+    {STATUS_OK, "success, even if this machine lacks some features"},
+    {STATUS_FAILED, "a setting is wrong, a backend cannot be loaded, crashes or hangs, or the "
+                    "output cannot be written"},
+    {0},
+};
 
-int inspection_start(struct inspection *inspection, int argc, char **argv)
-{
-    const char *config = NULL;
-    struct lines flags = {0};
-    *inspection = (struct inspection){0};
-    int status = take_options(inspection, argc, argv, &config, &flags);
-    if (status == STATUS_OK && !inspection->wants_help) {
-        program_prepare(&(struct program){0});
-        pmtap_messages_leave_to_others(true); /* bad settings become findings */
-        run_settings_read(config, &flags);
-    }
-    lines_free(&flags);
-    return status;
-}
+static const struct command_example doctor_examples[] = {
+    {"What works on this machine:", "pmtap doctor"},
+    {"Whether these events can be counted:", "pmtap doctor -s cpu.events=cycles,page-faults cpu"},
+    {0},
+};
 
-/* In the children --------------------------------------------------------------------------- */
+const struct command doctor_command = {
+    .name = "doctor",
+    .summary = "say what works here, and how to cure what does not",
+    .synopses = WORDS("[OPTION]... [BACKEND]..."),
+    .description =
+        "Says what works on this machine, and for what does not, the cause and the cure. A BACKEND "
+        "is a name or the path of a plugin; the default is all that are installed.",
+    .options = options,
+    .examples = doctor_examples,
+    .statuses = statuses,
+    .operands = OPERANDS_BACKENDS,
+    .run = doctor,
+};
 
-static pmtap_id first_unsent;
+static const struct command_example list_examples[] = {
+    {"Every metric group of the CPU:", "pmtap list cpu.groups"},
+    {"Whatever counts faults:", "pmtap list '*-faults'"},
+    {0},
+};
 
-static bool next_message(int *status, char **text)
-{
-    while (first_unsent < pmtap_catalog_end()) {
-        const struct pmtap_entry *entry =
-            pmtap_catalog_entry(first_unsent++, PMTAP_PROFILE_MESSAGE);
-        if (!entry)
-            continue;
-        struct cursor fields = cursor_over(entry->bytes, entry->length);
-        *status = (int)cursor_signed(&fields);
-        cursor_text(&fields); /* its source */
-        *text = (char *)text_copy(cursor_text(&fields)).bytes;
-        return true;
-    }
-    return false;
-}
-
-bool send_messages(const char *feature, const char *cure)
-{
-    bool has_error = false;
-    char *text;
-    for (int status; next_message(&status, &text); free(text)) {
-        probe_send(NOTE_FINDING, status, feature, text, cure);
-        has_error |= status < 0;
-    }
-    return has_error;
-}
-
-static void load(const char *list)
-{
-    struct pmtap_setting *setting;
-    while ((setting = pmtap_config_find("", "backends")))
-        setting->is_rejected = true; /* or messages would blame it for `list` */
-    pmtap_settings.backends = list;
-    pmtap_plugins_load(NULL);
-}
-
-static void load_and_ask(void *argument)
-{
-    const struct errand *errand = argument;
-    probe_begin("loading");
-    load(errand->backend);
-    int status;
-    char *text;
-    if (!pmtap_plugins.count && next_message(&status, &text))
-        probe_send(NOTE_FINDING, PMTAP_E_FAILED, "plugin", text,
-                   "check its name and plugin_path, install any library that it lacks, or build it "
-                   "again for this pmtap");
-    first_unsent = pmtap_catalog_end(); /* only all backends together can judge the keys */
-    pmtap_messages_leave_to_others(false);
-    PMTAP_EACH_PLUGIN (plugin) {
-        const pmtap_backend *table = &plugin->table;
-        probe_send(NOTE_BACKEND, (int)table->flags, table->name, table->version, NULL);
-        errand->ask(plugin);
-    }
-}
-
-static void load_together(void *list)
-{
-    probe_begin("reading the settings");
-    first_unsent = 0;
-    load(list);
-    send_messages("settings", NULL);
-}
-
-/* In the command ---------------------------------------------------------------------------- */
-
-static void add_backend(void *listener, const char *name, const char *unused_help)
-{
-    (void)unused_help;
-    struct lines *backends = listener;
-    for (size_t i = 0; i < backends->count; i++)
-        if (strcmp(backends->items[i], name) == 0)
-            return;
-    lines_add(backends, "%s", name);
-}
-
-static void add_listed(struct lines *backends, const char *list, bool takes_auto)
-{
-    char *item = allocate(strlen(list) + 1, 1);
-    while (pmtap_next_backend(&list, item)) {
-        item[strnlen(item, PMTAP_PATH_SIZE - 1)] = '\0';
-        bool is_auto = strcmp(item, "auto") == 0;
-        if (is_auto && takes_auto)
-            pmtap_plugins_offer(add_backend, backends);
-        else if (!is_auto && strcmp(item, "none") != 0)
-            add_backend(backends, item, NULL);
-    }
-    free(item);
-}
-
-const struct probe_note *identity_of(const struct probe *probe)
-{
-    for (size_t i = 0; i < probe->note_count; i++)
-        if (probe->notes[i].kind == NOTE_BACKEND)
-            return &probe->notes[i];
-    return NULL;
-}
-
-/* Turns the child's failure into a finding. Returns whether all went well. */
-static bool settle(struct probe *probe, const char *feature, const char *cure)
-{
-    if (probe->failure) {
-        char *detail =
-            string_format("%s%s%s", probe->failure, *probe->stage ? " on " : "", probe->stage);
-        struct text output = text_start(text_of(probe->output), SHOWN_OUTPUT);
-        if (output.length)
-            string_append(&detail, "; it printed: %.*s", (int)output.length, output.bytes);
-        *APPEND(probe->notes, probe->note_count) = (struct probe_note){
-            NOTE_FINDING, PMTAP_E_FAILED, string_format("%s", feature), detail,
-            string_format("%s%s",
-                          probe->has_hung ? "if it is only slow, raise io_timeout; otherwise " : "",
-                          cure)};
-    }
-    for (size_t i = 0; i < probe->note_count; i++)
-        if (probe->notes[i].kind == NOTE_FINDING && probe->notes[i].number == PMTAP_E_CONFIG)
-            return false;
-    return !probe->failure;
-}
-
-/* With the backends that loaded, and those that the settings name and that were not tried. */
-static bool judge_settings(struct inspection *inspection)
-{
-    struct lines backends = {0};
-    for (size_t i = 0; i < inspection->backends.count; i++)
-        add_backend(&backends, inspection->backends.items[i], NULL);
-    add_listed(&backends, pmtap_settings.backends, false);
-    char *list = string_format("none");
-    for (size_t i = 0; i < backends.count; i++)
-        if (i >= inspection->backends.count || identity_of(&inspection->probes[i]))
-            string_append(&list, ",%s", backends.items[i]);
-    probe_start(&inspection->settings, load_together, list);
-    probes_wait(&inspection->settings, 1);
-    free(list);
-    lines_free(&backends);
-    return settle(&inspection->settings, "settings", "name fewer backends");
-}
-
-int inspection_run(struct inspection *inspection, char **words,
-                   void (*ask)(struct pmtap_plugin *plugin), void (*ask_core)(void *unused))
-{
-    struct lines *backends = &inspection->backends;
-    if (!*words) {
-        pmtap_plugins_offer(add_backend, backends);
-        add_listed(backends, pmtap_settings.backends, false);
-    }
-    for (; *words; words++)
-        add_listed(backends, *words, true);
-
-    first_unsent = pmtap_catalog_end(); /* those so far are about the settings */
-    struct probe *probes = inspection->probes = allocate(backends->count + 1, sizeof *probes);
-    for (size_t i = 0; i < backends->count; i++)
-        probe_start(&probes[i], load_and_ask, &(struct errand){backends->items[i], ask});
-    if (ask_core)
-        probe_start(&probes[backends->count], ask_core, NULL);
-    probes_wait(probes, backends->count + 1);
-
-    bool is_well = settle(&probes[backends->count], "core", "choose another directory");
-    for (size_t i = 0; i < backends->count; i++) {
-        is_well &= settle(&probes[i], "plugin", "leave it out of backends, and tell its authors");
-        is_well &= identity_of(&probes[i]) != NULL;
-    }
-    is_well &= judge_settings(inspection);
-    return is_well ? STATUS_OK : STATUS_FAILED;
-}
-
-void inspection_free(struct inspection *inspection)
-{
-    for (size_t i = 0; inspection->probes && i <= inspection->backends.count; i++)
-        probe_free(&inspection->probes[i]);
-    free(inspection->probes);
-    probe_free(&inspection->settings);
-    lines_free(&inspection->backends);
-}
+const struct command list_command = {
+    .name = "list",
+    .summary = "show backends, devices, events and groups",
+    .synopses = WORDS("[OPTION]... [PATTERN]"),
+    .description =
+        "Shows the backends, with their options, their devices, and the events, groups and metrics "
+        "that the options take. PATTERN is a part of a name or of its help, or a glob such as "
+        "'*-misses', in any letter case; BACKEND.KEY gives all names of one option.",
+    .options = options,
+    .examples = list_examples,
+    .statuses = statuses,
+    .operands = OPERANDS_BACKENDS,
+    .run = list,
+};

@@ -33,6 +33,15 @@ uint64_t option_time(const struct arguments *arguments, const char *name, uint64
     return parsed_or(PMTAP_OPTION_DURATION, option_value(arguments, name), fallback);
 }
 
+struct lines option_settings(const struct arguments *arguments)
+{
+    struct lines settings = {0};
+    for (size_t i = 0; i < arguments->option_count; i++)
+        if (option_is(&arguments->options[i], "set"))
+            lines_add(&settings, "%s", arguments->options[i].value);
+    return settings;
+}
+
 int check_root(struct catalog *catalog, const char *root)
 {
     if (!root || catalog_has_root(catalog, root))

@@ -3,7 +3,7 @@
 #define PMTAP_CLI_OPTIONS_H
 
 #include "cli/command.h"
-#include "reader/catalog.h"
+#include "recover/recovered.h"
 
 bool is_count(const char *value);
 bool is_duration(const char *value);
@@ -33,7 +33,14 @@ uint64_t option_time(const struct arguments *arguments, const char *name, uint64
 #define OPTION_ROOT \
     {.name = "root", .value = "REGION", \
      .help = "only this region and what it calls, such as solve or main/solve"}
+#define OPTION_CONFIG \
+    {.name = "config", .letter = 'c', .value = "FILE", .is_single = true, \
+     .help = "read settings from FILE"}
+#define OPTION_SET(text) {.name = "set", .letter = 's', .value = "KEY=VALUE", .help = (text)}
 /* clang-format on */
+
+/* Each --set, in order. The caller frees the lines. */
+struct lines option_settings(const struct arguments *arguments);
 
 #define NAME_A_RECORDING "name a recording, or a directory that holds some"
 

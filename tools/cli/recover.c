@@ -1,21 +1,12 @@
 /* pmtap recover: saves what killed processes left in their arenas. */
-#include "cli/cli.h"
 #include "cli/commands.h"
-#include "cli/recover_search.h"
+#include "reader/progress.h"
+#include "recover/search.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static const char usage[] =
-    "Usage: pmtap recover [OPTION]... [PATH]...\n"
-    "Saves what your killed processes left on this machine, and lists the files it wrote.\n"
-    "With a PATH, only for the recordings at or below it, or the arena file that it is.\n\n"
-    "  -o, --output DIR   write to DIR, and not to each process's own output directory\n"
-    "  --arena-dir DIR    look in DIR, and not in the arena_dir setting (/dev/shm)\n";
-
-enum { ARENA_DIR = 256 };
 
 static bool is_arena(const char *path)
 {
@@ -62,45 +53,63 @@ static int tell(const struct recovery_search *search)
     return search->problems.count ? STATUS_FAILED : STATUS_OK;
 }
 
-static int recover(struct recovery_search *search, const char *chosen_directory, char **paths)
+static void search_all(struct recovery_search *search, const struct lines *arenas)
 {
+    progress_begin("recovering", arenas->count);
+    for (size_t i = 0; i < arenas->count; i++) {
+        search_arena(search, arenas->items[i]);
+        arena_remove_if_stillborn(arenas->items[i]);
+        progress_advance(1);
+    }
+    progress_end();
+}
+
+static int recover(const struct arguments *arguments)
+{
+    const char *chosen_directory = option_value(arguments, "arena-dir");
     const char *directory = chosen_directory ? chosen_directory : arena_directory();
     struct lines arenas = {0};
     int error = arena_list(directory, &arenas);
     if (error && (chosen_directory || error != ENOENT))
         return cli_fail("cannot read %s: %s", directory, strerror(error));
-    for (size_t i = 0; !*paths && i < arenas.count; i++) {
-        search_arena(search, arenas.items[i]);
-        arena_remove_if_stillborn(arenas.items[i]);
-    }
-    for (; *paths; paths++)
-        search_path(search, *paths, &arenas);
-    int status = tell(search);
+    struct recovery_search search = {.directory = option_value(arguments, "output")};
+    if (!arguments->operand_count)
+        search_all(&search, &arenas);
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        search_path(&search, arguments->operands[i], &arenas);
+    int status = tell(&search);
     lines_free(&arenas);
-    search_free(search);
+    search_free(&search);
     return status;
 }
 
-int command_recover(int argc, char **argv)
-{
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"arena-dir", required_argument, NULL, ARENA_DIR},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    struct recovery_search search = {0};
-    const char *directory = NULL;
-    for (int option; (option = cli_next_option(argc, argv, ":o:h", options)) != -1;) {
-        if (option == 'h') {
-            fputs(usage, stdout);
-            return STATUS_OK;
-        }
-        if (option == '?')
-            return STATUS_MISUSE;
-        if (!*optarg)
-            return cli_misuse("recover", "a directory's name cannot be empty");
-        *(option == 'o' ? &search.directory : &directory) = optarg;
-    }
-    return recover(&search, directory, argv + optind);
-}
+static const struct command_option options[] = {
+    {.name = "output",
+     .letter = 'o',
+     .value = "DIR",
+     .help = "write to DIR, and not to each process's own output directory"},
+    {.name = "arena-dir",
+     .value = "DIR",
+     .help = "look in DIR, and not in the arena_dir setting (/dev/shm)"},
+    {0},
+};
+
+static const struct command_example examples[] = {
+    {"All that is left on this machine:", "pmtap recover"},
+    {"One directory's processes, when its disk is full:", "pmtap recover -o rescued pmtap-out"},
+    {0},
+};
+
+const struct command recover_command = {
+    .name = "recover",
+    .summary = "save what killed processes left behind",
+    .synopses = WORDS("[OPTION]... [PATH]..."),
+    .description =
+        "Saves what your killed processes left on this machine, and lists the files it wrote. With "
+        "a PATH, only for the recordings at or below it, or the arena file that it is.",
+    .options = options,
+    .examples = examples,
+    .operands = OPERANDS_PATHS,
+    .shows_progress = true,
+    .run = recover,
+};

@@ -2,7 +2,6 @@
 #include "report/report.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "cli/recover.h"
 #include "html/report.h"
 
 enum format { TEXT, JSON, CSV, HTML };

@@ -1,62 +1,23 @@
 /* pmtap run: its options, and the way from checks to the program's status. */
-#include "cli/cli.h"
 #include "cli/commands.h"
-#include "cli/run_check.h"
-#include "cli/run_hooks.h"
-#include "cli/run_keeper.h"
-#include "cli/run_program.h"
-#include "cli/run_settings.h"
+#include "cli/options.h"
 #include "identity.h"
+#include "launch/check.h"
+#include "launch/environment.h"
+#include "launch/hooks.h"
+#include "launch/keeper.h"
+#include "launch/program.h"
 #include "launcher.h"
 #include "settings.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char usage[] =
-    "Usage: pmtap run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
-    "Runs a program with recording on, and returns its exit status.\n\n"
-    "  -c, --config FILE    read settings from FILE\n"
-    "  -o, --output DIR     put recordings in DIR (pmtap-out)\n"
-    "  -s, --set KEY=VALUE  one setting, such as -s cpu.events=cycles; beats files and variables\n"
-    "      --hook NAME,...  record a program as it is: sample, io, mpi, nvtx, roctx, mstx,\n"
-    "                       kokkos or ompt\n"
-    "  -q, --quiet          print no summary\n";
-
 struct request {
     const char *config;
     struct lines flags, hooks;
-    bool is_quiet, wants_help;
+    bool is_quiet;
 };
-
-static int parse(struct request *request, int argc, char **argv)
-{
-    static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'},
-        {"output", required_argument, NULL, 'o'},
-        {"set", required_argument, NULL, 's'},
-        {"quiet", no_argument, NULL, 'q'},
-        {"hook", required_argument, NULL, 'k'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    for (int option; (option = cli_next_option(argc, argv, "+:c:o:s:qh", options)) != -1;) {
-        if (option == '?' ||
-            (option == 'k' && run_hooks_choose(optarg, &request->hooks) != STATUS_OK))
-            return STATUS_MISUSE;
-        if (option == 'c' && (request->config || !*optarg))
-            return cli_misuse("run", "-c takes one file");
-        if (option == 'c')
-            request->config = optarg;
-        else if (option == 'o' || option == 's')
-            lines_add(&request->flags, "%s%s", option == 'o' ? "output=" : "", optarg);
-        request->is_quiet |= option == 'q';
-        request->wants_help |= option == 'h';
-    }
-    if (optind == argc && !request->wants_help)
-        return cli_misuse("run", "name the program to run");
-    return STATUS_OK;
-}
 
 static const char *export_tree(void)
 {
@@ -84,7 +45,7 @@ static const char *backend_of_hooks(const struct lines *hooks)
     return NULL;
 }
 
-static int run(struct request *request, char **argv)
+static int launch(struct request *request, char **argv)
 {
     static struct keeper keeper; /* its thread may outlive this call */
     struct program program;
@@ -113,15 +74,68 @@ static int run(struct request *request, char **argv)
     return program_end_alike(wait_status);
 }
 
-int command_run(int argc, char **argv)
+static int run(const struct arguments *arguments)
 {
-    struct request request = {0};
-    int status = parse(&request, argc, argv);
-    if (status == STATUS_OK && request.wants_help)
-        fputs(usage, stdout);
-    else if (status == STATUS_OK)
-        status = run(&request, argv + optind);
+    struct request request = {.config = option_value(arguments, "config"),
+                              .is_quiet = option_is_given(arguments, "quiet")};
+    for (size_t i = 0; i < arguments->option_count; i++) {
+        const struct given_option *given = &arguments->options[i];
+        if (option_is(given, "hook"))
+            run_hooks_choose(given->value, &request.hooks);
+        else if (option_is(given, "output"))
+            lines_add(&request.flags, "output=%s", given->value);
+        else if (option_is(given, "set"))
+            lines_add(&request.flags, "%s", given->value);
+    }
+    int status = launch(&request, arguments->operands);
     lines_free(&request.flags);
     lines_free(&request.hooks);
     return status;
 }
+
+static const struct command_option options[] = {
+    OPTION_CONFIG,
+    {.name = "output",
+     .letter = 'o',
+     .value = "DIR",
+     .help = "put recordings in DIR, and not in pmtap-out"},
+    OPTION_SET("one setting, such as cpu.events=cycles; beats files and variables"),
+    {.name = "hook",
+     .value = "NAME",
+     .choices = run_hook_names,
+     .is_list = true,
+     .help = "record a program as it is"},
+    {.name = "quiet", .letter = 'q', .help = "print no summary"},
+    {0},
+};
+
+static const struct command_example examples[] = {
+    {"A program that marks its regions, with counters:",
+     "pmtap run -s cpu.groups=ipc,memory -- ./app"},
+    {"The hot functions and the files of any program:",
+     "pmtap run -o runs/a --hook sample,io -- ./app"},
+    {"Each rank of an MPI job:", "mpirun -n 4 pmtap run --hook mpi -- ./app"},
+    {0},
+};
+
+static const struct command_status statuses[] = {
+    {STATUS_OK, "the program's own status, as is any other once it has started"},
+    {STATUS_FAILED, "the settings are wrong, or the recordings could not be written"},
+    {126, "the program cannot be run"},
+    {127, "the program was not found"},
+    {0},
+};
+
+const struct command run_command = {
+    .name = "run",
+    .summary = "run a program with recording on",
+    .synopses = WORDS("[OPTION]... [--] PROGRAM [ARGUMENT]..."),
+    .description = "Checks the settings, runs a program with recording on, and saves its data even "
+                   "if it is killed. Standard output and the exit status are the program's.",
+    .options = options,
+    .examples = examples,
+    .statuses = statuses,
+    .operands = OPERANDS_PROGRAM,
+    .if_no_operand = "name the program to run",
+    .run = run,
+};

@@ -1,7 +1,6 @@
 /* pmtap-mpi: `pmtap report`, with the reading divided among the processes of an MPI job. */
 #include "analysis/orders.h"
 #include "analysis/shares.h"
-#include "cli/cli.h"
 #include "cli/commands.h"
 #include "mpi/transport.h"
 #include "reader/memory.h"
@@ -61,14 +60,12 @@ static int lead(int argc, char **argv)
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     if (team_size() > 1)
         catalog_delegate(identify_together);
-    int status = dispatch(argc - 1, argv + 1);
-    struct output standard;
-    output_open(&standard, NULL);
-    return status == STATUS_OK ? output_close(&standard) : status;
+    return output_finish(dispatch(argc - 1, argv + 1));
 }
 
 int main(int argc, char **argv)
 {
+    output_hold_standard();
     transport_start(&argc, &argv);
     int status = STATUS_OK;
     if (team_leads()) {

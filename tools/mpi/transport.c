@@ -1,7 +1,7 @@
 #include "mpi/transport.h"
 
 #include "analysis/team.h"
-#include "cli/cli.h"
+#include "console/say.h"
 #include "reader/memory.h"
 
 #include <mpi.h>

@@ -1,14 +1,12 @@
 #include "reader/progress.h"
 
-#include "reader/memory.h"
-#include "value.h"
-
 #include <errno.h>
-#include <pmtap_plugin.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -19,9 +17,9 @@
 enum { MOST_STAGES = 4, USUAL_COLUMNS = 80, WIDEST_BAR = 40, NARROWEST_BAR = 10, LINE_SIZE = 128 };
 
 static struct {
-    bool is_enabled, is_shown;
-    uint64_t due_ns, interval_ns;
-    const char *label;
+    bool is_enabled, is_shown, shares_terminal;
+    uint64_t due_ns;
+    const char *label; /* null while it is hidden */
     struct stage {
         uint64_t done, total;
     } stages[MOST_STAGES];
@@ -47,14 +45,26 @@ static void put(const char *text)
         bar.is_enabled = false;
 }
 
+static bool is_piped(void)
+{
+    struct stat status;
+    return fstat(STDOUT_FILENO, &status) == 0 &&
+           (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
 void progress_enable(void)
 {
     const char *terminal = getenv("TERM");
-    if (!isatty(STDERR_FILENO) || !terminal || !*terminal || strcmp(terminal, "dumb") == 0)
+    if (!isatty(STDERR_FILENO) || !terminal || !*terminal || strcmp(terminal, "dumb") == 0 ||
+        is_piped())
         return;
     bar.is_enabled = true;
     bar.due_ns = now_ns() + FIRST_DELAY_NS;
-    bar.interval_ns = REDRAW_NS;
+}
+
+void progress_mind_output(int descriptor)
+{
+    bar.shares_terminal = bar.is_enabled && isatty(descriptor);
 }
 
 static double fraction_done(void)
@@ -97,7 +107,7 @@ static void draw(void)
 
 void progress_advance(uint64_t units)
 {
-    if (!bar.is_enabled || !bar.depth)
+    if (!bar.is_enabled || !bar.depth || !bar.label)
         return;
     if (bar.depth <= MOST_STAGES)
         bar.stages[bar.depth - 1].done += units;
@@ -105,7 +115,7 @@ void progress_advance(uint64_t units)
     if (now < bar.due_ns)
         return;
     int saved_errno = errno;
-    bar.due_ns = now + bar.interval_ns;
+    bar.due_ns = now + REDRAW_NS;
     if (is_in_foreground())
         draw();
     errno = saved_errno;
@@ -113,6 +123,8 @@ void progress_advance(uint64_t units)
 
 void progress_begin(const char *label, uint64_t total)
 {
+    if (!bar.is_enabled)
+        return;
     if (!bar.depth)
         bar.label = label;
     if (bar.depth < MOST_STAGES)
@@ -120,9 +132,14 @@ void progress_begin(const char *label, uint64_t total)
     bar.depth++;
 }
 
+void progress_begin_writing(const char *label, uint64_t total)
+{
+    progress_begin(bar.shares_terminal ? NULL : label, total);
+}
+
 void progress_end(void)
 {
-    if (--bar.depth == 0)
+    if (bar.is_enabled && --bar.depth == 0)
         progress_erase();
 }
 

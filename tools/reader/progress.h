@@ -4,13 +4,20 @@
 
 #include <stdint.h>
 
-/* Until this is called, and unless stderr is a terminal, the others do nothing. */
+/* Until this is called, the others do nothing; nor do they unless stderr is a terminal, or if
+ * stdout is a pipe, whose reader may write to the same terminal. */
 void progress_enable(void);
+
+/* Names the descriptor that the command's result goes to. */
+void progress_mind_output(int descriptor);
 
 /* A stage of `total` units of any kind. `label` is a literal such as "reading timelines".
  * A stage within another one fills the outer one's next unit, and does not show its label. */
 void progress_begin(const char *label, uint64_t total);
 void progress_end(void);
+
+/* For a stage during which the result is written: it is not shown if that goes to a terminal. */
+void progress_begin_writing(const char *label, uint64_t total);
 
 /* Reads a clock, so call it for a file or a chunk, and not for an event. */
 void progress_advance(uint64_t units);

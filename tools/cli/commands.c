@@ -1,0 +1,6 @@
+#include "cli/commands.h"
+
+const struct command *const commands[] = {
+    &run_command,     &report_command, &export_command, &replay_command,       &import_command,
+    &recover_command, &list_command,   &doctor_command, &check_plugin_command, NULL,
+};

@@ -1,8 +1,0 @@
-/* What recording needs of a machine, whatever the backends. */
-#ifndef PMTAP_CLI_DOCTOR_CORE_H
-#define PMTAP_CLI_DOCTOR_CORE_H
-
-/* A task for a probe: it sends findings, and leaves no file behind. */
-void doctor_examine_core(void *unused);
-
-#endif
