@@ -10,6 +10,7 @@ extern const struct command export_command;
 extern const struct command replay_command;
 extern const struct command import_command;
 extern const struct command recover_command;
+extern const struct command ceilings_command;
 extern const struct command list_command;
 extern const struct command doctor_command;
 extern const struct command check_plugin_command;
