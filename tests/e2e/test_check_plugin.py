@@ -85,7 +85,6 @@ FAULTS = [
     ("trust-start close", "crash", "(when close comes straight after open)"),
     ("open-once open", "crash", "(in a forked child)"),
     ("named open", "crash", "(when chosen by auto)"),
-    ("step poll", "abi", "host->size > offsetof(pmtap_host, step) (with an older host"),
     (f"key {ENTRY}", "abi", "'Depth' is not a valid key"),
     (f"fallback {ENTRY}", "abi", "not 'deep'"),
     ("leak check", "descriptor", "/dev/null is left open"),

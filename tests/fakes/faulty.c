@@ -107,8 +107,6 @@ static void misbehave(const char *callback)
         host->reserve(host, 1);
     if (does("add_slot", callback))
         host->add_slot(host, faulty.load);
-    if (does("step", callback))
-        host->step(host);
     if (does("emit", callback))
         host->emit(host, &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_RECORD_LOSS});
 }

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "bench/slice_count.h"
-#include "cli/cli.h"
 #include "cli/commands.h"
 #include "format.h"
 #include "reader/memory.h"
@@ -29,8 +28,8 @@ static const char *const reports[] = {"--format text",
                                       "--format csv --table devices",
                                       "--format csv --table steps"};
 static const char *const exports[] = {
-    "-o -",           "-o - --max-slices 0 --run all", "-o - --max-slices 3", "-o - --steps 1-2",
-    "-o - --ranks 1", "-o - --from 1us --to 9ms"};
+    "-o -",          "-o - --max-slices 0 --run all", "-o - --max-slices 3", "-o - --steps 1-2",
+    "-o - --rank 1", "-o - --from 1us --to 9ms"};
 static const char *const replays[] = {"--format text", "--balance a --network 0.5",
                                       "--format json --scale a=3@1 --balance b",
                                       "--scale b=0 --network 1e9"};
@@ -85,7 +84,7 @@ static void add_input(const uint8_t *bytes, size_t size)
 }
 
 /* Returns whether the command succeeded. The caller frees the bytes of `printed`. */
-static bool run(int (*command)(int, char **), const char *options, struct text *printed)
+static bool run(const struct command *command, const char *options, struct text *printed)
 {
     char *line = string_format("pmtap %s", options), *words[16] = {0};
     int count = 0;
@@ -94,8 +93,7 @@ static bool run(int (*command)(int, char **), const char *options, struct text *
     for (size_t i = 0; i < input_count; i++)
         words[count++] = inputs[i].path;
     rewind(stdout);
-    optind = 0;
-    int status = command(count, words);
+    int status = command_execute(command, count, words);
     REQUIRE(status == STATUS_OK || status == STATUS_FAILED);
     REQUIRE(fflush(stdout) == 0);
     size_t length = (size_t)ftell(stdout);
@@ -118,7 +116,7 @@ static bool is_safe_for_a_terminal(struct text rest)
     return true;
 }
 
-static bool print(int (*command)(int, char **), const char *options)
+static bool print(const struct command *command, const char *options)
 {
     struct text printed;
     bool is_done = run(command, options, &printed);
@@ -130,7 +128,7 @@ static bool print(int (*command)(int, char **), const char *options)
 static void export(const char *options)
 {
     struct text trace;
-    if (run(command_export, options, &trace))
+    if (run(&export_command, options, &trace))
         REQUIRE(count_slices((const uint8_t *)trace.bytes, trace.length).unpaired == 0);
     free((char *)trace.bytes);
 }
@@ -146,9 +144,9 @@ bool run_commands(const uint8_t *files, size_t size, bool is_one_file)
         add_input(files + done, length);
     }
     uint32_t choice = pmtap_checksum(files, size);
-    print(command_report, reports[choice % COUNT_OF(reports)]);
+    print(&report_command, reports[choice % COUNT_OF(reports)]);
     export(exports[choice / COUNT_OF(reports) % COUNT_OF(exports)]);
-    print(command_replay,
+    print(&replay_command,
           replays[choice / COUNT_OF(reports) / COUNT_OF(exports) % COUNT_OF(replays)]);
-    return print(command_report, "--format json --run all");
+    return print(&report_command, "--format json --run all");
 }

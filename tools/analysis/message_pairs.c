@@ -2,6 +2,7 @@
 #include "analysis/message_groups.h"
 #include "analysis/message_store.h"
 #include "reader/memory.h"
+#include "reader/progress.h"
 
 #include <stdlib.h>
 
@@ -182,6 +183,7 @@ void pair_ends(struct messages *messages, const struct spool *shuffle)
 void messages_visit(const struct messages *messages, void (*visit)(void *self, struct match match),
                     void *self)
 {
+    progress_begin("following messages", messages->store->rounds);
     for (uint32_t round = 0; round < messages->store->rounds; round++) {
         struct parcel parcel = spool_read(&messages->store->matches, round);
         for (struct match match; parcel_take(&parcel, &match.count, sizeof match.count);) {
@@ -190,5 +192,7 @@ void messages_visit(const struct messages *messages, void (*visit)(void *self, s
             visit(self, match);
         }
         parcel_free(&parcel);
+        progress_advance(1);
     }
+    progress_end();
 }

@@ -1,5 +1,6 @@
 #include "analysis/message_store.h"
 #include "reader/memory.h"
+#include "reader/progress.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -118,6 +119,7 @@ static void read_processes(struct messages *messages, struct spool *shuffle)
     struct parcel summaries = {0};
     struct dictionary paths;
     dictionary_init(&paths, NULL);
+    progress_begin("reading messages", store->process_count);
     for (uint32_t process = 0; process < store->process_count; process++) {
         if (!team_reads(messages->run, process))
             continue;
@@ -134,7 +136,9 @@ static void read_processes(struct messages *messages, struct spool *shuffle)
         summarise(&reading, process, &summaries);
         store_trace(&store->traces, process, &reading.trace);
         trace_free(&reading.trace);
+        progress_advance(1);
     }
+    progress_end();
     share_summaries(messages, &summaries);
     store->paths = share_paths(&paths, &messages->paths);
     dictionary_free(&paths);

@@ -3,6 +3,7 @@
 #include "analysis/readers.h"
 #include "analysis/warnings.h"
 #include "reader/memory.h"
+#include "reader/progress.h"
 
 #include <stdlib.h>
 
@@ -212,16 +213,36 @@ static void conclude(struct survey *survey)
         communication_find(survey);
 }
 
+/* A caller of survey_next may write between processes, and one of survey_finish cannot. */
+static void begin_stage(struct survey *survey, void (*begin)(const char *label, uint64_t total))
+{
+    if (survey->has_stage || survey->next >= survey->run->count)
+        return;
+    begin("reading processes", survey->run->count - survey->next);
+    survey->has_stage = true;
+}
+
+static void end_stage(struct survey *survey)
+{
+    if (survey->has_stage)
+        progress_end();
+    survey->has_stage = false;
+}
+
 bool survey_next(struct survey *survey)
 {
+    begin_stage(survey, progress_begin_writing);
     process_free(&survey->process);
     profile_free(&survey->profile);
     while (survey->next < survey->run->count) {
-        if (!read_next_process(survey))
+        bool is_read = read_next_process(survey);
+        progress_advance(1);
+        if (!is_read)
             continue;
         add_process(survey);
         return true;
     }
+    end_stage(survey);
     if (survey->next++ == survey->run->count)
         conclude(survey);
     return false;
@@ -229,12 +250,14 @@ bool survey_next(struct survey *survey)
 
 void survey_finish(struct survey *survey)
 {
+    begin_stage(survey, progress_begin);
     while (survey_next(survey))
         continue;
 }
 
 void survey_free(struct survey *survey)
 {
+    end_stage(survey);
     process_free(&survey->process);
     profile_free(&survey->profile);
     dictionary_free(&survey->dictionary);
@@ -263,18 +286,4 @@ void survey_free(struct survey *survey)
     io_files_free(&survey->files);
     io_steps_free(&survey->io_steps);
     communication_free(&survey->communication);
-}
-
-bool catalog_has_root(const struct catalog *catalog, const char *root)
-{
-    bool found = false;
-    for (size_t i = 0; i < catalog->run_count && !found; i++) {
-        struct survey survey;
-        survey_start(&survey, &catalog->runs[i], root, 0);
-        for (size_t path = 0; !found && survey_next(&survey);)
-            for (; path < survey.dictionary.path_count; path++)
-                found |= survey.dictionary.paths[path].is_selected;
-        survey_free(&survey);
-    }
-    return found;
 }

@@ -62,6 +62,7 @@ struct survey {
 
     /* On the way to the fields above. */
     size_t next;
+    bool has_stage;     /* of the progress bar */
     struct notes notes; /* from the member that has read the next recordings */
     struct sharing sharing;
     struct profile profile;
@@ -89,9 +90,6 @@ static inline bool survey_is_imported(const struct survey *survey)
 /* Goes through the rest. */
 void survey_finish(struct survey *survey);
 void survey_free(struct survey *survey);
-
-/* Whether some process of the catalog's runs has a region that `root` selects. */
-bool catalog_has_root(const struct catalog *catalog, const char *root);
 
 /* A process's losses, with the time spent waiting for the buffer in ns. */
 void losses_of(const struct profile *profile, uint64_t losses[PMTAP_LOSS_KINDS]);

@@ -8,6 +8,7 @@
 #include "analysis/wait_causes.h"
 #include "analysis/wait_tables.h"
 #include "reader/memory.h"
+#include "reader/progress.h"
 
 #include <stdlib.h>
 
@@ -284,14 +285,21 @@ void waits_find(struct waits *waits, const struct messages *messages, struct dic
     spool_init(&search.activities, messages->store->process_count);
     spool_init(&search.cells, messages->store->process_count);
     messages_visit(messages, see_match, &search);
+    progress_begin("finding waits", rounds);
     for (uint32_t round = 0; round < rounds; round++) {
         search.new_claims = parcels_new();
         find_waits_in(&search, round);
         deliver_claims(&search);
+        progress_advance(1);
     }
+    progress_end();
     spool_free(&search.meetings);
-    for (uint32_t process = 0; process < messages->store->process_count; process++)
+    progress_begin("finding their causes", messages->store->process_count);
+    for (uint32_t process = 0; process < messages->store->process_count; process++) {
         find_blames_of(&search, process);
+        progress_advance(1);
+    }
+    progress_end();
     spool_free(&search.claims);
     spool_free(&search.activities);
     struct parcel blames = find_causes(&search.waits, &search.cells);

@@ -188,10 +188,7 @@ static uint64_t own_bytes_read(const pmtap_host *self)
 
 static uint64_t current_step(const pmtap_host *self)
 {
-    if (self->size <= offsetof(pmtap_host, step))
-        breach(FAULT, "abi", call_current(),
-               "it calls step, which lies past the end of the host's table; first check that "
-               "host->size > offsetof(pmtap_host, step)");
+    (void)self;
     return host_step();
 }
 
@@ -237,7 +234,5 @@ void host_prepare(struct trial given)
     table->step = current_step;
     if (trial.situation != UNOPENED && pmtap_absolute_path(pmtap_settings.output, output))
         table->output = output;
-    if (trial.situation == OLDER_HOST)
-        table->size = offsetof(pmtap_host, step);
     host_forget();
 }

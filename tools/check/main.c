@@ -95,7 +95,6 @@ static void try_all(const struct request *request)
     if (ledger->flags & PMTAP_BACKEND_AUTO)
         try(request, BY_AUTO, 0);
     try(request, FULL_TABLES, 0);
-    try(request, OLDER_HOST, 0);
     if (ledger->has_opened) {
         try(request, CANCELLED, 0);
         try(request, FULL_TIMELINE, 0);

@@ -26,7 +26,6 @@ static const char *const circumstances[BAD_VALUE + 1] = {
     [FULL_TABLES] = "when the tables are full: ids are 0 and add_slot fails",
     [FULL_TIMELINE] = "when emit returns PMTAP_E_FULL",
     [NOT_RECORDING] = "when emit returns PMTAP_E_GONE",
-    [OLDER_HOST] = "with an older host, whose table is smaller",
 };
 
 /* Values of the right type, since the host refuses others. Taken for a path, no text can name a

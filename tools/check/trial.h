@@ -23,7 +23,6 @@ enum situation {
     FULL_TABLES,
     FULL_TIMELINE,
     NOT_RECORDING,
-    OLDER_HOST,
     BAD_VALUE /* the variant picks an option and one of its bad values */
 };
 

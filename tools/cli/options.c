@@ -1,9 +1,10 @@
 #include "cli/options.h"
 
-#include "report/report.h"
+#include "analysis/named_region.h"
 #include "value.h"
 
 #include <pmtap_plugin.h>
+#include <stdlib.h>
 
 bool is_count(const char *value)
 {
@@ -44,7 +45,8 @@ struct lines option_settings(const struct arguments *arguments)
 
 int check_root(struct catalog *catalog, const char *root)
 {
-    if (!root || catalog_has_root(catalog, root))
-        return STATUS_OK;
-    return cli_fail("there is no region '%s'; pmtap report --flat --all lists their names", root);
+    char *absence = root ? region_absence(catalog->runs, catalog->run_count, root) : NULL;
+    int status = absence ? cli_fail("%s", absence) : STATUS_OK;
+    free(absence);
+    return status;
 }

@@ -7,6 +7,9 @@
 #include <sys/stat.h>
 
 #include "reader/memory.h"
+#include "reader/progress.h"
+
+enum { LINES_PER_GLANCE = 1024 };
 
 struct decoder {
     FILE *stream;
@@ -61,13 +64,14 @@ static void decode_utf16(struct table_file *file)
 bool table_file_open(struct table_file *file, const char *path)
 {
     *file = (struct table_file){0};
-    struct stat status;
+    struct stat status = {0};
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         file->problem = "it is not a regular file, and has to be read twice";
     else if (!(file->stream = fopen(path, "re")))
         file->problem = strerror(errno);
     if (!file->stream)
         return false;
+    file->size = (uint64_t)status.st_size;
     char start[4] = {0};
     bool has_utf8_mark =
         fread(start, 1, sizeof start, file->stream) && memcmp(start, "\xef\xbb\xbf", 3) == 0;
@@ -109,11 +113,15 @@ bool table_file_next(struct table_file *file)
     file->line_number++;
     file->lacks_line_end = byte == EOF;
     append(file, '\n');
+    file->taken += file->length;
+    if (file->line_number % LINES_PER_GLANCE == 1)
+        progress_show("reading a table", file->taken, file->size);
     return !file->problem;
 }
 
 void table_file_close(struct table_file *file)
 {
+    progress_erase();
     if (file->stream)
         fclose(file->stream);
     free(file->line);

@@ -11,8 +11,9 @@ struct table_file {
     char *line; /* ends with '\n', and has no terminator */
     size_t length, capacity;
     uint64_t line_number;
-    bool lacks_line_end; /* the file ends in this line */
-    const char *problem; /* why the file could not be opened, or read to its end */
+    uint64_t size, taken; /* in bytes, roughly */
+    bool lacks_line_end;  /* the file ends in this line */
+    const char *problem;  /* why the file could not be opened, or read to its end */
 };
 
 /* Needs table_file_close even if it fails. */

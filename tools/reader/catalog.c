@@ -3,6 +3,7 @@
 #include "reader/catalog.h"
 
 #include "reader/memory.h"
+#include "reader/progress.h"
 #include "reader/runs.h"
 
 #include <dirent.h>
@@ -113,8 +114,12 @@ void sighting_free(struct sighting *sighting)
 
 static void identify_each(struct sighting *sightings, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
+    progress_begin("finding recordings", count);
+    for (size_t i = 0; i < count; i++) {
         sighting_identify(&sightings[i]);
+        progress_advance(1);
+    }
+    progress_end();
 }
 
 static void (*identify_all)(struct sighting *sightings, size_t count) = identify_each;

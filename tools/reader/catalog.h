@@ -67,4 +67,7 @@ bool catalog_select(struct catalog *catalog, const struct selection *selection);
 bool rank_list_is_valid(const char *list);
 bool rank_list_has(const char *list, int32_t rank);
 
+/* The first rank in a valid list that no selected process of the run has, or NO_RANK. */
+int32_t first_missing_rank(const struct run *run, const char *list);
+
 #endif

@@ -143,6 +143,15 @@ void progress_end(void)
         progress_erase();
 }
 
+void progress_show(const char *label, uint64_t done, uint64_t total)
+{
+    if (!bar.is_enabled)
+        return;
+    progress_begin(label, total);
+    progress_advance(done);
+    bar.depth--;
+}
+
 void progress_erase(void)
 {
     if (!bar.is_shown)

@@ -22,6 +22,9 @@ void progress_begin_writing(const char *label, uint64_t total);
 /* Reads a clock, so call it for a file or a chunk, and not for an event. */
 void progress_advance(uint64_t units);
 
+/* A stage in one call, for work that is interleaved with its like. progress_erase ends it. */
+void progress_show(const char *label, uint64_t done, uint64_t total);
+
 /* Before anything else is written to the terminal. The end of a stage does this too. */
 void progress_erase(void);
 

@@ -16,23 +16,27 @@ static bool read_rank(const char **next, long long *rank)
     return *rank <= INT32_MAX;
 }
 
+/* One item of a list: "4" or "4-7". */
+static bool read_range(const char **next, long long *first, long long *last)
+{
+    if (!read_rank(next, first))
+        return false;
+    *last = *first;
+    if (**next != '-')
+        return true;
+    ++*next;
+    return read_rank(next, last) && *last >= *first;
+}
+
 /* Returns whether the list is well-formed. */
 static bool search_list(const char *list, int32_t rank, bool *found)
 {
-    for (;; list++) {
-        long long first, last;
-        if (!read_rank(&list, &first))
-            return false;
-        last = first;
-        if (*list == '-') {
-            list++;
-            if (!read_rank(&list, &last) || last < first)
-                return false;
-        }
+    for (long long first, last; read_range(&list, &first, &last); list++) {
         *found |= rank >= first && rank <= last;
         if (*list != ',')
             return *list == '\0';
     }
+    return false;
 }
 
 bool rank_list_is_valid(const char *list)
@@ -45,6 +49,17 @@ bool rank_list_has(const char *list, int32_t rank)
 {
     bool found = false;
     return search_list(list, rank, &found) && found;
+}
+
+int32_t first_missing_rank(const struct run *run, const char *list)
+{
+    for (long long rank, last; read_range(&list, &rank, &last); list += *list == ',') {
+        for (size_t i = 0; i < run->count; i++)
+            rank += run->recordings[i]->rank == rank; /* they are sorted by rank */
+        if (rank <= last)
+            return (int32_t)rank;
+    }
+    return NO_RANK;
 }
 
 typedef bool filter(const struct recording *recording, const char *wanted);

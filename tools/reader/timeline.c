@@ -2,6 +2,7 @@
 #include "reader/timeline_stream.h"
 
 #include "reader/memory.h"
+#include "reader/progress.h"
 
 #include <stdlib.h>
 
@@ -84,11 +85,14 @@ static void read_file(struct decoder *decoder, const struct timeline_file *file,
     const bool *stop = decoder->visitor->stop;
     uint64_t earlier_scars = decoder->scars;
     struct chunk_scan scan = chunk_scan_start(source);
+    progress_begin("reading a timeline", source->size);
     for (struct chunk chunk; !(stop && *stop) && chunk_scan_next(&scan, &chunk);) {
         decoder->scars = earlier_scars + scan.gaps + scan.is_cut;
         if (chunk.header.type == PMTAP_CHUNK_TIMELINE)
             read_chunk(decoder, source, &chunk, payload);
+        progress_advance(sizeof chunk.header + chunk.header.length);
     }
+    progress_end();
     decoder->scars = earlier_scars + scan.gaps + scan.is_cut + file->is_cut;
     decoder->outcome.damage += scan.gaps;
     decoder->outcome.is_cut = scan.is_cut || file->is_cut;

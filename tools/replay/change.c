@@ -1,11 +1,10 @@
 #include "replay/change.h"
 
-#include "analysis/survey.h"
+#include "analysis/named_region.h"
 #include "reader/memory.h"
 #include "replay/balance.h"
 #include "report/figures.h"
 #include "report/page.h"
-#include "value.h"
 
 #include <stdlib.h>
 
@@ -71,34 +70,13 @@ static bool has_region(const struct graph *graph, struct region region)
     return false;
 }
 
-static void offer(struct pmtap_nearest *nearest, struct text name)
+static char *explain_absence(const struct run *run, const char *region)
 {
-    char *printable = text_printable(name);
-    pmtap_nearest_offer(nearest, printable, NULL);
-    free(printable);
-}
-
-static char *explain_absence(const struct graph *graph, const struct run *run, const char *region)
-{
-    struct mention name = mention(text_of(region));
-    struct run only = *run;
-    if (catalog_has_root(&(struct catalog){.runs = &only, .run_count = 1}, region))
-        return string_format("'%s' is not on the timeline of any thread that communicates; name "
-                             "the region around it in such a thread",
-                             name.text);
-    const struct dictionary *dictionary = &graph->dictionary;
-    struct pmtap_nearest nearest = {.word = region};
-    for (uint32_t path = 1; path < dictionary->path_count; path++) {
-        struct text whole = path_joined(dictionary, path);
-        offer(&nearest, path_name(dictionary, path));
-        offer(&nearest, whole);
-        text_free(whole);
-    }
-    if (nearest.is_plausible)
-        return string_format("there is no region '%s'; did you mean '%s'?", name.text,
-                             nearest.best);
-    return string_format("there is no region '%s'; `pmtap report --flat --all` lists their names",
-                         name.text);
+    char *absence = region_absence(run, 1, region);
+    return absence ? absence
+                   : string_format("'%s' is not on the timeline of any thread that communicates; "
+                                   "name the region around it in such a thread",
+                                   mention(text_of(region)).text);
 }
 
 static char *balance_region(struct graph *graph, struct region region, const char *name,
@@ -135,7 +113,7 @@ char *change_apply(struct graph *graph, const struct change *change, const struc
     struct mention name = mention(text_of(change->region));
     char *error = NULL;
     if (!has_region(graph, region))
-        error = explain_absence(graph, run, change->region);
+        error = explain_absence(run, change->region);
     else if (change->kind == CHANGE_BALANCE)
         error = balance_region(graph, region, name.text, warnings);
     else if (!scale(graph, region, change->ranks, change->factor))

@@ -1,6 +1,7 @@
 #include "replay/lanes.h"
 
 #include "reader/memory.h"
+#include "reader/progress.h"
 
 #include <stdlib.h>
 
@@ -118,13 +119,16 @@ bool lanes_add(struct lanes *lanes, struct graph *graph, const struct messages *
         makes_calls[paths->paths[i].parent] |= paths->paths[i].library && !path_is_io(paths, i);
     struct cutter cutter = {.graph = graph, .paths = paths->paths, .makes_calls = makes_calls};
     bool fits = paths->path_count <= (size_t)1 << SLICE_PATH_BITS;
+    progress_begin("preparing the replay", run->count);
     for (uint32_t i = 0; fits && i < run->count; i++) {
         if (run->recordings[i]->rank == NO_RANK)
             continue;
         struct trace trace = messages_aligned_trace(messages, i);
         fits = add_process(lanes, cutter, &trace, i, run->recordings[i]->rank);
         trace_free(&trace);
+        progress_advance(1);
     }
+    progress_end();
     free(makes_calls);
     return fits;
 }

@@ -131,8 +131,21 @@ static bool apply_changes(struct prediction *prediction)
     return !prediction->error;
 }
 
+static bool check_ranks(struct prediction *prediction)
+{
+    for (size_t i = 0; i < prediction->change_count && !prediction->error; i++) {
+        const char *ranks = prediction->changes[i].ranks;
+        int32_t missing = ranks ? first_missing_rank(prediction->run, ranks) : NO_RANK;
+        if (missing != NO_RANK)
+            prediction->error = string_format("no recorded process has rank %" PRId32, missing);
+    }
+    return !prediction->error;
+}
+
 bool predict(struct prediction *prediction)
 {
+    if (!check_ranks(prediction))
+        return false;
     struct graph *graph = &prediction->graph;
     uint64_t untied = build(prediction);
     if (prediction->error)
