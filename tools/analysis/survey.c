@@ -286,4 +286,5 @@ void survey_free(struct survey *survey)
     io_files_free(&survey->files);
     io_steps_free(&survey->io_steps);
     communication_free(&survey->communication);
+    free(survey->roofline.points);
 }

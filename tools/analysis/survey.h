@@ -10,6 +10,7 @@
 #include "analysis/nodes.h"
 #include "analysis/notes.h"
 #include "analysis/placement.h"
+#include "analysis/roofline.h"
 #include "analysis/sampling.h"
 #include "analysis/sharing.h"
 #include "analysis/uncounted.h"
@@ -59,6 +60,7 @@ struct survey {
     struct io_files files;
     struct io_steps io_steps;           /* with WANT_IO_STEPS */
     struct communication communication; /* with WANT_WAITING */
+    struct roofline roofline;           /* after roofline_find */
 
     /* On the way to the fields above. */
     size_t next;

@@ -4,6 +4,9 @@
 #include "cli/options.h"
 #include "html/report.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum format { TEXT, JSON, CSV, HTML };
 
 static const char *const format_names[] = {
@@ -13,8 +16,8 @@ static void (*const writers[])(FILE *, struct catalog *, const struct report_opt
 
 /* In the order of enum report_table. */
 static const char *const table_names[] = {
-    "regions", "kernels",   "devices", "steps", "nodes",      "calls",    "waits", "blame",
-    "clocks",  "functions", "files",   "sizes", "io-regions", "io-steps", NULL};
+    "regions", "kernels",   "devices", "steps", "nodes",      "calls",    "waits",    "blame",
+    "clocks",  "functions", "files",   "sizes", "io-regions", "io-steps", "roofline", NULL};
 
 static int check_options(const struct report_options *options, enum format format)
 {
@@ -41,6 +44,22 @@ static int write_report(struct catalog *catalog, const struct report_options *op
     return output_close(&output);
 }
 
+static int read_ceilings(struct ceilings_shelf *shelf, const struct arguments *arguments)
+{
+    for (size_t i = 0; i < arguments->option_count; i++) {
+        if (strcmp(arguments->options[i].option->name, "ceilings") != 0)
+            continue;
+        char *error = ceilings_shelf_add(shelf, arguments->options[i].value);
+        if (!error)
+            continue;
+        cli_fail("%s", error);
+        free(error);
+        ceilings_shelf_free(shelf);
+        return STATUS_FAILED;
+    }
+    return STATUS_OK;
+}
+
 static int report(const struct arguments *arguments)
 {
     enum format format = (enum format)option_choice(arguments, "format");
@@ -58,14 +77,20 @@ static int report(const struct arguments *arguments)
     };
     if (check_options(&options, format) != STATUS_OK)
         return STATUS_MISUSE;
+    if (read_ceilings(&options.ceilings, arguments) != STATUS_OK)
+        return STATUS_FAILED;
     struct selection selection = {.run = options.run, .ranks = option_value(arguments, "rank")};
     struct catalog catalog;
     bool has_runs = catalog_open_recovered(&catalog, options.paths, options.path_count) &&
                     catalog_select(&catalog, &selection);
+    if (has_runs)
+        ceilings_shelf_search(&options.ceilings, &catalog, options.paths, options.path_count,
+                              &catalog.warnings);
     int status = has_runs
                      ? write_report(&catalog, &options, format, option_value(arguments, "output"))
                      : cli_fail("%s", catalog.error);
     catalog_free(&catalog);
+    ceilings_shelf_free(&options.ceilings);
     return status;
 }
 
@@ -80,6 +105,9 @@ static const struct command_option options[] = {
     {.name = "stacks", .help = "the regions that are open, with like ranks grouped"},
     {.name = "no-timeline",
      .help = "read only totals: no waiting, hot functions, joules by region or split of steps"},
+    {.name = "ceilings",
+     .value = "FILE",
+     .help = "the CPU's roofs, from pmtap ceilings; without it, a file beside the recordings"},
     {.name = "table",
      .value = "TABLE",
      .choices = table_names,

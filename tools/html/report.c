@@ -2,6 +2,7 @@
 #include "html/report.h"
 
 #include "html/document.h"
+#include "html/roofline.h"
 #include "report/calls.h"
 #include "report/footnotes.h"
 #include "report/functions.h"
@@ -50,6 +51,11 @@ static void show_devices(const struct subject *subject, struct names *notes)
 static void show_kernels(const struct subject *subject, struct names *notes)
 {
     write_work_tables(subject->page, subject->survey, notes);
+}
+
+static void show_roofline(const struct subject *subject, struct names *notes)
+{
+    html_roofline(subject->html, subject->survey, notes);
 }
 
 static void show_calls(const struct subject *subject, struct names *notes)
@@ -103,6 +109,7 @@ static const struct section {
     {"Steps", show_steps, true},
     {"Devices", show_devices, true},
     {"Kernels", show_kernels, false},
+    {"Roofline", show_roofline, false},
     {"Library calls", show_calls, false},
     {"Waiting", show_waiting, false},
     {"I/O", show_io, false},
@@ -120,6 +127,7 @@ static void write_run(struct html *html, const struct run *run,
                  WANT_TREE | WANT_FLAT | WANT_WAITING | WANT_IO_STEPS | wanted_timeline(options) |
                      wanted_samples(options));
     survey_finish(&survey);
+    roofline_find(&survey, &options->ceilings, options->is_flat);
     char *command = command_of_run(run), *id = text_printable(run->id);
     html_heading(html, id, command);
     write_overview(&html->page, &survey);

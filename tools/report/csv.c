@@ -8,6 +8,7 @@
 #include "report/functions.h"
 #include "report/io.h"
 #include "report/nodes.h"
+#include "report/roofline.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -192,7 +193,8 @@ void report_csv(FILE *out, struct catalog *catalog, const struct report_options 
         [TABLE_WAITS] = &csv_waits,           [TABLE_BLAME] = &csv_blame,
         [TABLE_CLOCKS] = &csv_clocks,         [TABLE_FUNCTIONS] = &csv_functions,
         [TABLE_FILES] = &csv_files,           [TABLE_SIZES] = &csv_sizes,
-        [TABLE_IO_REGIONS] = &csv_io_regions, [TABLE_IO_STEPS] = &csv_io_steps};
+        [TABLE_IO_REGIONS] = &csv_io_regions, [TABLE_IO_STEPS] = &csv_io_steps,
+        [TABLE_ROOFLINE] = &csv_roofline};
     const struct csv_table *table = tables[options->table];
     struct csv csv = {.out = out, .options = options};
     write_header(&csv, table, catalog);
@@ -205,6 +207,8 @@ void report_csv(FILE *out, struct catalog *catalog, const struct report_options 
         while (!ferror(out) && survey_next(&survey))
             if (table->write_process)
                 table->write_process(&csv, &survey);
+        if (table == &csv_roofline && !ferror(out))
+            roofline_find(&survey, &options->ceilings, options->is_flat);
         if (table->write_run && !ferror(out))
             table->write_run(&csv, &survey);
         if (survey.communication.absence)

@@ -3,6 +3,7 @@
 #include "report/figures.h"
 #include "report/functions.h"
 #include "report/io.h"
+#include "report/roofline.h"
 #include "report/sections.h"
 
 #include <stdlib.h>
@@ -188,6 +189,7 @@ struct lines findings_of(const struct survey *survey)
     find_library_time(survey, whole->mean_ns, &found);
     find_io_findings(survey, whole->mean_ns, &found);
     find_device_findings(survey, &found);
+    find_roofline_findings(survey, whole->mean_ns, &found);
     find_own_cost(survey, NOTABLE_SHARE * whole->mean_ns, &found);
     return found;
 }

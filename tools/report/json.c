@@ -7,6 +7,7 @@
 #include "report/json_placement.h"
 #include "report/json_process.h"
 #include "report/nodes.h"
+#include "report/roofline.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -93,6 +94,7 @@ static void write_run(struct json *json, const struct survey *survey, bool is_fl
     json_communication(json, survey);
     json_sampling(json, survey, is_flat);
     json_run_io(json, survey);
+    json_roofline(json, survey);
     json_line(json);
     write_comparison(json, is_flat ? &survey->flat : &survey->tree, &survey->dictionary);
     json_close(json, '}');
@@ -122,6 +124,8 @@ void report_json(FILE *out, struct catalog *catalog, const struct report_options
                          wanted_timeline(options) | wanted_samples(options));
         while (!ferror(out) && survey_next(&surveys[i]))
             json_process(&json, &surveys[i], options);
+        if (!ferror(out))
+            roofline_find(&surveys[i], &options->ceilings, options->is_flat);
         report_keep_warnings(catalog, &surveys[i]);
     }
     json_close(&json, ']');

@@ -20,13 +20,15 @@ enum report_table {
     TABLE_FILES,
     TABLE_SIZES,
     TABLE_IO_REGIONS,
-    TABLE_IO_STEPS
+    TABLE_IO_STEPS,
+    TABLE_ROOFLINE
 };
 
 struct report_options {
     const char *root;
     bool is_flat, by_thread, shows_stacks, skips_timeline;
     enum report_table table; /* for CSV */
+    struct ceilings_shelf ceilings;
 
     /* For text. */
     bool shows_all;

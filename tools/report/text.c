@@ -9,6 +9,7 @@
 #include "report/nodes.h"
 #include "report/regions.h"
 #include "report/report.h"
+#include "report/roofline.h"
 #include "report/sections.h"
 
 #include <stdlib.h>
@@ -106,6 +107,8 @@ static struct leads write_run(const struct page *page, const struct run *run,
                                        : WANT_TREE | WANT_FLAT | WANT_WAITING | WANT_IO_STEPS |
                                              wanted_timeline(options) | wanted_samples(options));
     survey_finish(&survey);
+    if (!options->shows_stacks)
+        roofline_find(&survey, &options->ceilings, options->is_flat);
     write_title(page, run);
     write_overview(page, &survey);
     write_warning_lines(page, warnings);
@@ -121,6 +124,7 @@ static struct leads write_run(const struct page *page, const struct run *run,
         write_waiting(page, &survey, &notes);
         write_io_tables(page, &survey, &notes);
         write_work_tables(page, &survey, &notes);
+        write_roofline(page, &survey, &notes);
         if (!options->root) {
             write_device_table(page, &survey, &notes);
             write_step_table(page, &survey, &notes);
