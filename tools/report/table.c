@@ -165,6 +165,11 @@ void table_finish(struct table *table, const struct page *page)
         page->form->take_table(page->form_state, table);
     else if (table->row_count)
         write_table(table, page);
+    table_free(table);
+}
+
+void table_free(struct table *table)
+{
     for (size_t i = 0; i < table->column_count; i++)
         free(table->columns[i].heading);
     for (size_t i = 0; i < table->row_count; i++) {

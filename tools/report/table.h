@@ -32,5 +32,6 @@ void table_add_printable_row(struct table *table, const char *label);
 
 /* Writes nothing without rows. Frees the table. */
 void table_finish(struct table *table, const struct page *page);
+void table_free(struct table *table);
 
 #endif
