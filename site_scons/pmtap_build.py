@@ -8,7 +8,7 @@ from typing import Any, Dict, List, Sequence
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wstrict-prototypes", "-Wformat=2", "-Wundef"]
 
 # The directories of tools/ that make up the command. Each uses only those before it.
-LAYERS = ["reader", "analysis", "report", "html", "export", "replay", "import", "ceilings", "recover", "console", "launch", "inspect", "cli"]
+LAYERS = ["reader", "analysis", "report", "diff", "html", "export", "replay", "import", "ceilings", "recover", "console", "launch", "inspect", "cli"]
 
 _summary: Dict[str, str] = {}
 _configured: List[Any] = []

@@ -3,6 +3,7 @@
 const struct command *const commands[] = {
     &run_command,
     &report_command,
+    &diff_command,
     &export_command,
     &replay_command,
     &import_command,
