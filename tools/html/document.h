@@ -13,16 +13,17 @@ struct html {
      * What is written to its `out` is shown as text. */
     struct page page;
 
-    size_t most_rows; /* of a table; one row says how many more there are */
+    size_t most_rows; /* of a table; its section says how many more there are */
 
-    FILE *file;
+    FILE *file, *main;
     struct html_buffer {
         char *bytes;
         size_t length;
-    } section, loose;
+    } body, section, loose;
     size_t loose_shown;
-    char *title;           /* of the open section */
-    struct lines contents; /* the titles of those that were written */
+    char *title;                      /* of the open section */
+    size_t text_bytes, rows_left_out; /* in it */
+    struct lines headings, sections;  /* the titles of those that were written */
 };
 
 /* Titles are printable. */
@@ -36,6 +37,10 @@ void html_heading(struct html *html, const char *above, const char *title);
  * be null. Sections do not nest. */
 void html_begin_section(struct html *html, const char *title);
 void html_end_section(struct html *html, struct names *notes);
+
+/* Keeps the page small enough to mail. A row or a paragraph is written only if the open section has
+ * room for it, and then its bytes are added to `text_bytes`. */
+bool html_has_room(const struct html *html);
 
 /* A list of printable sentences, or nothing. `look` is "findings", "warnings" or "notes". */
 void html_list(struct html *html, const char *look, const struct lines *lines);

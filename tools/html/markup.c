@@ -1,5 +1,7 @@
 #include "html/markup.h"
 
+#include "report/page.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,6 +32,16 @@ void html_format(FILE *out, const char *format, ...)
     va_end(arguments);
     html_printable(out, printable);
     free(printable);
+}
+
+char *html_shortened(const char *printable, size_t width)
+{
+    char *brief = shortened(printable, width);
+    struct text kept = text_start(text_of(brief), 4 * width);
+    char *result =
+        string_format("%.*s%s", (int)kept.length, brief, brief[kept.length] ? "..." : "");
+    free(brief);
+    return result;
 }
 
 enum standing standing_of_figure(const char *figure)

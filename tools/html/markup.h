@@ -14,6 +14,9 @@ void html_text(FILE *out, struct text text);
 void html_printable(FILE *out, const char *printable);
 void html_format(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* As `shortened`, but also of few bytes: some characters take no width. */
+char *html_shortened(const char *printable, size_t width);
+
 /* Tells by the mark that figure_marked gives it. */
 enum standing standing_of_figure(const char *figure);
 

@@ -3,6 +3,7 @@
 #include "report/figures.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { X_TICKS = 6, Y_TICKS = 4, MOST_TICKS = 12 };
 
@@ -63,12 +64,24 @@ static size_t find_ticks(const struct axis *axis, unsigned wanted, double ticks[
     return count;
 }
 
+/* "2 ms" for "2.00 ms". */
+static void write_round_figure(FILE *out, struct figure figure)
+{
+    size_t end = strspn(figure.text, "-0123456789."), kept = end;
+    if (memchr(figure.text, '.', end)) {
+        while (figure.text[kept - 1] == '0')
+            kept--;
+        kept -= figure.text[kept - 1] == '.';
+    }
+    html_format(out, "%.*s%s", (int)kept, figure.text, figure.text + end);
+}
+
 static void write_tick(FILE *out, const struct axis *axis, double value)
 {
     if (axis->is_whole || value == 0)
         fprintf(out, "%.0f", value);
     else
-        html_printable(out, figure_quantity(value, axis->unit).text);
+        write_round_figure(out, figure_quantity(value, axis->unit));
     fputs("</text>\n", out);
 }
 
@@ -133,12 +146,17 @@ static void write_tip(FILE *out, const char *tip)
 }
 
 /* A path cannot be given in percent, so it is stretched. */
+static void begin_path(const struct plot *plot, const char *kind, const char *look)
+{
+    fprintf(plot->out,
+            "<svg viewBox=\"0 0 100 %u\" preserveAspectRatio=\"none\"><path class=\"%s %s\" d=\"",
+            plot->height, kind, look);
+}
+
 void plot_line(const struct plot *plot, const struct plot_point *points, size_t count,
                const char *look, const char *tip)
 {
-    fprintf(plot->out,
-            "<svg viewBox=\"0 0 100 %u\" preserveAspectRatio=\"none\"><path class=\"line %s\" d=\"",
-            plot->height, look);
+    begin_path(plot, "line", look);
     for (size_t i = 0; i < count; i++) {
         bool starts = !i || isnan(points[i - 1].y);
         if (!isnan(points[i].y))
@@ -157,6 +175,32 @@ void plot_dot(const struct plot *plot, struct plot_point at, double radius, cons
             plot_x(plot, at.x), plot_y(plot, at.y), radius);
     write_tip(plot->out, tip);
     fputs("</circle>\n", plot->out);
+}
+
+void plot_bar(const struct plot *plot, double left, struct plot_point corner, const char *look,
+              const char *tip)
+{
+    double x = plot_x(plot, left), height = fmax(plot->height - plot_y(plot, corner.y), 1);
+    fprintf(plot->out,
+            "<rect class=\"area %s\" x=\"%.2f%%\" width=\"%.2f%%\" y=\"%.1f\" height=\"%.1f\">",
+            look, x, plot_x(plot, corner.x) - x, plot->height - height, height);
+    write_tip(plot->out, tip);
+    fputs("</rect>\n", plot->out);
+}
+
+void plot_band(const struct plot *plot, const struct plot_range *ranges, size_t count,
+               const char *look)
+{
+    begin_path(plot, "band", look);
+    for (size_t first = 0, end; first < count; first = end + 1) {
+        for (end = first; end < count && !isnan(ranges[end].least); end++)
+            fprintf(plot->out, "%c%.2f %.1f", end == first ? 'M' : 'L', plot_x(plot, ranges[end].x),
+                    plot_y(plot, ranges[end].most));
+        for (size_t i = end; i-- > first;)
+            fprintf(plot->out, "L%.2f %.1f%s", plot_x(plot, ranges[i].x),
+                    plot_y(plot, ranges[i].least), i == first ? "z" : "");
+    }
+    fputs("\"/></svg>\n", plot->out);
 }
 
 void plot_label(const struct plot *plot, struct plot_point at, const char *look, const char *label)

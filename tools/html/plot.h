@@ -45,6 +45,17 @@ void plot_line(const struct plot *plot, const struct plot_point *points, size_t 
 void plot_dot(const struct plot *plot, struct plot_point at, double radius, const char *look,
               const char *tip);
 
+/* Stands on the x axis, from `left` to its upper right corner. */
+void plot_bar(const struct plot *plot, double left, struct plot_point corner, const char *look,
+              const char *tip);
+
+struct plot_range {
+    double x, least, most; /* a band has a gap where `least` is NaN */
+};
+
+void plot_band(const struct plot *plot, const struct plot_range *ranges, size_t count,
+               const char *look);
+
 /* Just above the point. It starts there, unless `look` has "middle" or "end". */
 void plot_label(const struct plot *plot, struct plot_point at, const char *look, const char *label);
 

@@ -2,20 +2,48 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { LABEL_WIDTH = 160 };
+enum { LABEL_WIDTH = 160, USUAL_COLUMNS = 64 };
 
-static void write_head(FILE *out, const struct table *table)
+struct sheet {
+    struct html *html;
+    const struct table *table;
+    size_t end;              /* of the columns that are shown */
+    size_t columns_left_out; /* after that */
+};
+
+static void choose_columns(struct sheet *sheet)
 {
+    for (size_t i = 0, shown = 0; i < sheet->table->column_count; i++) {
+        if (!sheet->table->columns[i].width)
+            continue;
+        if (shown++ < USUAL_COLUMNS || sheet->html->page.shows_all)
+            sheet->end = i + 1;
+        else
+            sheet->columns_left_out++;
+    }
+}
+
+static void write_label(const struct html *html, const char *printable)
+{
+    char *brief = html->page.shows_all ? NULL : html_shortened(printable, LABEL_WIDTH);
+    html_printable(html->out, brief ? brief : printable);
+    free(brief);
+}
+
+static void write_head(const struct sheet *sheet)
+{
+    FILE *out = sheet->html->out;
     fputs("<div class=\"sheet\"><table>\n<thead><tr><th>", out);
-    html_printable(out, table->title);
-    for (size_t i = 0; i < table->column_count; i++) {
-        if (!table->columns[i].width)
+    write_label(sheet->html, sheet->table->title);
+    for (size_t i = 0; i < sheet->end; i++) {
+        if (!sheet->table->columns[i].width)
             continue;
         fputs("<th>", out);
-        html_printable(out, table->columns[i].heading);
+        write_label(sheet->html, sheet->table->columns[i].heading);
     }
-    fputs("\n<tbody>\n", out);
+    fputs("<tbody>", out);
 }
 
 static void write_cell(FILE *out, const char *figure, double bar)
@@ -30,37 +58,65 @@ static void write_cell(FILE *out, const char *figure, double bar)
     html_printable(out, figure);
 }
 
-/* End tags that HTML lets go are left out, as they would be a third of a large page. */
-static void write_row(struct html *html, const struct table *table, const struct table_row *row,
-                      struct row_look look)
+/* Such as "12 more" or "all calls". The script keeps it below its siblings. */
+static bool sums_others(const char *label)
 {
-    fputs("<tr", html->out);
+    size_t digits = strspn(label, "0123456789");
+    return digits ? strncmp(label + digits, " more", 5) == 0 : strcmp(label, "all calls") == 0;
+}
+
+/* The first column of percentages gets a bar. */
+static struct row_look usual_look(const struct table *table, const struct table_row *row)
+{
+    struct row_look look = {.name = sums_others(row->label) ? "rest" : NULL};
+    while (look.bar_column < row->cells.count && *table->columns[look.bar_column].heading != '%')
+        look.bar_column++;
+    if (look.bar_column < row->cells.count) {
+        const char *figure = row->cells.items[look.bar_column];
+        look.bar = strtod(figure + (*figure == '~'), NULL) / 100;
+    }
+    return look;
+}
+
+/* End tags that HTML lets go are left out, as they would be a third of a large page. */
+static void write_row(const struct sheet *sheet, const struct table_row *row, struct row_look look)
+{
+    FILE *out = sheet->html->out;
+    fputs("<tr", out);
     if (look.name)
-        fprintf(html->out, " class=\"%s\"", look.name);
+        fprintf(out, " class=\"%s\"", look.name);
     if (row->depth)
-        fprintf(html->out, " style=\"--depth:%zu\"", row->depth);
-    fputs("><th>", html->out);
-    char *label = shortened(row->label, html->page.shows_all ? SIZE_MAX : LABEL_WIDTH);
-    html_printable(html->out, label);
-    free(label);
-    for (size_t i = 0; i < table->column_count; i++)
-        if (table->columns[i].width)
-            write_cell(html->out, i < row->cells.count ? row->cells.items[i] : "",
+        fprintf(out, " style=\"--depth:%zu\"", row->depth);
+    fputs("\n><th>", out);
+    write_label(sheet->html, row->label);
+    for (size_t i = 0; i < sheet->end; i++)
+        if (sheet->table->columns[i].width)
+            write_cell(out, i < row->cells.count ? row->cells.items[i] : "",
                        i == look.bar_column ? look.bar : 0);
-    putc('\n', html->out);
 }
 
 void html_table_with(struct html *html, const struct table *table, const struct row_look *looks)
 {
-    if (!table->row_count)
+    if (!table->row_count || !html_has_room(html)) {
+        html->rows_left_out += table->row_count;
         return;
-    write_head(html->out, table);
-    for (size_t i = 0; i < table->row_count && i < html->most_rows; i++)
-        write_row(html, table, &table->rows[i], looks ? looks[i] : (struct row_look){0});
+    }
+    struct sheet sheet = {.html = html, .table = table};
+    choose_columns(&sheet);
+    size_t shown = 0, earlier_bytes = html->text_bytes;
+    long start = ftell(html->out);
+    write_head(&sheet);
+    for (; shown < table->row_count && shown < html->most_rows && html_has_room(html); shown++) {
+        const struct table_row *row = &table->rows[shown];
+        write_row(&sheet, row, looks ? looks[shown] : usual_look(table, row));
+        html->text_bytes = earlier_bytes + (size_t)(ftell(html->out) - start);
+    }
     fputs("</table></div>\n", html->out);
-    if (table->row_count > html->most_rows)
-        fprintf(html->out, "<p>%zu more rows are left out; --all shows them.</p>\n",
-                table->row_count - html->most_rows);
+    html->rows_left_out += table->row_count - shown;
+    if (sheet.columns_left_out)
+        fprintf(html->out,
+                "<p class=\"notes\">%zu more columns are left out; --all shows them.</p>\n",
+                sheet.columns_left_out);
 }
 
 void html_table(struct html *html, const struct table *table)
