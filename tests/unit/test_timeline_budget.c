@@ -1,5 +1,5 @@
 /* The choice of what goes into a trace, at sizes that whole exports would take too long for. */
-#include "export/perfetto_budget.h"
+#include "export/trace_budget.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

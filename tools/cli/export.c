@@ -2,6 +2,7 @@
 #include "analysis/survey.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "export/chrome.h"
 #include "export/folded.h"
 #include "export/perfetto.h"
 #include "value.h"
@@ -10,17 +11,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum format { PERFETTO, FOLDED };
+enum format { PERFETTO, CHROME, FOLDED };
 
-static const char *const format_names[] = {[PERFETTO] = "perfetto", [FOLDED] = "folded", NULL};
+static const char *const format_names[] = {
+    [PERFETTO] = "perfetto", [CHROME] = "chrome", [FOLDED] = "folded", NULL};
 
 struct export_request {
     enum format format;
     const char *output, *run, *ranks, *root;
-    struct perfetto_options options;
+    struct trace_options options;
 };
 
-static bool parse_steps(const char *range, struct perfetto_options *options)
+static bool parse_steps(const char *range, struct trace_options *options)
 {
     char *first = string_format("%s", range), *dash = strchr(first, '-');
     if (dash)
@@ -36,21 +38,25 @@ static bool parse_steps(const char *range, struct perfetto_options *options)
 
 static bool is_step_range(const char *range)
 {
-    return parse_steps(range, &(struct perfetto_options){0});
+    return parse_steps(range, &(struct trace_options){0});
 }
 
 static struct export_request request_of(const struct arguments *arguments)
 {
+    static const uint64_t default_slices[FOLDED + 1] = {
+        [PERFETTO] = PERFETTO_SLICES, [CHROME] = CHROME_SLICES};
+    enum format format = (enum format)option_choice(arguments, "format");
     struct export_request request = {
-        .format = (enum format)option_choice(arguments, "format"),
+        .format = format,
         .output = option_value(arguments, "output"),
         .run = option_value(arguments, "run"),
         .ranks = option_value(arguments, "ranks"),
         .root = option_value(arguments, "root"),
         .options.window = {option_time(arguments, "from", 0),
                            option_time(arguments, "to", UINT64_MAX)},
-        .options.has_max_slices = option_is_given(arguments, "max-slices"),
-        .options.max_slices = option_count(arguments, "max-slices", 0),
+        .options.weighs_baggage = !option_is_given(arguments, "max-slices"),
+        .options.max_slices = option_count(arguments, "max-slices", default_slices[format]),
+        .options.draws_messages = true,
     };
     if (option_is_given(arguments, "steps"))
         parse_steps(option_value(arguments, "steps"), &request.options);
@@ -61,8 +67,8 @@ static struct export_request request_of(const struct arguments *arguments)
 static const char *misuse_in(const struct export_request *request)
 {
     enum format format = request->format;
-    if (request->options.has_max_slices && format != PERFETTO)
-        return "--max-slices goes with --format perfetto";
+    if (!request->options.weighs_baggage && format != PERFETTO && format != CHROME)
+        return "--max-slices goes with --format perfetto or chrome";
     if (request->root && format != FOLDED)
         return "--root goes with --format folded";
     if (format == PERFETTO && !request->output)
@@ -96,8 +102,11 @@ static int write_trace(const struct export_request *request, struct catalog *cat
         return STATUS_FAILED;
     add_run_warnings(catalog);
     struct trace_plan plan;
-    bool is_planned = perfetto_plan(&plan, catalog, places, traffic, &request->options);
-    int error = is_planned ? perfetto_write(&plan, output.file) : 0, status;
+    bool is_planned = trace_plan_make(&plan, catalog, places, traffic, &request->options);
+    int error = is_planned ? (request->format == CHROME ? chrome_write
+                                                        : perfetto_write)(&plan, output.file)
+                           : 0,
+        status;
     cli_warn(&catalog->warnings);
     if (is_planned && !error) {
         status = output_close(&output);
@@ -106,7 +115,7 @@ static int write_trace(const struct export_request *request, struct catalog *cat
                        : cli_fail("%s", plan.error);
         output_discard(&output);
     }
-    perfetto_free(&plan);
+    trace_plan_free(&plan);
     return status;
 }
 

@@ -21,7 +21,7 @@ struct flames {
 struct folding {
     struct catalog *catalog;
     const struct placement *places;
-    const struct perfetto_options *options;
+    const struct trace_options *options;
     struct flames sampled, regions;
     size_t processes, with_stacks, with_steps, without_timeline;
 };
@@ -150,7 +150,7 @@ static void at_region_end(void *self, struct timeline_thread *thread, uint64_t e
             ->self_ns -= ns;
 }
 
-static bool selects_time(const struct perfetto_options *options)
+static bool selects_time(const struct trace_options *options)
 {
     return options->selects_steps || options->window.begin || options->window.end != UINT64_MAX;
 }
@@ -164,7 +164,7 @@ static uint64_t own_time(struct placement place, uint64_t time)
 static struct interval add_selected_time(struct folding *folding, const struct survey *survey,
                                          struct totals *totals)
 {
-    const struct perfetto_options *options = folding->options;
+    const struct trace_options *options = folding->options;
     struct placement place = folding->places[survey->recording - folding->catalog->recordings];
     struct timeline_input input = recording_open_timeline(survey->recording, &survey->profile);
     struct interval steps = {0, UINT64_MAX};
@@ -263,7 +263,7 @@ static const char *why_nothing(const struct folding *folding)
 }
 
 const char *folded_write(FILE *out, struct catalog *catalog, const struct placement *places,
-                         const struct perfetto_options *options, const char *root)
+                         const struct trace_options *options, const char *root)
 {
     struct folding folding = {catalog, places, .options = options};
     dictionary_init(&folding.sampled.frames, NULL);

@@ -2,11 +2,11 @@
 #ifndef PMTAP_EXPORT_FOLDED_H
 #define PMTAP_EXPORT_FOLDED_H
 
-#include "export/perfetto.h"
+#include "export/trace.h"
 
 /* Takes the window and the steps from `options`; `root` is as in a dictionary. Adds to the
  * catalog's warnings. Returns null, or why there is nothing to write. */
 const char *folded_write(FILE *out, struct catalog *catalog, const struct placement *places,
-                         const struct perfetto_options *options, const char *root);
+                         const struct trace_options *options, const char *root);
 
 #endif

@@ -1,323 +1,243 @@
-/* Takes the processes through both passes, one at a time, and says what the trace lacks. */
 #include "export/perfetto.h"
 
-#include "export/perfetto_process.h"
-#include "reader/memory.h"
+#include "analysis/demangle.h"
+#include "export/protobuf.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
-/* Links cost memory here, one process at a time, and in the viewer all together. */
-#define PROCESS_LINKS 400000u
-#define TRACE_LINKS 1000000u
+#define PACKET_ROOM (16 * PROTOBUF_FIELD_MAX) /* for all but texts and details */
+#define SEQUENCE_ID 1
 
-#define FIRST_SPARE_PID (1u << 22) /* Linux hands out none from here on */
-#define NAMED_FILES 10
+/* Field numbers of Perfetto's messages. */
+enum { TRACE_PACKET = 1 };
+enum {
+    PACKET_TIME = 8,
+    PACKET_SEQUENCE = 10,
+    PACKET_EVENT = 11,
+    PACKET_INTERNED = 12,
+    PACKET_FLAGS = 13,
+    PACKET_TRACK = 60
+};
+enum { TRACK_ID = 1, TRACK_NAME, TRACK_PROCESS, TRACK_THREAD, TRACK_PARENT, TRACK_COUNTER = 8 };
+enum { PROCESS_PID = 1, PROCESS_NAME = 6 };
+enum { THREAD_PID = 1, THREAD_TID, THREAD_NAME = 5 };
+enum {
+    EVENT_CATEGORY_ID = 3,
+    EVENT_ARGUMENT,
+    EVENT_TYPE = 9,
+    EVENT_NAME_ID,
+    EVENT_TRACK,
+    EVENT_NAME = 23,
+    EVENT_VALUE = 44,
+    EVENT_FLOW = 47,
+    EVENT_FLOW_END
+};
+enum {
+    ARGUMENT_BOOL = 2,
+    ARGUMENT_UNSIGNED,
+    ARGUMENT_SIGNED,
+    ARGUMENT_DOUBLE,
+    ARGUMENT_TEXT,
+    ARGUMENT_KEY = 10,
+    ARGUMENT_TEXT_ID = 17
+};
+enum { INTERNED_CATEGORY = 1, INTERNED_NAME, INTERNED_TEXT = 29 };
+enum { ENTRY_ID = 1, ENTRY_TEXT };
 
-#define HOW_TO_GET_THEM \
-    "to get them, narrow with --ranks, --steps, --from and --to, or use --max-slices 0"
+enum { CLEARS_INTERNED = 1, USES_INTERNED };
 
-struct planned_process {
-    struct recording *recording;
-    const struct run *run;
-    struct placement place;
-    struct interval window;
-    bool has_links;
+enum use { AS_NAME, AS_DEMANGLED_NAME, AS_TEXT, USES };
+
+enum { TYPE_COUNTER = 4 }; /* the other types are those of enum event_type */
+
+struct perfetto {
+    struct stream_writer stream;
+    uint8_t *is_interned; /* a bit for each string id and use of it */
+    struct bytes details; /* of the event that is being written */
 };
 
-/* A recording's profile and open files. */
-struct opened {
-    struct profile profile;
-    struct timeline_input input;
+static size_t text_room(struct text text)
+{
+    return 4 * (text.length < TEXT_LIMIT ? text.length : TEXT_LIMIT);
+}
+
+/* Protobuf wants UTF-8, and Perfetto's SQL ends a text at a zero byte. */
+static uint8_t *put_text(uint8_t *out, uint32_t field, struct text text)
+{
+    text = text_start(text, TEXT_LIMIT);
+    out = protobuf_key(out, field, PROTOBUF_DELIMITED);
+    if (text_is_plain(text))
+        return pmtap_put_text(out, text.length ? text.bytes : "", text.length);
+    struct text escaped = text_escape(text, TEXT_PRINTABLE);
+    out = pmtap_put_text(out, escaped.bytes, escaped.length);
+    text_free(escaped);
+    return out;
+}
+
+/* A packet whose last field is a message that is being written. */
+struct packet {
+    uint8_t *body, *message;
 };
 
-static bool open_recording(struct opened *opened, struct recording *recording)
+#define NO_TIME UINT64_MAX
+
+static inline struct packet open_packet(struct perfetto *trace, uint32_t field, uint64_t time,
+                                        uint32_t flags, size_t room)
 {
-    struct lines known_to_the_survey = {0};
-    bool is_loaded = recording_load(recording, &opened->profile, &known_to_the_survey);
-    lines_free(&known_to_the_survey);
-    if (!is_loaded)
-        return false;
-    opened->input = recording_open_timeline(recording, &opened->profile);
-    return true;
+    if (trace->stream.pending.length >= STREAM_FLUSH_BYTES)
+        stream_flush(&trace->stream);
+    uint8_t *body =
+        protobuf_open(bytes_room(&trace->stream.pending, PACKET_ROOM + room), TRACE_PACKET);
+    uint8_t *out = protobuf_number(body, PACKET_SEQUENCE, SEQUENCE_ID);
+    if (time != NO_TIME)
+        out = protobuf_number(out, PACKET_TIME, time);
+    if (flags)
+        out = protobuf_number(out, PACKET_FLAGS, flags);
+    return (struct packet){body, protobuf_open(out, field)};
 }
 
-static void close_recording(struct opened *opened)
+static inline void close_packet(struct perfetto *trace, struct packet packet, uint8_t *end)
 {
-    recording_close_timeline(&opened->input);
-    profile_free(&opened->profile);
+    end = protobuf_close(packet.body, protobuf_close(packet.message, end));
+    trace->stream.pending.length = (size_t)(end - trace->stream.pending.data);
 }
 
-static struct conversion conversion_of(struct trace_plan *plan, struct writer *writer,
-                                       const struct planned_process *process,
-                                       const struct opened *opened)
+static void intern(struct perfetto *trace, uint32_t table, uint32_t id, struct text text,
+                   uint32_t flags)
 {
-    if (process->run != plan->shared_run)
-        shared_counters_free(&plan->shared);
-    plan->shared_run = process->run;
-    return (struct conversion){
-        .writer = writer,
-        .budget = &plan->budget,
-        .shared = &plan->shared,
-        .recording = process->recording,
-        .input = &opened->input,
-        .place = process->place,
-        .window = process->window,
-        .number = (uint32_t)(process - plan->processes) + 1,
-    };
+    struct packet packet = open_packet(trace, PACKET_INTERNED, NO_TIME, flags, text_room(text));
+    uint8_t *entry = protobuf_open(packet.message, table);
+    uint8_t *out = put_text(protobuf_number(entry, ENTRY_ID, id), ENTRY_TEXT, text);
+    close_packet(trace, packet, protobuf_close(entry, out));
 }
 
-/* What the first pass learns about all processes. */
-struct findings {
-    size_t opened, with_timeline, with_steps, troubled;
-    uint64_t end;
-};
-
-static void warn_of_damage(struct lines *warnings, const struct recording *recording,
-                           struct timeline_outcome outcome, struct findings *findings)
+static void begin_part(struct writer *writer)
 {
-    /* A running process may be in the middle of a write, and a cut that the profile shows has
-     * had its warning. */
-    const struct recording_file *last = &recording->files[recording->file_count - 1];
-    bool is_cut = outcome.is_cut && !last->state.is_cut && recording->ended != ENDED_RUNNING;
-    if (!(outcome.damage || is_cut || outcome.has_unknown_chunks) ||
-        ++findings->troubled > NAMED_FILES)
-        return;
-    char *path = text_printable(text_of(recording->files->path));
-    if (outcome.damage || is_cut)
-        lines_add(warnings, "the timeline of %s is %s; what is intact is used", path,
-                  outcome.damage ? "damaged" : "truncated");
-    if (outcome.has_unknown_chunks)
-        lines_add(warnings, "part of the timeline of %s needs a newer pmtap", path);
-    free(path);
+    struct perfetto *trace = (struct perfetto *)writer;
+    for (uint32_t id = 1; id < CATEGORY_END; id++)
+        intern(trace, INTERNED_CATEGORY, id, text_of(category_name(id)),
+               id == 1 ? CLEARS_INTERNED : USES_INTERNED);
+    free(trace->is_interned);
+    trace->is_interned = allocate(PMTAP_ID_LIMIT / 8 + 1, USES);
 }
 
-static bool narrow_to_steps(struct planned_process *process, const struct opened *opened,
-                            const struct perfetto_options *options)
+static void put_track(struct writer *writer, uint64_t id, const struct track *track)
 {
-    struct interval steps;
-    if (!find_steps(&opened->input, process->place, options->first_step, options->last_step,
-                    &steps))
-        return false;
-    process->window.begin = larger(process->window.begin, steps.begin);
-    process->window.end = steps.end < process->window.end ? steps.end : process->window.end;
-    return true;
-}
-
-static void plan_process(struct trace_plan *plan, struct planned_process process,
-                         const struct perfetto_options *options, struct findings *findings)
-{
-    struct opened opened;
-    if (!open_recording(&opened, process.recording))
-        return;
-    findings->opened++;
-    findings->with_timeline += opened.profile.process.has_timeline;
-    bool has_steps = options->selects_steps && narrow_to_steps(&process, &opened, options);
-    findings->with_steps += has_steps;
-    if (has_steps == options->selects_steps && process.window.begin < process.window.end) {
-        struct planned_process *planned = APPEND(plan->processes, plan->process_count);
-        *planned = process;
-        plan->traffic->processes[process.recording - plan->catalog->recordings].window =
-            process.window;
-        struct writer unused = {0};
-        struct conversion conversion = conversion_of(plan, &unused, planned, &opened);
-        convert_process(&conversion);
-        planned->has_links = conversion.has_links;
-        plan->linked_count += conversion.has_links;
-        findings->end = larger(findings->end, axis_time(process.place, conversion.outcome.end_ns));
-        warn_of_damage(&plan->catalog->warnings, process.recording, conversion.outcome, findings);
+    struct perfetto *trace = (struct perfetto *)writer;
+    struct packet packet = open_packet(trace, PACKET_TRACK, NO_TIME, 0, text_room(track->name));
+    uint8_t *out = protobuf_number(packet.message, TRACK_ID, id);
+    if (track->parent)
+        out = protobuf_number(out, TRACK_PARENT, track->parent);
+    if (track->kind == TRACK_OF_PROCESS) {
+        uint8_t *process = protobuf_open(out, TRACK_PROCESS);
+        out = protobuf_number(process, PROCESS_PID, track->pid);
+        out = protobuf_close(process, put_text(out, PROCESS_NAME, track->name));
+    } else if (track->kind == TRACK_OF_THREAD) {
+        uint8_t *thread = protobuf_open(out, TRACK_THREAD);
+        out = protobuf_number(thread, THREAD_PID, track->pid);
+        out = protobuf_number(out, THREAD_TID, track->tid);
+        out = protobuf_close(thread, put_text(out, THREAD_NAME, track->name));
+    } else {
+        out = put_text(out, TRACK_NAME, track->name);
     }
-    close_recording(&opened);
+    if (track->kind == TRACK_OF_COUNTER) {
+        uint8_t *counter = protobuf_open(out, TRACK_COUNTER);
+        out = protobuf_close(counter, counter);
+    }
+    close_packet(trace, packet, out);
 }
 
-static char *why_nothing(const struct trace_plan *plan, const struct perfetto_options *options,
-                         const struct findings *findings)
+/* Perfetto's ids start at 1. */
+static uint32_t interned(struct perfetto *trace, uint32_t string, enum use use)
 {
-    if (!findings->opened)
-        return string_format("%s", "the recordings can no longer be read");
-    if (options->selects_steps && !findings->with_steps)
-        return string_format(
-            "%s", "none of those steps is on the timeline; steps come from pmtap_step or "
-                  "schedule.step_region, and count from 0");
-    if (!plan->process_count)
-        return string_format("%s", "those steps lie outside --from and --to");
-    if (options->window.begin > findings->end)
-        return string_format("--from is past the end of the timeline, at %.9g s",
-                             (double)findings->end / 1e9);
-    return NULL;
+    uint32_t id = use * PMTAP_ID_LIMIT + string;
+    uint8_t bit = (uint8_t)(1u << id % 8);
+    if (!(trace->is_interned[id / 8] & bit)) {
+        trace->is_interned[id / 8] |= bit;
+        struct text text = profile_string(trace->stream.writer.profile, string);
+        intern(trace, use == AS_TEXT ? INTERNED_TEXT : INTERNED_NAME, id + 1,
+               use == AS_DEMANGLED_NAME ? demangled(text) : text, USES_INTERNED);
+    }
+    return id + 1;
 }
 
-bool perfetto_plan(struct trace_plan *plan, struct catalog *catalog, const struct placement *places,
-                   struct traffic *traffic, const struct perfetto_options *options)
+static uint8_t *put_value(struct perfetto *trace, uint8_t *out, const struct detail *detail)
 {
-    *plan = (struct trace_plan){.catalog = catalog, .traffic = traffic};
-    budget_start(&plan->budget, options->has_max_slices ? options->max_slices : DEFAULT_SLICES,
-                 !options->has_max_slices);
-    struct findings findings = {0};
-    for (const struct run *run = catalog->runs; run < catalog->runs + catalog->run_count; run++) {
-        for (size_t i = 0; i < run->count; i++) {
-            struct recording *recording = run->recordings[i];
-            struct planned_process process = {
-                recording, run, places[recording - catalog->recordings], options->window, false};
-            plan_process(plan, process, options, &findings);
+    switch (detail->type) {
+    case DETAIL_FLAG:
+        return protobuf_number(out, ARGUMENT_BOOL, 1);
+    case DETAIL_SIGNED:
+        return protobuf_number(out, ARGUMENT_SIGNED, detail->number);
+    case DETAIL_DOUBLE:
+        return protobuf_double(out, ARGUMENT_DOUBLE, detail->real);
+    case DETAIL_TEXT:
+        return put_text(out, ARGUMENT_TEXT, detail->text);
+    case DETAIL_STRING:
+        return protobuf_number(out, ARGUMENT_TEXT_ID,
+                               interned(trace, (uint32_t)detail->number, AS_TEXT));
+    default:
+        return protobuf_number(out, ARGUMENT_UNSIGNED, detail->number);
+    }
+}
+
+/* Before the event's packet is begun, because interning takes packets of its own. */
+static void encode_details(struct perfetto *trace, struct text rest)
+{
+    for (struct detail detail; details_next(&rest, &detail);) {
+        uint8_t *out = bytes_room(&trace->details,
+                                  PACKET_ROOM + text_room(detail.key) + text_room(detail.text));
+        if (detail_is_flow(&detail)) {
+            out = protobuf_fixed64(out, detail.type == DETAIL_FLOW ? EVENT_FLOW : EVENT_FLOW_END,
+                                   detail.number);
+        } else {
+            uint8_t *body = protobuf_open(out, EVENT_ARGUMENT);
+            out = put_text(body, ARGUMENT_KEY, detail.key);
+            out = protobuf_close(body, put_value(trace, out, &detail));
         }
+        trace->details.length = (size_t)(out - trace->details.data);
     }
-    traffic_offer(traffic, &plan->budget);
-    budget_settle(&plan->budget);
-    traffic_offer(traffic, &plan->budget);
-    shared_counters_free(&plan->shared);
-
-    struct lines *warnings = &catalog->warnings;
-    if (findings.troubled > NAMED_FILES)
-        lines_add(warnings, "more timelines that could not be read in full: %zu",
-                  findings.troubled - NAMED_FILES);
-    if (findings.with_timeline < findings.opened)
-        lines_add(
-            warnings,
-            "processes recorded without a timeline: %zu of %zu (see timeline and timeline_ranks)",
-            findings.opened - findings.with_timeline, findings.opened);
-    if (findings.with_steps && findings.with_steps < findings.opened)
-        lines_add(warnings, "processes left out for having none of those steps: %zu of %zu",
-                  findings.opened - findings.with_steps, findings.opened);
-    plan->error = why_nothing(plan, options, &findings);
-    return !plan->error;
 }
 
-static void add_string(struct bytes *bytes, const char *string)
+static void put_event(struct writer *writer, const struct event *event)
 {
-    bytes_add(bytes, string, strlen(string));
-}
-
-/* Such as "rank 3: solver on n1". */
-static uint64_t describe_process(struct writer *writer, const struct planned_process *process,
-                                 uint32_t pid, bool names_run)
-{
-    const struct recording *recording = process->recording;
-    struct text arguments = recording->command, path = text_split(&arguments, '\0'), program = path;
-    while (path.length)
-        program = text_split(&path, '/');
-    char rank[48] = "";
-    if (recording->rank != NO_RANK)
-        snprintf(rank, sizeof rank, "rank %d%s: ", recording->rank,
-                 recording->is_helper ? " helper" : "");
-    struct bytes name = {0};
-    add_string(&name, rank);
-    bytes_add(&name, program.bytes, program.length);
-    add_string(&name, " on ");
-    bytes_add(&name, recording->host.bytes, recording->host.length);
-    if (names_run) {
-        add_string(&name, ", run ");
-        bytes_add(&name, process->run->id.bytes, process->run->id.length);
+    struct perfetto *trace = (struct perfetto *)writer;
+    trace->details.length = 0;
+    if (event->details.length)
+        encode_details(trace, event->details);
+    bool is_named = event->type != EVENT_END;
+    enum use use = event->category == CATEGORY_ACTIVITY ? AS_DEMANGLED_NAME : AS_NAME;
+    uint32_t name_id = is_named && !event->name.bytes ? interned(trace, event->name_id, use) : 0;
+    struct packet packet =
+        open_packet(trace, PACKET_EVENT, event->time, is_named ? USES_INTERNED : 0,
+                    text_room(event->name) + trace->details.length);
+    uint8_t *out = protobuf_number(packet.message, EVENT_TYPE, event->type);
+    out = protobuf_number(out, EVENT_TRACK, event->track);
+    if (is_named) {
+        out = protobuf_number(out, EVENT_CATEGORY_ID, event->category);
+        out = name_id ? protobuf_number(out, EVENT_NAME_ID, name_id)
+                      : put_text(out, EVENT_NAME, event->name);
     }
-    uint64_t track =
-        write_process_track(writer, pid, (struct text){(const char *)name.data, name.length});
-    free(name.data);
-    return track;
+    if (event->details.length)
+        out = pmtap_put_raw(out, trace->details.data, trace->details.length);
+    close_packet(trace, packet, out);
 }
 
-/* Perfetto would merge two processes that had one pid on two hosts. */
-static uint32_t unique_pid(struct map *taken, uint32_t pid)
+static void put_counter(struct writer *writer, uint64_t track, uint64_t time, double value)
 {
-    if (!pid || pid >= FIRST_SPARE_PID || map_get(taken, pid))
-        pid = FIRST_SPARE_PID + (uint32_t)taken->count;
-    map_set(taken, pid, 1);
-    return pid;
-}
-
-static size_t link_limit(const struct trace_plan *plan)
-{
-    size_t share = larger(TRACE_LINKS / plan->linked_count, 1);
-    return plan->budget.limit && share < PROCESS_LINKS ? share : PROCESS_LINKS;
-}
-
-static void list_omissions(const struct trace_plan *plan, uint64_t crowded, size_t unlinked)
-{
-    const struct budget *budget = &plan->budget;
-    struct takings arrows = plan->traffic->arrows;
-    struct lines *lines = &plan->catalog->warnings;
-    if (budget->slices.taken < budget->slices.offered)
-        lines_add(lines,
-                  "left out the %" PRIu64 " shortest of %" PRIu64
-                  " slices, none longer than %" PRIu64 " ns; " HOW_TO_GET_THEM,
-                  budget->slices.offered - budget->slices.taken, budget->slices.offered,
-                  budget->longest_left_out);
-    if (budget->points.taken < budget->points.offered)
-        lines_add(lines,
-                  "left out %" PRIu64 " of %" PRIu64
-                  " marks and counter values, evenly among the most frequent; " HOW_TO_GET_THEM,
-                  budget->points.offered - budget->points.taken, budget->points.offered);
-    if (arrows.taken < arrows.offered)
-        lines_add(lines,
-                  "left out %" PRIu64 " of %" PRIu64
-                  " messages, evenly; to get them, narrow with --ranks, --steps, --from and --to",
-                  arrows.offered - arrows.taken, arrows.offered);
-    if (crowded)
-        lines_add(lines,
-                  "left out %" PRIu64
-                  " slices that overlap %u others in their row; " HOW_TO_GET_THEM,
-                  crowded, ROW_TRACK_LIMIT);
-    if (unlinked)
-        lines_add(lines,
-                  "processes whose later activities lack arrows and late values: %zu; to get them, "
-                  "narrow with --ranks, --steps, --from and --to",
-                  unlinked);
-}
-
-/* The trace is passed on without the command's output, so it repeats the warnings. */
-static void write_warnings(struct writer *writer, const struct lines *warnings, uint64_t time)
-{
-    writer_begin_part(writer, NULL);
-    if (!warnings->count)
-        return;
-    struct event note = {.type = EVENT_INSTANT, .category = CATEGORY_NOTE, .time = time};
-    note.track = write_slice_track(writer, 0, text_of("pmtap warnings"));
-    for (size_t i = 0; i < warnings->count; i++) {
-        note.name = text_of(warnings->items[i]);
-        write_event(writer, &note);
-    }
+    struct perfetto *trace = (struct perfetto *)writer;
+    struct packet packet = open_packet(trace, PACKET_EVENT, time, 0, 0);
+    uint8_t *out = protobuf_number(packet.message, EVENT_TYPE, TYPE_COUNTER);
+    out = protobuf_number(out, EVENT_TRACK, track);
+    close_packet(trace, packet, protobuf_double(out, EVENT_VALUE, value));
 }
 
 int perfetto_write(struct trace_plan *plan, FILE *file)
 {
-    struct writer writer = {.file = file};
-    struct map pids = {0};
-    uint64_t crowded = 0, first_time = AXIS_END;
-    size_t unlinked = 0;
-    for (size_t i = 0; i < plan->process_count && !writer.has_failed; i++) {
-        const struct planned_process *process = &plan->processes[i];
-        struct opened opened;
-        if (!open_recording(&opened, process->recording)) {
-            char *path = text_printable(text_of(process->recording->files->path));
-            lines_add(&plan->catalog->warnings, "%s can no longer be read", path);
-            free(path);
-            continue;
-        }
-        writer_begin_part(&writer, &opened.profile);
-        struct conversion conversion = conversion_of(plan, &writer, process, &opened);
-        conversion.pid = unique_pid(&pids, process->recording->process.pid);
-        conversion.track =
-            describe_process(&writer, process, conversion.pid, plan->catalog->run_count > 1);
-        conversion.link_limit = process->has_links ? link_limit(plan) : 0;
-        conversion.arrows = arrows_of(plan->traffic, process->recording);
-        convert_process(&conversion);
-        arrows_free(&conversion.arrows);
-        close_recording(&opened);
-        crowded += conversion.rows.left_out;
-        unlinked += conversion.links.is_incomplete;
-        uint64_t start = larger(process->place.start, process->window.begin);
-        first_time = start < first_time ? start : first_time;
-    }
-    map_free(&pids);
-    if (!writer.has_failed)
-        list_omissions(plan, crowded, unlinked);
-    write_warnings(&writer, &plan->catalog->warnings, first_time);
-    return writer_finish(&writer);
-}
-
-void perfetto_free(struct trace_plan *plan)
-{
-    budget_free(&plan->budget);
-    shared_counters_free(&plan->shared);
-    free(plan->processes);
-    free(plan->error);
+    static const struct format_calls calls = {
+        .begin_part = begin_part, .track = put_track, .event = put_event, .counter = put_counter};
+    struct perfetto trace = {.stream = {.writer.calls = &calls, .file = file}};
+    trace_write(plan, &trace.stream.writer);
+    free(trace.is_interned);
+    free(trace.details.data);
+    return stream_finish(&trace.stream);
 }

@@ -2,7 +2,7 @@
  *
  * Whether a region is kept depends on its duration, so its begin is written only once it, or a
  * region inside it, has ended and been kept. Tags and flags go on its end. */
-#include "export/perfetto_threads.h"
+#include "export/trace_threads.h"
 
 #include "reader/memory.h"
 
@@ -57,7 +57,9 @@ static uint64_t slot_track(struct conversion *conversion, const struct timeline_
     if (known)
         return conversion->track + known;
     struct text name = slot_name(thread);
-    uint64_t track = write_slice_track(conversion->writer, conversion->track, name);
+    uint64_t track =
+        write_track(conversion->writer, &(struct track){TRACK_OF_SLICES, conversion->track, name,
+                                                        .slot = thread->slot, .has_threads = true});
     text_free(name);
     map_set(&conversion->slot_tracks, thread->slot, (uint32_t)(track - conversion->track));
     return track;
@@ -81,8 +83,10 @@ uint64_t track_of(struct conversion *conversion, const struct timeline_thread *t
     if (state->shares_track)
         return state->track = slot_track(conversion, thread);
     conversion->thread_tracks++;
-    return state->track = write_thread_track(conversion->writer, conversion->track, conversion->pid,
-                                             thread->tid, thread_name(thread));
+    return state->track = write_track(
+               conversion->writer,
+               &(struct track){TRACK_OF_THREAD, conversion->track, thread_name(thread),
+                               conversion->pid, thread->slot, thread->tid, .has_threads = true});
 }
 
 static struct text name_thread_row(const struct conversion *conversion, const struct row_key *key)

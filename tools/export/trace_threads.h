@@ -1,8 +1,8 @@
 /* A thread's own track, for those who nest slices in its regions. */
-#ifndef PMTAP_EXPORT_PERFETTO_THREADS_H
-#define PMTAP_EXPORT_PERFETTO_THREADS_H
+#ifndef PMTAP_EXPORT_TRACE_THREADS_H
+#define PMTAP_EXPORT_TRACE_THREADS_H
 
-#include "export/perfetto_process.h"
+#include "export/trace_process.h"
 
 /* The `data` of a timeline_thread. */
 struct thread_state {

@@ -3,14 +3,12 @@
  *
  * Slices compete by duration. Points (marks, notes and counter values) have none, so the series
  * that have the most are thinned evenly, and the rare ones stay whole. */
-#ifndef PMTAP_EXPORT_PERFETTO_BUDGET_H
-#define PMTAP_EXPORT_PERFETTO_BUDGET_H
+#ifndef PMTAP_EXPORT_TRACE_BUDGET_H
+#define PMTAP_EXPORT_TRACE_BUDGET_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-#define DEFAULT_SLICES 5000000u
 
 /* What an event carries besides its times. */
 struct baggage {

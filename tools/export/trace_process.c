@@ -1,5 +1,5 @@
 /* Converts one process: hands out its events, and writes the rows that are about all of it. */
-#include "export/perfetto_process.h"
+#include "export/trace_process.h"
 
 #include "reader/memory.h"
 
@@ -43,7 +43,7 @@ uint32_t row_of(struct conversion *conversion, const struct row_key *key)
     uint32_t row = rows_find(&conversion->rows, id);
     if (!row) {
         struct text name = key->name(conversion, key);
-        row = rows_add(&conversion->rows, id, name);
+        row = rows_add(&conversion->rows, id, name, key->kind == ROW_BACKEND ? key->id : 0);
         text_free(name);
     }
     return row;

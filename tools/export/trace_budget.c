@@ -1,4 +1,4 @@
-#include "export/perfetto_budget.h"
+#include "export/trace_budget.h"
 
 #include "reader/memory.h"
 #include "reader/ticks.h"

@@ -2,7 +2,7 @@
  * activities and regions. The records come in any order, so two more readings of the timeline go
  * before the one that writes: the first finds the activities that will be shown, and the second
  * what refers to them. */
-#include "export/perfetto_process.h"
+#include "export/trace_process.h"
 
 #include "reader/memory.h"
 

@@ -1,7 +1,7 @@
 /* Gives a metric of a device that several processes sample one counter track. The first process
  * fills it, and each later one adds only the times that those before it do not cover. */
-#ifndef PMTAP_EXPORT_PERFETTO_SHARED_H
-#define PMTAP_EXPORT_PERFETTO_SHARED_H
+#ifndef PMTAP_EXPORT_TRACE_SHARED_H
+#define PMTAP_EXPORT_TRACE_SHARED_H
 
 #include "reader/timeline_axis.h"
 

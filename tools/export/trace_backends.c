@@ -1,5 +1,5 @@
 /* Converts the records of backends, and names their tracks. */
-#include "export/perfetto_process.h"
+#include "export/trace_process.h"
 
 #include "analysis/demangle.h"
 #include "reader/memory.h"
@@ -92,9 +92,9 @@ static void describe_activity(struct conversion *conversion, const struct timeli
     struct details *details = &conversion->details;
     struct text symbol = profile_string(conversion->profile, record->name);
     if (record->category < COUNT_OF(kinds) && kinds[record->category])
-        details_text(details, text_of("(kind)"), text_of(kinds[record->category]));
+        details_text(details, text_of(KIND_KEY), text_of(kinds[record->category]));
     if (!text_equal(demangled(symbol), symbol))
-        details_string(details, conversion->writer, text_of("(symbol)"), record->name);
+        details_string(details, text_of("(symbol)"), record->name);
     add_values(conversion->profile, details, record->values, 0);
 }
 

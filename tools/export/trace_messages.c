@@ -1,20 +1,13 @@
-#include "export/perfetto_messages.h"
+#include "export/trace_messages.h"
 
 #include "analysis/communication.h"
-#include "export/perfetto_threads.h"
+#include "export/trace_threads.h"
 #include "reader/memory.h"
 
 #include <stdlib.h>
 
 #define MOST_ARROWS 1000000u
 #define MESSAGE_FLOWS (UINT64_C(1) << 63) /* apart from those of launches */
-
-struct traffic_run {
-    struct alignment alignment; /* first, so that it stands for the whole */
-    struct run run;
-    struct messages messages;
-    uint64_t start; /* of its first process, on the axis */
-};
 
 struct arrow_end {
     uint64_t time, tag, bytes;

@@ -1,4 +1,4 @@
-#include "export/perfetto_rows.h"
+#include "export/trace_rows.h"
 
 #include "reader/memory.h"
 
@@ -15,6 +15,7 @@ struct lane {
 
 struct row_of_tracks {
     struct text name;
+    uint32_t stream;
     struct lane *lanes; /* a heap, with the one that is free first on top */
     size_t lane_count;
 };
@@ -32,9 +33,10 @@ uint32_t rows_find(const struct rows *rows, uint64_t key)
     return map_get(&rows->by_key, key);
 }
 
-uint32_t rows_add(struct rows *rows, uint64_t key, struct text name)
+uint32_t rows_add(struct rows *rows, uint64_t key, struct text name, uint32_t stream)
 {
-    APPEND(rows->items, rows->count)->name = text_copy(name);
+    *APPEND(rows->items, rows->count) =
+        (struct row_of_tracks){.name = text_copy(name), .stream = stream};
     map_set(&rows->by_key, key, (uint32_t)rows->count);
     return (uint32_t)rows->count;
 }
@@ -69,8 +71,8 @@ static uint64_t choose_track(struct rows *rows, const struct waiting_slice *slic
     bool is_full = row->lane_count == ROW_TRACK_LIMIT;
     if (!is_free && is_full && rows->may_leave_out)
         return 0;
-    struct lane lane = {is_free ? row->lanes->track
-                                : write_slice_track(rows->writer, rows->parent, row->name),
+    struct track another = {TRACK_OF_SLICES, rows->parent, row->name, .stream = row->stream};
+    struct lane lane = {is_free ? row->lanes->track : write_track(rows->writer, &another),
                         slice->end};
     if (is_free || is_full)
         replace_top(row, lane);

@@ -1,6 +1,6 @@
-#include "export/perfetto_shared.h"
+#include "export/trace_shared.h"
 
-#include "export/perfetto_writer.h"
+#include "export/bytes.h"
 #include "reader/memory.h"
 
 #include <pmtap_plugin.h>

@@ -1,5 +1,5 @@
 /* Converts gauges and samples to counter tracks, on which a value holds until the next. */
-#include "export/perfetto_process.h"
+#include "export/trace_process.h"
 
 #include "reader/memory.h"
 #include "reader/words.h"
@@ -53,7 +53,7 @@ static void add_text(struct bytes *bytes, struct text text)
     bytes_add(bytes, text.bytes, text_start(text, PMTAP_NAME_MAX).length);
 }
 
-static void add_unit(struct bytes *name, const struct profile_metric *metric)
+static void add_unit(struct bytes *bytes, const struct profile_metric *metric)
 {
     struct text unit = metric->unit, per = text_of("");
     if (metric->kind == PMTAP_METRIC_CUMULATIVE && text_is(unit, "J"))
@@ -62,28 +62,33 @@ static void add_unit(struct bytes *name, const struct profile_metric *metric)
         per = text_of(unit.length ? "/s" : "per second");
     else if (metric->kind == PMTAP_METRIC_DELTA)
         per = text_of(unit.length ? " per sample" : "per sample");
-    if (unit.length || per.length) {
-        const struct text parts[] = {text_of(" ("), unit, per, text_of(")")};
-        for (size_t i = 0; i < COUNT_OF(parts); i++)
-            add_text(name, parts[i]);
-    }
-    if (metric->status == PMTAP_ESTIMATED)
-        add_text(name, text_of(", estimated"));
+    add_text(bytes, unit);
+    add_text(bytes, per);
 }
 
 static uint64_t describe(struct conversion *conversion, const struct counter_track *counter)
 {
     const struct profile_metric *metric = profile_metric(conversion->profile, counter->id);
     struct text owner = track_name(conversion->profile, counter->owner);
-    struct bytes name = {0};
+    struct bytes name = {0}, unit = {0};
     add_text(&name, owner);
     add_text(&name, text_of(owner.length ? ": " : ""));
     add_text(&name, metric ? metric->name : profile_string(conversion->profile, counter->id));
     if (metric)
-        add_unit(&name, metric);
-    uint64_t track = write_counter_track(conversion->writer, conversion->track,
-                                         (struct text){(const char *)name.data, name.length});
+        add_unit(&unit, metric);
+    if (unit.length) {
+        bytes_add_string(&name, " (");
+        bytes_add(&name, unit.data, unit.length);
+        bytes_add_string(&name, ")");
+    }
+    if (metric && metric->status == PMTAP_ESTIMATED)
+        bytes_add_string(&name, ", estimated");
+    struct track description = {TRACK_OF_COUNTER, conversion->track, bytes_text(&name),
+                                .unit = bytes_text(&unit),
+                                .is_rate = metric && metric->kind == PMTAP_METRIC_CUMULATIVE};
+    uint64_t track = write_track(conversion->writer, &description);
     free(name.data);
+    free(unit.data);
     text_free(owner);
     return track;
 }

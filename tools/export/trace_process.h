@@ -1,12 +1,12 @@
 /* What the parts that convert one process share. A process is converted twice by the same code:
  * once for the budget to count, when it takes nothing and so nothing is written, and once more. */
-#ifndef PMTAP_EXPORT_PERFETTO_PROCESS_H
-#define PMTAP_EXPORT_PERFETTO_PROCESS_H
+#ifndef PMTAP_EXPORT_TRACE_PROCESS_H
+#define PMTAP_EXPORT_TRACE_PROCESS_H
 
-#include "export/perfetto_budget.h"
-#include "export/perfetto_messages.h"
-#include "export/perfetto_rows.h"
-#include "export/perfetto_shared.h"
+#include "export/trace_budget.h"
+#include "export/trace_messages.h"
+#include "export/trace_rows.h"
+#include "export/trace_shared.h"
 #include "reader/timeline_axis.h"
 
 /* Ties activities to the calls that launched them, and late values to activities and regions. */
@@ -97,7 +97,7 @@ static inline struct baggage baggage_of(const struct details *details, struct te
     return (struct baggage){details->count, details->fields.length + name.length};
 }
 
-/* perfetto_process.c */
+/* trace_process.c */
 
 /* Names a row when its first slice is taken; the caller frees the name. */
 struct row_key {
@@ -127,7 +127,7 @@ void name_loss(struct conversion *conversion, char name[LOSS_NAME_SIZE], const c
                uint64_t count, struct interval part);
 void add_flags(struct details *details, uint32_t flags);
 
-/* perfetto_threads.c: these are callbacks of a timeline visitor, or take its events. */
+/* trace_threads.c: these are callbacks of a timeline visitor, or take its events. */
 void thread_begins(void *self, struct timeline_thread *thread);
 void thread_ends(void *self, struct timeline_thread *thread);
 void region_ends(void *self, struct timeline_thread *thread, uint64_t end_ns);
@@ -138,7 +138,7 @@ void convert_mark(struct conversion *conversion, struct timeline_thread *thread,
 struct row_key thread_row(const struct conversion *conversion,
                           const struct timeline_thread *thread);
 
-/* perfetto_backends.c */
+/* trace_backends.c */
 void convert_record(struct conversion *conversion, const struct timeline_thread *thread,
                     const struct timeline_event *event);
 void add_values(const struct profile *profile, struct details *details, struct profile_list values,
@@ -149,18 +149,18 @@ bool is_timed(const struct timeline_record *record);
 /* "device: track", or empty for the process. The caller frees it. */
 struct text track_name(const struct profile *profile, uint32_t track);
 
-/* perfetto_launches.c */
+/* trace_launches.c */
 bool is_launch(const struct profile *profile, const struct timeline_record *record);
 void convert_launch(struct conversion *conversion, const struct timeline_thread *thread,
                     const struct timeline_event *event);
 
-/* perfetto_counters.c */
+/* trace_counters.c */
 void convert_gauge(struct conversion *conversion, const struct timeline_event *event);
 void convert_sample(struct conversion *conversion, const struct timeline_thread *thread,
                     const struct timeline_record *record, uint64_t ns);
 void counters_finish(struct conversion *conversion);
 
-/* perfetto_links.c: all but the first and last add to the conversion's details. */
+/* trace_links.c: all but the first and last add to the conversion's details. */
 void links_load(struct conversion *conversion);
 void link_region_begin(struct conversion *conversion, uint64_t token);
 void link_launch(struct conversion *conversion, const struct timeline_event *event);

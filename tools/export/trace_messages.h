@@ -3,14 +3,21 @@
  * The viewer draws from the end of one slice to the start of another, which is backwards for a
  * receiver that waited. So an arrow joins two instants: one where the sending call begins, and one
  * where the receiving call ends. */
-#ifndef PMTAP_EXPORT_PERFETTO_MESSAGES_H
-#define PMTAP_EXPORT_PERFETTO_MESSAGES_H
+#ifndef PMTAP_EXPORT_TRACE_MESSAGES_H
+#define PMTAP_EXPORT_TRACE_MESSAGES_H
 
 #include "analysis/messages.h"
-#include "export/perfetto_budget.h"
+#include "export/trace_budget.h"
 #include "reader/timeline_axis.h"
 
 struct arrow_end;
+
+struct traffic_run {
+    struct alignment alignment; /* first, so that it stands for the whole */
+    struct run run;
+    struct messages messages;
+    uint64_t start; /* of its first process, on the axis */
+};
 
 struct traffic {
     struct traffic_run *runs;

@@ -1,5 +1,5 @@
 /* Converts the calls that launch a device's work: inside their thread's regions, or beside them. */
-#include "export/perfetto_threads.h"
+#include "export/trace_threads.h"
 
 #include <pmtap_plugin.h>
 
