@@ -82,9 +82,10 @@ static enum formula_role role_of(const struct dictionary *dictionary, const stru
 static struct roofline_side side_from(const struct formula_source *source,
                                       const struct formula *formula, struct reading rate)
 {
-    struct roofline_side side = {
-        checked_rate(rate), reading_absent("its group gives no peak"),
-        names_text(&source->dictionary->names, formula->roof ? formula->roof : formula->name)};
+    struct roofline_side side = empty_side("its group gives no peak");
+    side.rate = checked_rate(rate);
+    side.roof =
+        names_text(&source->dictionary->names, formula->roof ? formula->roof : formula->name);
     struct formula peak = *formula;
     peak.text = formula->peak;
     if (formula->peak && source->find(source->subject, source->dictionary, &peak, &side.peak))
