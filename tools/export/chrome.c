@@ -203,7 +203,7 @@ static void put_event(struct writer *writer, const struct event *event)
         add(trace, ",\"s\":\"t\"");
     if (event->type != EVENT_END) {
         add(trace, ",\"cat\":\"");
-        add(trace, category_name(event->category));
+        add(trace, event_category_name(event->category));
         add(trace, "\",\"name\":");
         add_quoted(trace, event_name(writer, event));
     }

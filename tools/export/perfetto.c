@@ -115,7 +115,7 @@ static void begin_part(struct writer *writer)
 {
     struct perfetto *trace = (struct perfetto *)writer;
     for (uint32_t id = 1; id < CATEGORY_END; id++)
-        intern(trace, INTERNED_CATEGORY, id, text_of(category_name(id)),
+        intern(trace, INTERNED_CATEGORY, id, text_of(event_category_name(id)),
                id == 1 ? CLEARS_INTERNED : USES_INTERNED);
     free(trace->is_interned);
     trace->is_interned = allocate(PMTAP_ID_LIMIT / 8 + 1, USES);

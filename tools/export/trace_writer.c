@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-const char *category_name(enum category category)
+const char *event_category_name(enum category category)
 {
     static const char *const names[CATEGORY_END] = {
         [CATEGORY_REGION] = "region",     [CATEGORY_SPAN] = "span",

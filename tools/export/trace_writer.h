@@ -28,7 +28,7 @@ enum category {
     CATEGORY_END
 };
 
-const char *category_name(enum category category);
+const char *event_category_name(enum category category);
 
 /* An end needs no category or name. An activity's name_id is shown demangled. */
 struct event {
