@@ -2,6 +2,7 @@
  *
  *     cc -O2 -fopenmp cg.c -I../include ../build/lib/libpmtap.a -pthread -ldl -lm -o cg
  *     pmtap run -o runs/cg -- ./cg [SIDE]
+ *     pmtap ceilings -o runs/cg/node.ceilings
  *     pmtap report runs/cg
  *
  * It solves one implicit step of heat flow in a cube of SIDE^3 points, with a 27-point stencil and
@@ -46,7 +47,7 @@ static void *allocate(size_t count, size_t size)
     return memory;
 }
 
-/* The report turns these sums into rates. */
+/* The report turns these sums into rates, and with `pmtap ceilings` into a roofline. */
 static void count_work(double flops, double bytes)
 {
     pmtap_count("flops", flops);

@@ -124,6 +124,11 @@ static void names_the_line_of_a_mistake(void **state)
         {EVENTS "[M]\nformula = a\nformula = 1\n", ":5: 'formula' is set twice"},
         {EVENTS "[M]\n\nformula = a / 0,5\n", ":5: cannot read the formula 'a / 0,5'"},
         {EVENTS "[M]\nformula = a / A\n", ":4: 'A' is neither"},
+        {EVENTS "[M]\nformula = a\nrole = flops\n", ":5: unknown role 'flops'"},
+        {EVENTS "[M]\nformula = a\nroof = L2\n", "[M] has a roof, but no role"},
+        {EVENTS "[M]\nformula = a\nrole = intensity\n", "[M] needs the roof of its work"},
+        {EVENTS "[M]\nformula = a\nrole = load\npeak = 1\n", ":6: a peak goes with the role"},
+        {EVENTS "[M]\nformula = a\nrole = work\npeak = b\n", ":6: 'b' is neither"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         assert_int_equal(load(cases[i][0]), PMTAP_E_CONFIG);
