@@ -141,7 +141,7 @@ def test_a_shared_device_has_its_counters_once_and_for_all_of_the_time(job):
     write_sampler(job, 2, [12, 22, 32, 42])
     points = timeline.export(job).counter("GPU 0: power (W)")
     assert points == [(10, 1), (20, 0), (30, 0), (31, 1), (41, 1), (42, 2)]
-    assert len(timeline.export(job, "--ranks", "2").counter("GPU 0: power (W)")) == 4
+    assert len(timeline.export(job, "--rank", "2").counter("GPU 0: power (W)")) == 4
 
 
 @pytest.mark.parametrize(

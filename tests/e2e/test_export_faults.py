@@ -181,8 +181,8 @@ def test_forty_million_regions_give_five_million_slices_in_fixed_memory(job):
     [
         ("-o t", "name a recording"),
         ("out", "name the trace with -o"),
-        ("--format svg -o t out", "--format takes perfetto or folded, not 'svg'"),
-        ("--ranks 3-1 -o t out", "--ranks takes"),
+        ("--format svg -o t out", "--format takes perfetto, chrome, otf2 or folded, not 'svg'"),
+        ("--rank 3-1 -o t out", "--rank takes"),
         ("--steps 3-1 -o t out", "--steps takes"),
         ("--steps -1 -o t out", "--steps takes"),
         ("--from 5 -o t out", "--from takes a time with its unit"),
@@ -200,7 +200,7 @@ def test_misuse(job, arguments, complaint):
     "arguments, complaint",
     [
         ("absent", "absent does not exist"),
-        ("--ranks 5 out", "no recorded process has rank 5"),
+        ("--rank 5 out", "no recorded process has rank 5"),
         ("--run other out", "there is no run 'other'"),
         ("--steps 1 out", "none of those steps is on the timeline"),
         ("--from 1s out", "--from is past the end of the timeline, at 1e-06 s"),

@@ -39,7 +39,7 @@ def test_each_message_is_an_arrow_from_its_send_to_its_receive(job):
 def test_a_selection_keeps_the_times_and_the_ends_that_it_has(job):
     ping_pong().write(job.out)
     whole = timeline.export(job)
-    part = timeline.export(job, "--ranks", "1")
+    part = timeline.export(job, "--rank", "1")
     assert [(m.begin, m.args) for m in part.of("message")] == [
         (m.begin, m.args) for m in whole.of("message") if rank_of(m) == 1
     ]

@@ -1,9 +1,11 @@
 /* pmtap export: its options, and the way from paths to a trace. */
 #include "analysis/survey.h"
 #include "cli/commands.h"
+#include "cli/export_directory.h"
 #include "cli/options.h"
 #include "export/chrome.h"
 #include "export/folded.h"
+#include "export/otf2.h"
 #include "export/perfetto.h"
 #include "value.h"
 
@@ -11,10 +13,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum format { PERFETTO, CHROME, FOLDED };
+enum format { PERFETTO, CHROME, OTF2, FOLDED };
 
 static const char *const format_names[] = {
-    [PERFETTO] = "perfetto", [CHROME] = "chrome", [FOLDED] = "folded", NULL};
+    [PERFETTO] = "perfetto", [CHROME] = "chrome", [OTF2] = "otf2", [FOLDED] = "folded", NULL};
 
 struct export_request {
     enum format format;
@@ -50,13 +52,13 @@ static struct export_request request_of(const struct arguments *arguments)
         .format = format,
         .output = option_value(arguments, "output"),
         .run = option_value(arguments, "run"),
-        .ranks = option_value(arguments, "ranks"),
+        .ranks = option_value(arguments, option_is_given(arguments, "ranks") ? "ranks" : "rank"),
         .root = option_value(arguments, "root"),
         .options.window = {option_time(arguments, "from", 0),
                            option_time(arguments, "to", UINT64_MAX)},
         .options.weighs_baggage = !option_is_given(arguments, "max-slices"),
         .options.max_slices = option_count(arguments, "max-slices", default_slices[format]),
-        .options.draws_messages = true,
+        .options.draws_messages = format != OTF2,
     };
     if (option_is_given(arguments, "steps"))
         parse_steps(option_value(arguments, "steps"), &request.options);
@@ -73,6 +75,10 @@ static const char *misuse_in(const struct export_request *request)
         return "--root goes with --format folded";
     if (format == PERFETTO && !request->output)
         return "name the trace with -o, such as -o run.pftrace";
+    if (format == CHROME && !request->output)
+        return "name the trace with -o, such as -o run.json";
+    if (format == OTF2 && (!request->output || strcmp(request->output, "-") == 0))
+        return "name the archive's directory with -o, such as -o run-otf2";
     if (format == PERFETTO && strcmp(request->output, "-") == 0 && isatty(STDOUT_FILENO))
         return "a trace is binary, and will not be written to a terminal";
     if (request->options.window.begin >= request->options.window.end)
@@ -119,6 +125,24 @@ static int write_trace(const struct export_request *request, struct catalog *cat
     return status;
 }
 
+static int write_archive(const struct export_request *request, struct catalog *catalog,
+                         const struct placement *places, struct traffic *traffic)
+{
+    const char *directory = archive_begin(request->output);
+    if (!directory)
+        return STATUS_FAILED;
+    add_run_warnings(catalog);
+    struct trace_plan plan;
+    bool is_planned = trace_plan_make(&plan, catalog, places, traffic, &request->options);
+    if (is_planned)
+        otf2_write(&plan, directory, archive_give_up);
+    cli_warn(&catalog->warnings);
+    int status = is_planned ? archive_publish() : cli_fail("%s", plan.error);
+    archive_end();
+    trace_plan_free(&plan);
+    return status;
+}
+
 static int write_folded(const struct export_request *request, struct catalog *catalog,
                         const struct placement *places)
 {
@@ -141,8 +165,11 @@ static int export(const struct arguments *arguments)
     const char *misuse = misuse_in(&request);
     if (misuse)
         return cli_misuse("export", "%s", misuse);
+    const char *lack = request.format == OTF2 ? otf2_load() : NULL;
+    if (lack)
+        return cli_fail("%s", lack);
 
-    /* Processes are placed before ranks are chosen, so that --ranks does not shift the times. */
+    /* Processes are placed before ranks are chosen, so that --rank does not shift the times. */
     struct catalog catalog;
     struct placement *places = NULL;
     struct traffic traffic = {0};
@@ -156,6 +183,7 @@ static int export(const struct arguments *arguments)
     if (places &&
         catalog_select(&catalog, &(struct selection){.run = "all", .ranks = request.ranks}))
         status = request.format == FOLDED ? write_folded(&request, &catalog, places)
+                 : request.format == OTF2 ? write_archive(&request, &catalog, places, &traffic)
                                           : write_trace(&request, &catalog, places, &traffic);
     else
         status = cli_fail("%s", catalog.error);
@@ -169,10 +197,12 @@ static const struct command_option options[] = {
     OPTION_FORMAT(format_names),
     {.name = "output",
      .letter = 'o',
-     .value = "FILE",
-     .help = "such as run.pftrace, or - for standard output, the default for folded"},
+     .value = "PATH",
+     .help = "such as run.pftrace; a directory for otf2; - for standard output, the default for "
+             "folded"},
     OPTION_RUN,
-    {.name = "ranks", TAKES_RANKS, .help = "only these ranks, such as 0 or 0,4-7"},
+    OPTION_RANK,
+    {.name = "ranks", TAKES_RANKS, .help = "the same as --rank"},
     {.name = "steps",
      .value = "RANGE",
      .accepts = is_step_range,
@@ -191,6 +221,9 @@ static const struct command_option options[] = {
 
 static const struct command_example examples[] = {
     {"The newest run, for ui.perfetto.dev:", "pmtap export -o run.pftrace pmtap-out"},
+    {"Ten steps of it, as JSON:",
+     "pmtap export --format chrome --steps 10-19 -o run.json pmtap-out"},
+    {"An archive for Vampir or Scalasca:", "pmtap export --format otf2 -o run-otf2 pmtap-out"},
     {"The stacks of a flame graph:", "pmtap export --format folded -o run.folded pmtap-out"},
     {0},
 };
@@ -198,9 +231,10 @@ static const struct command_example examples[] = {
 const struct command export_command = {
     .name = "export",
     .summary = "write the timeline for a viewer, or stacks for a flame graph",
-    .synopses = WORDS("[OPTION]... -o FILE PATH..."),
-    .description = "Writes the timeline of the recordings at or below each PATH, for the Perfetto "
-                   "viewer; or their sampled stacks, or else their regions, for a flame graph.",
+    .synopses = WORDS("[OPTION]... -o OUT PATH..."),
+    .description =
+        "Writes the timeline of the recordings at or below each PATH, for Perfetto, as Chrome's "
+        "JSON or as OTF2; or their sampled stacks, or else their regions, for a flame graph.",
     .options = options,
     .examples = examples,
     .operands = OPERANDS_PATHS,

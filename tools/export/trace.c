@@ -15,7 +15,7 @@
 #define NAMED_FILES 10
 
 #define HOW_TO_GET_THEM \
-    "to get them, narrow with --ranks, --steps, --from and --to, or use --max-slices 0"
+    "to get them, narrow with --rank, --steps, --from and --to, or use --max-slices 0"
 
 struct planned_process {
     struct recording *recording;
@@ -191,6 +191,11 @@ bool trace_plan_make(struct trace_plan *plan, struct catalog *catalog,
     return !plan->error;
 }
 
+const struct recording *trace_recording(const struct trace_plan *plan, size_t number)
+{
+    return plan->processes[number].recording;
+}
+
 /* Such as "rank 3: solver on n1". */
 static uint64_t describe_process(struct writer *writer, const struct planned_process *process,
                                  uint32_t pid, bool names_run)
@@ -252,7 +257,7 @@ static void list_omissions(const struct trace_plan *plan, uint64_t crowded, size
     if (arrows.taken < arrows.offered)
         lines_add(lines,
                   "left out %" PRIu64 " of %" PRIu64
-                  " messages, evenly; to get them, narrow with --ranks, --steps, --from and --to",
+                  " messages, evenly; to get them, narrow with --rank, --steps, --from and --to",
                   arrows.offered - arrows.taken, arrows.offered);
     if (crowded)
         lines_add(lines,
@@ -262,7 +267,7 @@ static void list_omissions(const struct trace_plan *plan, uint64_t crowded, size
     if (unlinked)
         lines_add(lines,
                   "processes whose later activities lack arrows and late values: %zu; to get them, "
-                  "narrow with --ranks, --steps, --from and --to",
+                  "narrow with --rank, --steps, --from and --to",
                   unlinked);
 }
 
@@ -287,7 +292,7 @@ void trace_write(struct trace_plan *plan, struct writer *writer)
     struct map pids = {0};
     uint64_t crowded = 0, first_time = AXIS_END;
     size_t unlinked = 0;
-    progress_begin("writing the trace", plan->process_count);
+    progress_begin_writing("writing the trace", plan->process_count);
     for (size_t i = 0; i < plan->process_count && !writer->has_failed; i++, progress_advance(1)) {
         const struct planned_process *process = &plan->processes[i];
         struct opened opened;

@@ -34,6 +34,9 @@ bool trace_plan_make(struct trace_plan *plan, struct catalog *catalog,
                      const struct placement *places, struct traffic *traffic,
                      const struct trace_options *options);
 
+/* Processes are written in the order of their numbers, from 0. */
+const struct recording *trace_recording(const struct trace_plan *plan, size_t number);
+
 /* It stops early once the writer has failed. */
 void trace_write(struct trace_plan *plan, struct writer *writer);
 
