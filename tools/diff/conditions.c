@@ -133,21 +133,24 @@ static int by_text(const void *a, const void *b)
     return text_order(*(const struct text *)a, *(const struct text *)b);
 }
 
-/* Frees the models. */
-static void add_models(struct conditions *conditions, enum side side, const char *subject,
-                       struct names *models)
+/* The order of the members does not matter. */
+static void add_set(struct conditions *conditions, enum side side, enum obstacle kind,
+                    const char *subject, const struct names *set)
 {
+    struct text *members = allocate(set->count, sizeof *members);
+    for (size_t i = 0; i < set->count; i++)
+        members[i] = set->texts[i];
+    array_sort(members, set->count, sizeof *members, by_text);
     char *list = NULL;
-    array_sort(models->texts, models->count, sizeof *models->texts, by_text);
-    for (size_t i = 0; i < models->count; i++) {
-        char *model = text_printable(models->texts[i]);
-        string_append(&list, "%s%s", i ? " and " : "", model);
-        free(model);
+    for (size_t i = 0; i < set->count; i++) {
+        char *member = text_printable(members[i]);
+        string_append(&list, "%s%s", i ? " and " : "", member);
+        free(member);
     }
     if (list)
-        add_fact(conditions, side, OBSTACLE_HARDWARE, text_of(subject), list);
+        add_fact(conditions, side, kind, text_of(subject), list);
     free(list);
-    names_free(models);
+    free(members);
 }
 
 static void add_hardware(struct conditions *conditions, enum side side, const struct survey *survey)
@@ -162,8 +165,10 @@ static void add_hardware(struct conditions *conditions, enum side side, const st
         if (shared->device.model && fleet_is_in_use(&survey->fleet, shared))
             names_add(&devices, names_text(&survey->dictionary.names, shared->device.model));
     }
-    add_models(conditions, side, "CPU model", &cpus);
-    add_models(conditions, side, "device model", &devices);
+    add_set(conditions, side, OBSTACLE_HARDWARE, "CPU model", &cpus);
+    add_set(conditions, side, OBSTACLE_HARDWARE, "device model", &devices);
+    names_free(&cpus);
+    names_free(&devices);
     if (survey->fleet.loaded)
         add_number(conditions, side, OBSTACLE_HARDWARE, "devices in use", survey->fleet.loaded);
 }
@@ -230,6 +235,8 @@ void conditions_add_run(struct conditions *conditions, enum side side, const str
         add_number(conditions, side, OBSTACLE_STEPS, "steps", survey->steps.count);
     for (size_t i = 0; i < survey->hosts.count; i++)
         names_add(&conditions->hosts[side], survey->hosts.texts[i]);
+    /* A program that gives up and calls exit ends cleanly, and looks fast. */
+    add_set(conditions, side, OBSTACLE_INCOMPLETE, "unfinished regions", &survey->unfinished.names);
     add_hardware(conditions, side, survey);
     check_wholeness(conditions, survey, label);
     check_identity(conditions, side, run, label);
