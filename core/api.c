@@ -19,7 +19,7 @@ static size_t length_of(const char *text)
 }
 
 /* Apart, so that the fast path needs no stack frame. */
-static __attribute__((noinline)) void forward_site(pmtap_site *site, bool is_begin)
+static PMTAP_APART void forward_site(pmtap_site *site, bool is_begin)
 {
     if (is_begin)
         FORWARD(site_begin, site);
@@ -27,7 +27,7 @@ static __attribute__((noinline)) void forward_site(pmtap_site *site, bool is_beg
         FORWARD(site_end, site);
 }
 
-static __attribute__((noinline)) void forward_handle(pmtap_id region, bool is_begin)
+static PMTAP_APART void forward_handle(pmtap_id region, bool is_begin)
 {
     if (is_begin)
         FORWARD(enter, 0, region);
@@ -79,17 +79,17 @@ void pmtap_end_n(const char *name, size_t length)
     FORWARD(end, name, length);
 }
 
-PMTAP_COLD pmtap_id pmtap_region(const char *name)
+pmtap_id pmtap_region(const char *name)
 {
     return pmtap_owner()->region(name, length_of(name));
 }
 
-PMTAP_COLD pmtap_id pmtap_region_n(const char *name, size_t length)
+pmtap_id pmtap_region_n(const char *name, size_t length)
 {
     return pmtap_owner()->region(name, length);
 }
 
-PMTAP_COLD pmtap_path pmtap_context(void)
+pmtap_path pmtap_context(void)
 {
     const struct pmtap_owner *owner = pmtap_owner_if_on();
     return owner ? owner->context() : 0;
@@ -105,13 +105,13 @@ void pmtap_enter_in(pmtap_path context, pmtap_id region)
     FORWARD(enter, context, region);
 }
 
-PMTAP_COLD pmtap_span pmtap_span_begin(const char *name)
+pmtap_span pmtap_span_begin(const char *name)
 {
     const struct pmtap_owner *owner = pmtap_owner_if_on();
     return owner ? owner->span_begin(name, length_of(name)) : (pmtap_span){{0, 0}};
 }
 
-PMTAP_COLD void pmtap_span_end(pmtap_span span)
+void pmtap_span_end(pmtap_span span)
 {
     FORWARD(span_end, span);
 }
@@ -126,22 +126,22 @@ void pmtap_tag_int(const char *key, int64_t value)
     FORWARD(tag_int, key, length_of(key), value);
 }
 
-PMTAP_COLD void pmtap_tag_str(const char *key, const char *value)
+void pmtap_tag_str(const char *key, const char *value)
 {
     FORWARD(tag_text, key, length_of(key), value, length_of(value));
 }
 
-PMTAP_COLD void pmtap_gauge(const char *name, double value)
+void pmtap_gauge(const char *name, double value)
 {
     FORWARD(gauge, name, length_of(name), value);
 }
 
-PMTAP_COLD void pmtap_mark(const char *text)
+void pmtap_mark(const char *text)
 {
     FORWARD(mark, text, length_of(text));
 }
 
-PMTAP_COLD void pmtap_step(void)
+void pmtap_step(void)
 {
     const struct pmtap_owner *owner = pmtap_owner_if_on();
     if (owner)
@@ -198,7 +198,7 @@ uint64_t pmtap_hook_enter(pmtap_id region, uint64_t since)
     return pmtap_owner()->hook_enter(region, since, true);
 }
 
-PMTAP_COLD void pmtap_hook_messages(const pmtap_message *messages, uint32_t count)
+void pmtap_hook_messages(const pmtap_message *messages, uint32_t count)
 {
     pmtap_owner()->hook_messages(messages, count);
 }

@@ -46,6 +46,16 @@ bool pmtap_arena_lay_out(struct pmtap_arena *arena, const struct pmtap_sizes *si
     return true;
 }
 
+uint32_t pmtap_node_end(const struct pmtap_arena *arena)
+{
+    return (uint32_t)pmtap_min(pmtap_load(&arena->header->nodes_used), arena->node_limit);
+}
+
+uint32_t pmtap_thread_end(const struct pmtap_arena *arena)
+{
+    return (uint32_t)pmtap_min(pmtap_load(&arena->header->threads_used), arena->sizes.threads);
+}
+
 uint32_t pmtap_block_words(const struct pmtap_arena *arena, uint32_t index, bool is_sealed)
 {
     const struct pmtap_block *block = &arena->blocks[index];

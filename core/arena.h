@@ -1,7 +1,10 @@
 /* The arena: one mapping with all that a recording needs, so that it outlives a killed process.
- * Its layout is private to one version of pmtap; change PMTAP_ARENA_VERSION with it. Pointers in
- * it serve the hot path. The drain, which may be given a dead process's arena, checks all it uses.
- */
+ * Pointers in it serve the hot path. The drain, which may be given a dead process's arena, checks
+ * all it uses.
+ *
+ * A program keeps the copy of pmtap that it was linked with, so the command meets the arenas of
+ * every release. Prefer the header's spare words to a new layout. A new one needs a new
+ * PMTAP_ARENA_VERSION, and recovery must still take the old: tests/captures has one of each. */
 #ifndef PMTAP_ARENA_H
 #define PMTAP_ARENA_H
 
@@ -11,7 +14,7 @@
 #include "system.h"
 
 #define PMTAP_ARENA_MAGIC UINT64_C(0x414e455241544d50) /* "PMTARENA" */
-#define PMTAP_ARENA_VERSION 1u
+#define PMTAP_ARENA_VERSION 2u                         /* the first that was released */
 #define PMTAP_ARENA_PREFIX "pmtap-"
 #define PMTAP_ARENA_SUFFIX ".arena"
 
@@ -140,6 +143,7 @@ struct pmtap_arena_header {
     char output[PMTAP_PATH_SIZE];
     char file_name[128];
     char tree[64];
+    char release[16]; /* PMTAP_VERSION */
 
     struct pmtap_sizes sizes;
     uint64_t address; /* of this header in its process */
@@ -164,7 +168,13 @@ struct pmtap_arena_header {
     uint32_t releases, waiters; /* for when_full = wait */
 
     _Alignas(64) struct pmtap_steps steps;
+    uint64_t spare[32]; /* zeros */
 };
+_Static_assert(PMTAP_ARENA_VERSION == 2 && offsetof(struct pmtap_arena_header, sizes) == 4360 &&
+                   sizeof(struct pmtap_arena_header) == 13952 &&
+                   sizeof(struct pmtap_thread) == 640 && sizeof(struct pmtap_block) == 40 &&
+                   PMTAP_LOSS_KINDS == 24,
+               "a new layout needs a new version");
 
 /* Where the parts lie. It follows from the sizes alone, and is never read from the arena. */
 struct pmtap_arena {
@@ -212,15 +222,8 @@ static inline uint64_t pmtap_node_last_edge(const struct pmtap_node *node)
 }
 
 /* All nodes so far are below this. A node whose kind is 0 is still being made. */
-static inline uint32_t pmtap_node_end(const struct pmtap_arena *arena)
-{
-    return (uint32_t)pmtap_min(pmtap_load(&arena->header->nodes_used), arena->node_limit);
-}
-
-static inline uint32_t pmtap_thread_end(const struct pmtap_arena *arena)
-{
-    return (uint32_t)pmtap_min(pmtap_load(&arena->header->threads_used), arena->sizes.threads);
-}
+uint32_t pmtap_node_end(const struct pmtap_arena *arena);
+uint32_t pmtap_thread_end(const struct pmtap_arena *arena);
 
 static inline uint64_t *pmtap_block_data(const struct pmtap_arena *arena, uint32_t index)
 {

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -34,12 +35,21 @@ static int create(struct pmtap_arena_file *file, const char *directory)
     return 0;
 }
 
-/* The kernel maps written pages sixteen to a fault, and merely reserved ones singly. */
-static void write_zeros(int descriptor, uint64_t size)
+/* The kernel maps written pages sixteen to a fault, and merely reserved ones singly. Returns
+ * whether all are written. */
+static bool write_zeros(int descriptor, uint64_t size)
 {
-    static uint8_t zeros[64 << 10];
-    for (ssize_t written = 1; size && written > 0; size -= written > 0 ? (uint64_t)written : 0)
-        written = write(descriptor, zeros, pmtap_min(size, sizeof zeros));
+    enum { PIECES = 32 };
+    static uint8_t zeros[16 << 10];
+    struct iovec pieces[PIECES];
+    for (ssize_t written; size; size -= (uint64_t)written) {
+        int count = 0;
+        for (uint64_t left = size; left && count < PIECES; left -= pieces[count++].iov_len)
+            pieces[count] = (struct iovec){zeros, pmtap_min(left, sizeof zeros)};
+        if ((written = writev(descriptor, pieces, count)) <= 0)
+            return false;
+    }
+    return true;
 }
 
 /* Applications need shared memory too, so half of it always stays free. */
@@ -54,8 +64,8 @@ static int reserve(int descriptor, uint64_t size, uint64_t left_free)
         if (space.f_bavail * unit < size + pmtap_max(left_free, space.f_blocks * unit / 2))
             return ENOSPC;
     }
-    if (is_memory)
-        write_zeros(descriptor, size);
+    if (is_memory && write_zeros(descriptor, size))
+        return 0;
     /* A sparse file would raise SIGBUS once the file system is full. */
     int error;
     for (int attempt = 0;
@@ -148,9 +158,24 @@ void pmtap_arena_publish(struct pmtap_arena_file *file)
     abandon(file);
 }
 
-/* Other threads may be writing, but the caller relies only on its own thread's part. */
+static void copy_part(uint8_t *copy, const struct pmtap_arena *arena, const void *start,
+                      const void *end)
+{
+    const uint8_t *first = start;
+    memcpy(copy + (first - (uint8_t *)arena->header), first,
+           (size_t)((const uint8_t *)end - first));
+}
+
+/* Other threads may be writing, but the caller relies only on its own thread's part. Each page
+ * costs a fault, and a shell that blocks SIGCHLD comes here for every command. */
 void *pmtap_arena_copy(const struct pmtap_arena *arena)
 {
     void *copy = mmap(NULL, arena->size, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return copy == MAP_FAILED ? NULL : memcpy(copy, arena->header, arena->totals_size);
+    if (copy == MAP_FAILED)
+        return NULL;
+    copy_part(copy, arena, arena->header, arena->header + 1);
+    copy_part(copy, arena, arena->threads, arena->threads + pmtap_thread_end(arena));
+    copy_part(copy, arena, arena->nodes, pmtap_node_at(arena, pmtap_node_end(arena)));
+    copy_part(copy, arena, arena->links, arena->blocks + arena->sizes.blocks);
+    return copy;
 }

@@ -18,7 +18,8 @@ void *pmtap_arena_map(struct pmtap_arena_file *file, const struct pmtap_arena *m
 /* Once the header is whole: names the file and closes it. The lock lasts with the mapping. */
 void pmtap_arena_publish(struct pmtap_arena_file *file);
 
-/* A private mapping with the same totals and an empty pool, or null. */
+/* A private mapping on which a call can end, or null. It has the call trees and the list of blocks;
+ * names, files and the pool are empty. */
 void *pmtap_arena_copy(const struct pmtap_arena *arena);
 
 #endif

@@ -67,13 +67,13 @@ int pmtap_backends_open(uint32_t flags)
     pmtap_plugins.reader_count = pmtap_plugins.column_count = 0;
     PMTAP_EACH_PLUGIN (plugin)
         *plugin = (struct pmtap_plugin){.host = plugin->host, .table = plugin->table};
-    pmtap_set_epoch(PMTAP_EPOCH_CALLBACK);
+    pmtap_callbacks_begin();
     PMTAP_EACH_PLUGIN (plugin) {
         int status = (plugin->table.flags & flags) == flags ? open_one(plugin) : PMTAP_OK;
         if (status < 0 && !(plugin->host.flags & PMTAP_HOST_CHOSEN_BY_AUTO))
             result = status;
     }
-    pmtap_set_epoch(PMTAP_EPOCH_BUSY);
+    pmtap_callbacks_end();
     return result;
 }
 
@@ -89,12 +89,12 @@ void pmtap_backends_tell_phase(pmtap_phase phase)
 {
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    pmtap_set_epoch(PMTAP_EPOCH_CALLBACK);
+    pmtap_callbacks_begin();
     PMTAP_EACH_PLUGIN (plugin) {
         if (plugin->is_open && plugin->table.phase && !pmtap_load(&plugin->worker.is_closing))
             plugin->table.phase(plugin->self, &phase);
     }
-    pmtap_set_epoch(PMTAP_EPOCH_BUSY);
+    pmtap_callbacks_end();
     pthread_setcancelstate(cancel_state, NULL);
 }
 
@@ -121,8 +121,7 @@ static uint64_t work(void *owner, enum pmtap_job job)
         pmtap_thread_make_own();
     if (plugin->table.start && !pmtap_load(&plugin->has_started)) {
         plugin->table.start(plugin->self);
-        pmtap_release(&plugin->has_started, true);
-        pmtap_wake(&plugin->has_started);
+        pmtap_raise(&plugin->has_started);
     }
     poll_if_due(plugin, job);
     if (job != PMTAP_JOB_TEND && plugin->table.flush)
@@ -138,15 +137,14 @@ static void await_starts(void)
 {
     uint64_t deadline_ns = pmtap_now_ns() + pmtap_settings.io_timeout / 2;
     PMTAP_EACH_PLUGIN (plugin) {
-        while (has_worker(plugin) && plugin->table.start && !pmtap_acquire(&plugin->has_started) &&
-               pmtap_wait(&plugin->has_started, false, deadline_ns))
-            continue;
+        if (has_worker(plugin) && plugin->table.start)
+            pmtap_await(&plugin->has_started, deadline_ns);
     }
 }
 
 void pmtap_backends_start(void)
 {
-    pmtap_set_epoch(PMTAP_EPOCH_CALLBACK);
+    pmtap_callbacks_begin();
     PMTAP_EACH_PLUGIN (plugin) {
         if (!has_worker(plugin))
             continue;
@@ -166,7 +164,7 @@ void pmtap_backends_start(void)
             pmtap_worker_ask(worker, PMTAP_JOB_TEND, PMTAP_NEVER);
     }
     await_starts();
-    pmtap_set_epoch(PMTAP_EPOCH_BUSY);
+    pmtap_callbacks_end();
 }
 
 bool pmtap_backends_do(enum pmtap_job job, uint64_t deadline_ns)

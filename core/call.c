@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "counters.h"
+#include "floats.h"
 #include "lifecycle.h"
 #include "thread.h"
 #include "timeline.h"
@@ -43,6 +44,7 @@ bool pmtap_call_enter(struct pmtap_call *call, unsigned flags)
     }
     pmtap_set_epoch(PMTAP_EPOCH_BUSY);
     call->saved_errno = errno;
+    call->saved_floats = pmtap_floats_borrow();
     call->thread = NULL;
     if (is_recording(call, flags) && find_slot(call, flags))
         return true;
@@ -71,6 +73,7 @@ void pmtap_call_leave(const struct pmtap_call *call)
             epoch = call->epoch;
         }
     }
+    pmtap_floats_return(call->saved_floats);
     errno = call->saved_errno;
     pmtap_set_epoch(epoch);
 }

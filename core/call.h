@@ -1,5 +1,5 @@
 /* The way into and out of the recorder, for every call but those on the fast path. In between, the
- * thread's slot is the caller's alone, and errno may change. */
+ * thread's slot is the caller's alone, and errno and the floating-point flags may change. */
 #ifndef PMTAP_CALL_H
 #define PMTAP_CALL_H
 
@@ -15,7 +15,7 @@ enum {
 
 struct pmtap_call {
     struct pmtap_thread *thread; /* may be null without PMTAP_CALL_NEEDS_SLOT */
-    uint64_t epoch;
+    uint64_t epoch, saved_floats;
     int saved_errno;
     bool is_nested;
 };

@@ -128,20 +128,27 @@ static PMTAP_COLD void begin_early(void)
     static uint32_t offsets[EARLY_IDS], index[2 * EARLY_IDS];
     static _Alignas(ALIGNMENT) uint8_t text[EARLY_TEXT];
     adopt(&(struct pmtap_shelf){offsets, text, EARLY_IDS, EARLY_TEXT}, index, 2 * EARLY_IDS);
-    struct pmtap_entry other = {0, sizeof PMTAP_OTHER_NAME - 1, PMTAP_PROFILE_STRING, false};
-    other.hash = hash_of(other.kind, (const uint8_t *)PMTAP_OTHER_NAME, other.length);
-    insert(&other, PMTAP_OTHER_NAME);
+    pmtap_catalog_name(PMTAP_OTHER_NAME, strlen(PMTAP_OTHER_NAME));
 }
 
-PMTAP_COLD pmtap_id pmtap_catalog_add(enum pmtap_profile_record kind, const void *bytes,
-                                      size_t length, bool is_unsaid)
+enum absence { STAYS_ABSENT, IS_ADDED, IS_ADDED_UNSAID };
+
+static PMTAP_APART pmtap_id look_up(uint8_t kind, const void *bytes, size_t length,
+                                    enum absence absence)
 {
     if (pmtap_unlikely(!catalog.index))
         begin_early();
-    struct pmtap_entry head = {hash_of(kind, bytes, length), (uint16_t)length, kind, is_unsaid};
+    struct pmtap_entry head = {hash_of(kind, bytes, length), (uint16_t)length, kind,
+                               absence == IS_ADDED_UNSAID};
     uint32_t place = head.hash;
     pmtap_id id = probe(&head, bytes, &place);
-    return pmtap_likely(id) ? id : insert(&head, bytes);
+    return pmtap_likely(id) || absence == STAYS_ABSENT ? id : insert(&head, bytes);
+}
+
+pmtap_id pmtap_catalog_add(enum pmtap_profile_record kind, const void *bytes, size_t length,
+                           bool is_unsaid)
+{
+    return look_up(kind, bytes, length, is_unsaid ? IS_ADDED_UNSAID : IS_ADDED);
 }
 
 pmtap_id pmtap_catalog_name(const char *text, size_t length)
@@ -151,14 +158,12 @@ pmtap_id pmtap_catalog_name(const char *text, size_t length)
     return id ? id : PMTAP_OTHER_ID;
 }
 
-PMTAP_COLD pmtap_id pmtap_catalog_find(const char *text)
+pmtap_id pmtap_catalog_find(const char *text)
 {
-    struct pmtap_entry head = {0, (uint16_t)strnlen(text, PMTAP_NAME_MAX), PMTAP_PROFILE_STRING, 0};
-    uint32_t place = head.hash = hash_of(head.kind, (const uint8_t *)text, head.length);
-    return probe(&head, text, &place);
+    return look_up(PMTAP_PROFILE_STRING, text, strnlen(text, PMTAP_NAME_MAX), STAYS_ABSENT);
 }
 
-struct pmtap_entry *pmtap_catalog_entry(pmtap_id id, enum pmtap_profile_record kind)
+PMTAP_APART struct pmtap_entry *pmtap_catalog_entry(pmtap_id id, enum pmtap_profile_record kind)
 {
     struct pmtap_entry *entry = (struct pmtap_entry *)pmtap_shelf_entry(&catalog.own, id);
     return entry && entry->kind == kind ? entry : NULL;

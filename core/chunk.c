@@ -63,8 +63,8 @@ PMTAP_INLINE uint64_t advance(uint64_t *clock, uint64_t ticks)
     return *clock - before;
 }
 
-static uint8_t *put_event(uint8_t *out, const uint64_t *record, uint64_t elapsed,
-                          struct pmtap_chunk_summary *summary)
+static PMTAP_COLD uint8_t *put_event(uint8_t *out, const uint64_t *record, uint64_t elapsed,
+                                     struct pmtap_chunk_summary *summary)
 {
     uint64_t head = record[0];
     out = pmtap_put(out, elapsed << 2 | PMTAP_LEAD_EVENT);
@@ -83,8 +83,8 @@ static uint8_t *put_event(uint8_t *out, const uint64_t *record, uint64_t elapsed
     return pmtap_put_text(out, record + 2, pmtap_payload_bytes(head));
 }
 
-static uint8_t *put_records(uint8_t *out, const uint64_t *next, const uint64_t *end,
-                            uint64_t *ticks, struct pmtap_chunk_summary *summary)
+static PMTAP_HOT uint8_t *put_records(uint8_t *out, const uint64_t *next, const uint64_t *end,
+                                      uint64_t *ticks, struct pmtap_chunk_summary *summary)
 {
     uint64_t clock = *ticks, begins = 0;
     while (next < end) {

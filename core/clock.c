@@ -39,6 +39,11 @@ uint64_t pmtap_now_ns(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
+uint64_t pmtap_ticks(void)
+{
+    return pmtap_likely(pmtap_clock_is_counter) ? pmtap_counter_ticks() : pmtap_now_ns();
+}
+
 uint64_t pmtap_realtime_ns(void)
 {
     return read_clock(CLOCK_REALTIME);
@@ -64,4 +69,10 @@ struct pmtap_clock_pair pmtap_clock_pair(void)
         }
     }
     return best;
+}
+
+double pmtap_ticks_per_ns(struct pmtap_clock_pair from, struct pmtap_clock_pair to)
+{
+    int64_t ticks = (int64_t)(to.ticks - from.ticks), ns = (int64_t)(to.ns - from.ns);
+    return ticks > 0 && ns > 0 ? (double)ticks / (double)ns : 1;
 }

@@ -16,12 +16,15 @@ PMTAP_HIDDEN_DATA bool pmtap_clock_is_counter;
 /* Picks the CPU's counter if the kernel trusts it, and returns the clock's name. */
 const char *pmtap_clock_choose(void);
 
+uint64_t pmtap_ticks(void);
 uint64_t pmtap_now_ns(void);
 uint64_t pmtap_realtime_ns(void);
 uint64_t pmtap_thread_cpu_ns(void);
 
 /* The tightest of five tries, so that an interrupt does not skew it. */
 struct pmtap_clock_pair pmtap_clock_pair(void);
+
+double pmtap_ticks_per_ns(struct pmtap_clock_pair from, struct pmtap_clock_pair to);
 
 /* Only where pmtap_clock_is_counter. */
 PMTAP_INLINE uint64_t pmtap_counter_ticks(void)
@@ -35,11 +38,6 @@ PMTAP_INLINE uint64_t pmtap_counter_ticks(void)
 #else
     return pmtap_now_ns();
 #endif
-}
-
-PMTAP_INLINE uint64_t pmtap_ticks(void)
-{
-    return pmtap_likely(pmtap_clock_is_counter) ? pmtap_counter_ticks() : pmtap_now_ns();
 }
 
 /* A thread that moves to another CPU may see time step back a little. */

@@ -20,7 +20,7 @@ PMTAP_INLINE bool pmtap_counted_begin(pmtap_id name)
     struct pmtap_node *node = pmtap_fast_child(thread, name);
     if (pmtap_likely(node)) {
         int saved_errno = *pmtap_local.errno_address;
-        node->readers = pmtap_counters_read(thread, pmtap_node_begin_columns(node));
+        node->readers = pmtap_counters_read_inline(thread, pmtap_node_begin_columns(node));
         pmtap_open_call(thread, node, pmtap_counter_ticks(), node->showing == PMTAP_SHOWN);
         *pmtap_local.errno_address = saved_errno;
     }
@@ -37,7 +37,7 @@ PMTAP_INLINE bool pmtap_counted_end(pmtap_id name, uint64_t columns[PMTAP_COLUMN
     if (pmtap_likely(is_innermost)) {
         int saved_errno = *pmtap_local.errno_address;
         uint64_t ticks = pmtap_counter_ticks();
-        pmtap_counters_add(node, columns, pmtap_counters_read(thread, columns));
+        pmtap_counters_add(node, columns, pmtap_counters_read_inline(thread, columns));
         pmtap_close_call(thread, node, ticks, PMTAP_RAW_END, node->showing == PMTAP_SHOWN);
         *pmtap_local.errno_address = saved_errno;
     }

@@ -20,6 +20,11 @@ bool pmtap_counters_reserve(uint32_t slots)
     return has_all;
 }
 
+PMTAP_APART uint8_t pmtap_counters_read(const struct pmtap_thread *thread, uint64_t *columns)
+{
+    return pmtap_counters_read_inline(thread, columns);
+}
+
 /* For the report's estimate of pmtap's cost. It also brings in the pages that a read needs. */
 static void time_reads(const struct pmtap_thread *thread)
 {
@@ -35,7 +40,7 @@ static void time_reads(const struct pmtap_thread *thread)
 void pmtap_counters_open(struct pmtap_thread *thread)
 {
     uint8_t readers = 0;
-    pmtap_set_epoch(PMTAP_EPOCH_CALLBACK);
+    pmtap_callbacks_begin();
     for (uint32_t bit = 0; bit < pmtap_plugins.reader_count; bit++) {
         const struct pmtap_plugin *plugin = pmtap_plugins.readers[bit];
         void *state = memset(pmtap_state_of(plugin, thread), 0, pmtap_state_size(plugin));
@@ -43,7 +48,7 @@ void pmtap_counters_open(struct pmtap_thread *thread)
             plugin->table.thread_open(plugin->self, state, thread->tid) >= 0)
             readers |= 1u << bit;
     }
-    pmtap_set_epoch(PMTAP_EPOCH_BUSY);
+    pmtap_callbacks_end();
     thread->readers = readers;
     thread->has_opened_backends = true;
     thread->step = 0;
@@ -54,13 +59,13 @@ void pmtap_counters_open(struct pmtap_thread *thread)
 
 void pmtap_counters_close(struct pmtap_thread *thread)
 {
-    pmtap_set_epoch(PMTAP_EPOCH_CALLBACK);
+    pmtap_callbacks_begin();
     PMTAP_EACH_READER (bit, thread->readers) {
         const struct pmtap_plugin *plugin = pmtap_plugins.readers[bit];
         if (plugin->table.thread_close)
             plugin->table.thread_close(plugin->self, pmtap_state_of(plugin, thread));
     }
-    pmtap_set_epoch(PMTAP_EPOCH_BUSY);
+    pmtap_callbacks_end();
     thread->readers = 0;
     thread->has_opened_backends = false;
 }
@@ -72,7 +77,7 @@ void pmtap_counters_announce(struct pmtap_thread *thread, bool is_begin, uint64_
         return;
     pmtap_phase phase = pmtap_schedule_phase();
     const struct pmtap_entry *entry = pmtap_catalog_entry(name, PMTAP_PROFILE_STRING);
-    pmtap_set_epoch(PMTAP_EPOCH_CALLBACK);
+    pmtap_callbacks_begin();
     PMTAP_EACH_READER (bit, thread->readers & pmtap_plugins.listeners) {
         const struct pmtap_plugin *plugin = pmtap_plugins.readers[bit];
         void *state = pmtap_state_of(plugin, thread);
@@ -82,6 +87,6 @@ void pmtap_counters_announce(struct pmtap_thread *thread, bool is_begin, uint64_
             plugin->table.region_edge(plugin->self, state, is_begin, token,
                                       (const char *)entry->bytes);
     }
-    pmtap_set_epoch(PMTAP_EPOCH_BUSY);
+    pmtap_callbacks_end();
     thread->step = phase.step;
 }

@@ -42,9 +42,12 @@ static inline void *pmtap_state_of(const struct pmtap_plugin *plugin,
     return plugin->thread_states + thread->index * pmtap_state_size(plugin);
 }
 
-/* Fills in the columns, and returns a bit for each backend that could. A system call wipes the
- * CPU's predictions of returns, so callers keep as few frames as they can open across this. */
-PMTAP_INLINE uint8_t pmtap_counters_read(const struct pmtap_thread *thread, uint64_t *columns)
+/* Fills in the columns, and returns a bit for each backend that could. */
+uint8_t pmtap_counters_read(const struct pmtap_thread *thread, uint64_t *columns);
+
+/* The same without a frame of its own: a system call wipes the CPU's predictions of returns. */
+PMTAP_INLINE uint8_t pmtap_counters_read_inline(const struct pmtap_thread *thread,
+                                                uint64_t *columns)
 {
     uint8_t readers = 0;
     PMTAP_EACH_READER (bit, thread->readers) {

@@ -1,7 +1,5 @@
 #include "emit.h"
 
-#include <math.h>
-
 #include "call.h"
 #include "encode.h"
 #include "plugin.h"
@@ -16,7 +14,7 @@ static double level_of(const struct pmtap_metric_facts *facts, pmtap_word word)
 {
     return facts->type == PMTAP_F64   ? word.f
            : facts->type == PMTAP_I64 ? (double)word.i
-                                      : (double)word.u;
+                                      : pmtap_to_double(word.u);
 }
 
 /* A counter narrower than 64 bits that falls has wrapped. Any other has been reset. */
@@ -25,8 +23,8 @@ static double increase(const struct pmtap_metric_facts *facts, uint64_t before, 
     if (facts->type == PMTAP_F64)
         return now.f > pmtap_double_of(before) ? now.f - pmtap_double_of(before) : 0;
     if (facts->bits == 64)
-        return (double)pmtap_elapsed(before, now.u);
-    return (double)((now.u - before) & ((UINT64_C(1) << facts->bits) - 1));
+        return pmtap_to_double(pmtap_elapsed(before, now.u));
+    return pmtap_to_double((now.u - before) & ((UINT64_C(1) << facts->bits) - 1));
 }
 
 /* Null, with the loss counted unless the reading failed, if the value cannot be added up. */
@@ -36,7 +34,7 @@ static const struct pmtap_metric_facts *facts_of(struct pmtap_thread *thread,
     const struct pmtap_metric_facts *facts = pmtap_catalog_metric(value->metric);
     if (value->status < 0)
         return NULL;
-    if (facts && isfinite(level_of(facts, value->word)))
+    if (facts && pmtap_is_finite(level_of(facts, value->word)))
         return facts;
     pmtap_count_loss(thread, value->metric ? PMTAP_LOSS_BAD_ARGUMENTS : PMTAP_LOSS_TALLIES, 1);
     return NULL;
@@ -75,7 +73,7 @@ static void tally_activity(struct pmtap_thread *thread, const pmtap_record *reco
         return;
     if (record->kind == PMTAP_RECORD_ACTIVITY || !(record->name || record->count)) {
         pmtap_store(&tally->showing, (uint8_t)record->category);
-        pmtap_tally_add(tally, (double)pmtap_elapsed(record->begin_ns, record->end_ns),
+        pmtap_tally_add(tally, pmtap_to_double(pmtap_elapsed(record->begin_ns, record->end_ns)),
                         record->begin_ns, record->end_ns);
     }
     tally_values(thread, record, tally);

@@ -8,7 +8,7 @@
 
 #define PMTAP_FIELD_MAX ((size_t)10)
 
-static inline uint8_t *pmtap_put(uint8_t *out, uint64_t value)
+inline uint8_t *pmtap_put(uint8_t *out, uint64_t value)
 {
     for (; value >= 0x80; value >>= 7)
         *out++ = (uint8_t)(value | 0x80);
@@ -32,9 +32,9 @@ static inline uint8_t *pmtap_put_double(uint8_t *out, double value)
     return pmtap_put_raw(out, &value, sizeof value);
 }
 
-static inline uint8_t *pmtap_put_text(uint8_t *out, const void *text, size_t length)
+inline uint8_t *pmtap_put_text(uint8_t *out, const void *text, size_t length)
 {
-    return pmtap_put_raw(pmtap_put(out, length), text, length);
+    return (uint8_t *)memcpy(pmtap_put(out, length), text, length) + length;
 }
 
 #endif

@@ -1,46 +1,37 @@
 /* Counts, gauges, spans, tags and marks. */
-#include <math.h>
-
 #include "call.h"
 #include "encode.h"
 #include "entry.h"
 #include "timeline.h"
 #include "tree.h"
 
-/* One value that is not finite would spoil a whole sum. */
-static pmtap_id name_if_finite(const struct pmtap_call *call, const char *name, size_t length,
-                               double value)
-{
-    return pmtap_call_name(call, isfinite(value) ? name : NULL, length);
-}
-
-void pmtap_entry_count(const char *name, size_t length, double amount)
+static void add_number(enum pmtap_node_kind kind, const char *name, size_t length, double value)
 {
     struct pmtap_call call;
     if (!pmtap_call_enter(&call, PMTAP_CALL_RECORDS))
         return;
-    pmtap_id id = name_if_finite(&call, name, length, amount);
+    /* One value that is not finite would spoil a whole sum. */
+    pmtap_id id = pmtap_call_name(&call, pmtap_is_finite(value) ? name : NULL, length);
+    uint64_t now = kind == PMTAP_NODE_GAUGE ? pmtap_ticks() : 0;
     if (id)
-        pmtap_tally_add(pmtap_tree_tally(call.thread, PMTAP_NODE_COUNT, id, 0), amount, 0, 0);
-    pmtap_call_leave(&call);
-}
-
-void pmtap_entry_gauge(const char *name, size_t length, double value)
-{
-    struct pmtap_call call;
-    if (!pmtap_call_enter(&call, PMTAP_CALL_RECORDS))
-        return;
-    pmtap_id id = name_if_finite(&call, name, length, value);
-    uint64_t now = pmtap_ticks();
-    if (id)
-        pmtap_tally_add(pmtap_tree_tally(call.thread, PMTAP_NODE_GAUGE, id, 0), value, now, now);
-    if (id && call.thread->is_showing) {
+        pmtap_tally_add(pmtap_tree_tally(call.thread, kind, id, 0), value, now, now);
+    if (id && kind == PMTAP_NODE_GAUGE && call.thread->is_showing) {
         uint8_t fields[2 * PMTAP_FIELD_MAX];
         struct pmtap_payload payload = {fields, pmtap_put_double(pmtap_put(fields, id), value),
                                         NULL, 0};
         pmtap_timeline_event(call.thread, PMTAP_EVENT_GAUGE, now, &payload);
     }
     pmtap_call_leave(&call);
+}
+
+void pmtap_entry_count(const char *name, size_t length, double amount)
+{
+    add_number(PMTAP_NODE_COUNT, name, length, amount);
+}
+
+void pmtap_entry_gauge(const char *name, size_t length, double value)
+{
+    add_number(PMTAP_NODE_GAUGE, name, length, value);
 }
 
 pmtap_span pmtap_entry_span_begin(const char *name, size_t length)
@@ -85,8 +76,8 @@ static void show_span(struct pmtap_thread *thread, pmtap_id name, uint64_t start
 static void end_span(struct pmtap_thread *thread, pmtap_id name, uint64_t start)
 {
     uint64_t now = pmtap_max(start, pmtap_ticks());
-    pmtap_tally_add(pmtap_tree_tally(thread, PMTAP_NODE_SPAN, name, 0), (double)(now - start),
-                    start, now);
+    pmtap_tally_add(pmtap_tree_tally(thread, PMTAP_NODE_SPAN, name, 0),
+                    pmtap_to_double(now - start), start, now);
     show_span(thread, name, start, now);
 }
 
@@ -134,31 +125,32 @@ static void put_tag(struct pmtap_thread *thread, pmtap_id key, enum pmtap_event 
         pmtap_timeline_event(thread, event, pmtap_ticks(), payload);
 }
 
-void pmtap_entry_tag_int(const char *key, size_t length, int64_t value)
+/* `number` is the value, or the length of `text`. */
+static void tag(const char *key, size_t length, enum pmtap_event event, const char *text,
+                uint64_t number)
 {
     struct pmtap_call call;
     if (!pmtap_call_enter(&call, PMTAP_CALL_RECORDS))
         return;
     pmtap_id id = call.thread->is_showing ? pmtap_call_name(&call, key, length) : 0;
     uint8_t fields[2 * PMTAP_FIELD_MAX];
-    struct pmtap_payload payload = {fields, pmtap_put_signed(pmtap_put(fields, id), value), NULL,
-                                    0};
-    if (id)
-        put_tag(call.thread, id, PMTAP_EVENT_TAG_INT, &payload);
+    uint8_t *end = pmtap_put(fields, id);
+    struct pmtap_payload payload = {.fields = fields};
+    if (event == PMTAP_EVENT_TAG_INT)
+        payload.end = pmtap_put_signed(end, (int64_t)number);
+    if (id && (payload.end || add_text(call.thread, &payload, end, text, number)))
+        put_tag(call.thread, id, event, &payload);
     pmtap_call_leave(&call);
+}
+
+void pmtap_entry_tag_int(const char *key, size_t length, int64_t value)
+{
+    tag(key, length, PMTAP_EVENT_TAG_INT, NULL, (uint64_t)value);
 }
 
 void pmtap_entry_tag_text(const char *key, size_t length, const char *text, size_t text_length)
 {
-    struct pmtap_call call;
-    if (!pmtap_call_enter(&call, PMTAP_CALL_RECORDS))
-        return;
-    pmtap_id id = call.thread->is_showing ? pmtap_call_name(&call, key, length) : 0;
-    uint8_t fields[2 * PMTAP_FIELD_MAX];
-    struct pmtap_payload payload = {.fields = fields};
-    if (id && add_text(call.thread, &payload, pmtap_put(fields, id), text, text_length))
-        put_tag(call.thread, id, PMTAP_EVENT_TAG_TEXT, &payload);
-    pmtap_call_leave(&call);
+    tag(key, length, PMTAP_EVENT_TAG_TEXT, text, text_length);
 }
 
 void pmtap_entry_mark(const char *text, size_t length)

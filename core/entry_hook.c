@@ -15,7 +15,7 @@ enum { MESSAGE_BYTES = PMTAP_HEAD_BYTES + (MESSAGE_FIELDS * PMTAP_FIELD_MAX + 7)
 PMTAP_INLINE uint64_t claim_fast_path(pmtap_id region)
 {
     uint64_t epoch = pmtap_load(&pmtap_local.epoch);
-    if ((!pmtap_is_fast() && !pmtap_is_counted()) || region >= pmtap_recorder.arena.shelf.id_limit)
+    if ((!pmtap_is_fast() && !pmtap_is_counted()) || !pmtap_is_in_table(region))
         return 0;
     pmtap_set_epoch(PMTAP_EPOCH_BUSY);
     return epoch;
@@ -113,7 +113,7 @@ static PMTAP_COLD void put_messages_in_full(struct pmtap_thread *thread,
     }
 }
 
-PMTAP_COLD void pmtap_entry_hook_messages(const pmtap_message *messages, uint32_t count)
+PMTAP_APART void pmtap_entry_hook_messages(const pmtap_message *messages, uint32_t count)
 {
     struct pmtap_call call;
     if (!pmtap_call_enter(&call, PMTAP_CALL_RECORDS))
@@ -150,9 +150,8 @@ uint64_t pmtap_entry_hook_ticks(void)
 }
 
 /* A sum and a count, without the rest of a tally. */
-static __attribute__((noinline)) void add_to_tally(struct pmtap_thread *thread,
-                                                   enum pmtap_node_kind kind, pmtap_id library,
-                                                   uint64_t bytes)
+static PMTAP_APART void add_to_tally(struct pmtap_thread *thread, enum pmtap_node_kind kind,
+                                     pmtap_id library, uint64_t bytes)
 {
     /* Pairs with the releases of links: the guess may be a node of another thread. */
     struct pmtap_node *tally = pmtap_acquire(pmtap_tree_bytes_cell(thread->current, kind));

@@ -22,12 +22,6 @@ static pmtap_id resolve(const struct pmtap_call *call, pmtap_site *site, const c
     return pmtap_call_name(call, text, length);
 }
 
-/* A site's or a handle's id, or 0, which matches no region. */
-PMTAP_INLINE pmtap_id known_id(const pmtap_site *site, pmtap_id handle)
-{
-    return site ? pmtap_load(&site->id) : handle < pmtap_recorder.arena.shelf.id_limit ? handle : 0;
-}
-
 /* A context from before a fork names nothing in the child. */
 static uint32_t node_of(const struct pmtap_call *call, pmtap_path context)
 {
@@ -42,12 +36,10 @@ static uint32_t node_of(const struct pmtap_call *call, pmtap_path context)
     return 0;
 }
 
-static void begin(pmtap_path context, pmtap_site *site, const char *text, size_t length,
-                  pmtap_id handle)
+static PMTAP_APART void begin(pmtap_path context, pmtap_site *site, const char *text, size_t length,
+                              pmtap_id handle)
 {
     struct pmtap_call call;
-    if (!context && !text && pmtap_is_counted() && pmtap_counted_begin(known_id(site, handle)))
-        return;
     if (!pmtap_call_enter(&call, PMTAP_CALL_RECORDS))
         return;
     pmtap_id name = resolve(&call, site, text, length, handle);
@@ -63,12 +55,10 @@ static void begin(pmtap_path context, pmtap_site *site, const char *text, size_t
 }
 
 /* In a forked child an end starts no recording, so one that only unwinds leaves no file. */
-static void end(pmtap_site *site, const char *text, size_t length, pmtap_id handle)
+static PMTAP_APART void end(pmtap_site *site, const char *text, size_t length, pmtap_id handle)
 {
     struct pmtap_call call;
     struct pmtap_ending_reading reading;
-    if (!text && pmtap_is_counted() && pmtap_counted_end(known_id(site, handle), reading.columns))
-        return;
     bool has_ever_started = pmtap_load(&pmtap_recorder.generation);
     if (!pmtap_call_enter(&call, has_ever_started ? PMTAP_CALL_NEEDS_SLOT : PMTAP_CALL_RECORDS))
         return;
@@ -79,58 +69,84 @@ static void end(pmtap_site *site, const char *text, size_t length, pmtap_id hand
     pmtap_call_leave(&call);
 }
 
-PMTAP_INLINE bool try_text_begin(const char *name, size_t length)
+/* Apart, so that the fast path needs no stack frame. */
+static PMTAP_APART void begin_with_counters(pmtap_site *site, pmtap_id id)
 {
-    return pmtap_is_fast() && name && length <= PMTAP_NAME_MAX &&
-           pmtap_fast_edge(true, pmtap_catalog_name(name, length));
+    if (!pmtap_is_counted() || !pmtap_is_in_table(id) || !pmtap_counted_begin(id))
+        begin(0, site, NULL, 0, id);
 }
 
-/* Only the innermost region can end on the fast path, so there is no need for a hash. */
-PMTAP_INLINE bool try_text_end(const char *name, size_t length)
+static PMTAP_APART void end_with_counters(pmtap_site *site, pmtap_id id)
 {
-    const struct pmtap_shelf *shelf = &pmtap_recorder.arena.shelf;
-    pmtap_id id = pmtap_is_fast() && name ? pmtap_local.thread->current->end_match : PMTAP_NO_MATCH;
-    if (id == PMTAP_NO_MATCH)
-        return false;
-    const struct pmtap_entry *entry = (const void *)(shelf->text + shelf->offsets[id]);
-    return entry->length == length && memcmp(entry->bytes, name, length) == 0 &&
-           pmtap_fast_edge(false, id);
+    uint64_t columns[PMTAP_COLUMN_LIMIT];
+    if (!pmtap_is_counted() || !pmtap_is_in_table(id) || !pmtap_counted_end(id, columns))
+        end(site, NULL, 0, id);
+}
+
+/* `id` is a handle, or the site's, which is 0 at first and then matches no region. */
+static PMTAP_APART void begin_by_id(pmtap_site *site, pmtap_id id)
+{
+    if (!pmtap_fast_edge_checked(true, id))
+        begin_with_counters(site, id);
+}
+
+static PMTAP_APART void end_by_id(pmtap_site *site, pmtap_id id)
+{
+    if (!pmtap_fast_edge_checked(false, id))
+        end_with_counters(site, id);
 }
 
 void pmtap_entry_site_begin(pmtap_site *site)
 {
-    if (!pmtap_fast_edge(true, pmtap_load(&site->id)))
-        begin(0, site, NULL, 0, 0);
+    begin_by_id(site, pmtap_load(&site->id));
 }
 
 void pmtap_entry_site_end(pmtap_site *site)
 {
-    if (!pmtap_fast_edge(false, pmtap_load(&site->id)))
-        end(site, NULL, 0, 0);
+    end_by_id(site, pmtap_load(&site->id));
 }
 
 void pmtap_entry_begin(pmtap_path context, const char *name, size_t length)
 {
-    if (context || !try_text_begin(name, length))
+    if (!context && name && length <= PMTAP_NAME_MAX && (pmtap_is_fast() || pmtap_is_counted()))
+        begin_by_id(NULL, pmtap_catalog_name(name, length));
+    else
         begin(context, NULL, name, length, 0);
+}
+
+/* Only the innermost region can end on a fast path, so there is no need for a hash. */
+PMTAP_INLINE pmtap_id innermost_if_named(const char *name, size_t length)
+{
+    const struct pmtap_shelf *shelf = &pmtap_recorder.arena.shelf;
+    if (!name || !(pmtap_is_fast() || pmtap_is_counted()))
+        return PMTAP_NO_MATCH;
+    pmtap_id id = pmtap_local.thread->current->end_match;
+    if (id == PMTAP_NO_MATCH)
+        return id;
+    const struct pmtap_entry *entry = (const void *)(shelf->text + shelf->offsets[id]);
+    return entry->length == length && memcmp(entry->bytes, name, length) == 0 ? id : PMTAP_NO_MATCH;
 }
 
 void pmtap_entry_end(const char *name, size_t length)
 {
-    if (!try_text_end(name, length))
+    pmtap_id id = innermost_if_named(name, length);
+    if (id != PMTAP_NO_MATCH)
+        end_by_id(NULL, id);
+    else
         end(NULL, name, length, 0);
 }
 
 void pmtap_entry_enter(pmtap_path context, pmtap_id region)
 {
-    if (context || !pmtap_fast_edge_checked(true, region))
+    if (context)
         begin(context, NULL, NULL, 0, region);
+    else
+        begin_by_id(NULL, region);
 }
 
 void pmtap_entry_leave(pmtap_id region)
 {
-    if (!pmtap_fast_edge_checked(false, region))
-        end(NULL, NULL, 0, region);
+    end_by_id(NULL, region);
 }
 
 pmtap_path pmtap_entry_context(void)

@@ -81,11 +81,17 @@ PMTAP_INLINE bool pmtap_is_fast(void)
     return pmtap_load(&pmtap_local.epoch) == pmtap_load(&pmtap_gate.epoch);
 }
 
-/* `name` must be below the catalog's limit. It may be 0, which matches nothing. */
-PMTAP_INLINE bool pmtap_fast_edge(bool is_begin, pmtap_id name)
+/* A handle from the application may be any number. */
+PMTAP_INLINE bool pmtap_is_in_table(pmtap_id name)
+{
+    return name < pmtap_recorder.arena.shelf.id_limit;
+}
+
+PMTAP_INLINE bool pmtap_fast_edge_of(bool is_begin, pmtap_id name, bool is_trusted)
 {
     uint64_t epoch = pmtap_load(&pmtap_local.epoch);
-    if (pmtap_unlikely(epoch != pmtap_load(&pmtap_gate.epoch)))
+    if (pmtap_unlikely(epoch != pmtap_load(&pmtap_gate.epoch)) ||
+        pmtap_unlikely(!is_trusted && !pmtap_is_in_table(name)))
         return false;
     pmtap_set_epoch(PMTAP_EPOCH_BUSY);
     bool is_done = is_begin ? pmtap_fast_begin_on(pmtap_local.thread, name)
@@ -94,11 +100,15 @@ PMTAP_INLINE bool pmtap_fast_edge(bool is_begin, pmtap_id name)
     return is_done;
 }
 
-/* For a handle from the application, which may be any number. */
+/* `name` must be in the table. It may be 0, which matches nothing. */
+PMTAP_INLINE bool pmtap_fast_edge(bool is_begin, pmtap_id name)
+{
+    return pmtap_fast_edge_of(is_begin, name, true);
+}
+
 PMTAP_INLINE bool pmtap_fast_edge_checked(bool is_begin, pmtap_id name)
 {
-    return pmtap_is_fast() && name < pmtap_recorder.arena.shelf.id_limit &&
-           pmtap_fast_edge(is_begin, name);
+    return pmtap_fast_edge_of(is_begin, name, false);
 }
 
 #endif

@@ -188,23 +188,25 @@ static uint64_t host_step(const pmtap_host *host)
 
 void pmtap_host_init(pmtap_host *host, uint32_t flags)
 {
-    *host = (pmtap_host){.size = sizeof *host,
-                         .abi_major = PMTAP_ABI_MAJOR,
-                         .flags = flags,
-                         .now_ns = pmtap_now_ns,
-                         .option = host_option,
-                         .option_number = host_option_number,
-                         .reject = host_reject,
-                         .log = host_log,
-                         .reserve = host_reserve,
-                         .intern = host_intern,
-                         .define = host_define,
-                         .add_metric = host_add_metric,
-                         .add_slot = host_add_slot,
-                         .token = host_token,
-                         .emit = pmtap_emit,
-                         .own_bytes_written = host_own_bytes_written,
-                         .own_bytes_read = host_own_bytes_read,
-                         .step = host_step,
-                         .patience_ns = pmtap_settings.io_timeout / 2};
+    /* Were it const, the compiler would spell the copy out as a store for each member. */
+    static pmtap_host services = {.size = sizeof services,
+                                  .abi_major = PMTAP_ABI_MAJOR,
+                                  .now_ns = pmtap_now_ns,
+                                  .option = host_option,
+                                  .option_number = host_option_number,
+                                  .reject = host_reject,
+                                  .log = host_log,
+                                  .reserve = host_reserve,
+                                  .intern = host_intern,
+                                  .define = host_define,
+                                  .add_metric = host_add_metric,
+                                  .add_slot = host_add_slot,
+                                  .token = host_token,
+                                  .emit = pmtap_emit,
+                                  .own_bytes_written = host_own_bytes_written,
+                                  .own_bytes_read = host_own_bytes_read,
+                                  .step = host_step};
+    *host = services;
+    host->flags = flags;
+    host->patience_ns = pmtap_settings.io_timeout / 2;
 }

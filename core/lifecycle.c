@@ -10,6 +10,7 @@
 #include "backends.h"
 #include "call.h"
 #include "entry.h"
+#include "floats.h"
 #include "keeper.h"
 #include "message.h"
 #include "owner.h"
@@ -32,7 +33,7 @@ static bool has_mapped_arena; /* and not the caller's memory, which a child inhe
 static PMTAP_THREAD_LOCAL void *arena_for_child;
 
 struct guard {
-    uint64_t epoch;
+    uint64_t epoch, saved_floats;
     int saved_errno, cancel_state;
 };
 
@@ -41,11 +42,13 @@ static void raise_guard(struct guard *guard)
     guard->epoch = pmtap_is_inside_call() ? pmtap_load(&pmtap_local.epoch) : PMTAP_EPOCH_GENERAL;
     pmtap_set_epoch(PMTAP_EPOCH_BUSY);
     guard->saved_errno = errno;
+    guard->saved_floats = pmtap_floats_borrow();
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard->cancel_state);
 }
 
 static void drop_guard(const struct guard *guard)
 {
+    pmtap_floats_return(guard->saved_floats);
     errno = guard->saved_errno;
     pmtap_set_epoch(guard->epoch);
     pthread_setcancelstate(guard->cancel_state, NULL);
@@ -117,11 +120,12 @@ static void on_fork_in_child(void)
 }
 
 /* Only callbacks that may run on this thread need it to look like a backend's. */
-static bool have_backends(enum pmtap_job job)
+static bool have_backends(enum pmtap_job job, bool admits_callbacks)
 {
-    pmtap_set_epoch(PMTAP_EPOCH_CALLBACK);
+    if (admits_callbacks)
+        pmtap_callbacks_begin();
     bool is_done = pmtap_backends_do(job, pmtap_now_ns() + pmtap_settings.io_timeout / 2);
-    pmtap_set_epoch(PMTAP_EPOCH_BUSY);
+    pmtap_callbacks_end();
     return is_done;
 }
 
@@ -134,7 +138,7 @@ static void on_exit_begun(void)
     PMTAP_EACH_PLUGIN (plugin)
         holds_data |= plugin->is_open && plugin->table.flush;
     if (holds_data && pmtap_call_enter(&call, 0)) {
-        have_backends(PMTAP_JOB_FLUSH);
+        have_backends(PMTAP_JOB_FLUSH, true);
         pmtap_call_leave(&call);
     }
 }
@@ -203,6 +207,10 @@ int pmtap_entry_init(const char *config_path, const pmtap_setup *given)
         memcpy(&setup, given, pmtap_min(given->size, sizeof setup));
     if (given && (given->size < offsetof(pmtap_setup, memory) || given->size % sizeof(void *)))
         return PMTAP_E_CONFIG;
+    for (size_t byte = sizeof setup; given && byte < given->size; byte++) {
+        if (((const char *)given)[byte])
+            return PMTAP_E_UNSUPPORTED;
+    }
     if (pmtap_is_inside_call() || !lock(&guard))
         return PMTAP_E_BUSY;
     int status;
@@ -247,7 +255,7 @@ int pmtap_entry_flush(void)
     if (!pmtap_call_enter(&call, 0))
         return is_recording() ? PMTAP_E_BUSY : PMTAP_OK;
     uint64_t deadline_ns = pmtap_now_ns() + pmtap_settings.io_timeout;
-    bool has_all = have_backends(PMTAP_JOB_FLUSH);
+    bool has_all = have_backends(PMTAP_JOB_FLUSH, true);
     int status = pmtap_writer_flush(deadline_ns);
     pmtap_messages_catch_up();
     pmtap_call_leave(&call);
@@ -263,10 +271,7 @@ static int finish(bool is_interrupting)
         pmtap_timeline_keep_up(thread);
         pmtap_thread_stop_measuring(thread);
     }
-    if (is_interrupting)
-        pmtap_backends_do(PMTAP_JOB_CLOSE, pmtap_now_ns() + pmtap_settings.io_timeout / 2);
-    else
-        have_backends(PMTAP_JOB_CLOSE);
+    have_backends(PMTAP_JOB_CLOSE, !is_interrupting);
     if (!is_interrupting && (thread = pmtap_own_thread()))
         pmtap_thread_retire(thread);
     pmtap_gate_close();

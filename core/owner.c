@@ -11,12 +11,11 @@
 #define NOTE_NAME "pmtap"
 #define NOTE_TYPE 1
 
-enum { UNCONSTRUCTED, PIN_WANTED, CONSTRUCTED, PINNED };
-
 int pmtap_is_off;
 
 __attribute__((used, visibility("hidden"))) struct pmtap_owner pmtap_own_table = {
     .size = sizeof(struct pmtap_owner),
+    .version = PMTAP_VERSION_NUMBER,
     .site_begin = pmtap_entry_site_begin,
     .site_end = pmtap_entry_site_end,
     .begin = pmtap_entry_begin,
@@ -117,12 +116,12 @@ static bool is_own(struct pmtap_owner *table)
 static void pin(struct search copy)
 {
     const char *unused_error;
-    int state = UNCONSTRUCTED;
-    if (pmtap_swap_if(&copy.table->pinning, &state, PIN_WANTED) || state != CONSTRUCTED)
+    int state = PMTAP_UNCONSTRUCTED;
+    if (pmtap_swap_if(&copy.table->pinning, &state, PMTAP_PIN_WANTED) || state != PMTAP_CONSTRUCTED)
         return;
     if (copy.library && *copy.library)
         pmtap_load_library(copy.library, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE, &unused_error);
-    pmtap_store(&copy.table->pinning, PINNED);
+    pmtap_store(&copy.table->pinning, PMTAP_PINNED);
 }
 
 void pmtap_owner_pin(void)
@@ -130,7 +129,7 @@ void pmtap_owner_pin(void)
     pin(find(is_own));
 }
 
-static __attribute__((noinline)) const struct pmtap_owner *find_owner(void)
+static PMTAP_APART const struct pmtap_owner *find_owner(void)
 {
     int saved_errno = errno;
     struct search first = find(is_any);
@@ -152,7 +151,7 @@ const struct pmtap_owner *pmtap_owner(void)
 __attribute__((constructor(101))) static void on_load(void)
 {
     int saved_errno = errno;
-    if (pmtap_exchange(&pmtap_own_table.pinning, CONSTRUCTED) == PIN_WANTED)
+    if (pmtap_exchange(&pmtap_own_table.pinning, PMTAP_CONSTRUCTED) == PMTAP_PIN_WANTED)
         pmtap_owner_pin();
     pmtap_owner();
     errno = saved_errno;

@@ -6,13 +6,20 @@
 #include "pmtap_hook.h"
 #include "sync.h"
 
-/* Copies of different versions meet, so this only grows: check `size` before using a later field.
+/* Any copy may move the owner's `pinning` on, so these are as frozen as the table. */
+enum { PMTAP_UNCONSTRUCTED, PMTAP_PIN_WANTED, PMTAP_CONSTRUCTED, PMTAP_PINNED };
+
+/* Copies of different versions meet, as when a program is linked with an older one than its hooks.
+ * So this only grows. Every owner has the members of version 1.0; a call that needs a later one
+ * checks `size`, and without it does nothing or returns PMTAP_E_UNSUPPORTED. The owner's version
+ * decides the settings, the arena and the file. Another major version takes another type of note.
  */
 struct pmtap_owner {
     uint32_t size;
+    uint32_t version; /* PMTAP_VERSION_NUMBER */
     int is_off;       /* as the owner: calls may be skipped */
-    int *inline_flag; /* as any copy: its pmtap_is_off, once that has been set */
     int pinning;      /* as the owner: how far it is from being safe from dlclose */
+    int *inline_flag; /* as any copy: its pmtap_is_off, once that has been set */
 
     void (*site_begin)(pmtap_site *site);
     void (*site_end)(pmtap_site *site);
@@ -43,6 +50,8 @@ struct pmtap_owner {
     void (*hook_warn)(const char *text);
     const pmtap_files *(*hook_files)(void);
 };
+_Static_assert(offsetof(struct pmtap_owner, hook_files) == 16 + 28 * sizeof(void *),
+               "version 1.0 ends here, and new members go after it");
 
 const struct pmtap_owner *pmtap_owner(void);
 

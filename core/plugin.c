@@ -14,6 +14,11 @@
 
 #define SUFFIX ".so"
 
+/* The build's backends that auto would load only to pass over, each ended by a zero byte. */
+#ifndef PMTAP_NEVER_AUTO
+#define PMTAP_NEVER_AUTO ""
+#endif
+
 _Static_assert(PMTAP_ABI_MAJOR == 1, "a message below names the version");
 
 struct pmtap_plugins pmtap_plugins;
@@ -209,6 +214,11 @@ static void load_named(const char *name)
 static void load_by_auto(void *unused_listener, const char *name, const char *unused_help)
 {
     (void)unused_listener, (void)unused_help;
+    for (const char *known = PMTAP_NEVER_AUTO; !linked_entries && *known;
+         known += strlen(known) + 1) {
+        if (strcmp(known, name) == 0)
+            return;
+    }
     const char *problem = load(name, true);
     if (problem) {
         keep_cause(problem);

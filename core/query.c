@@ -54,10 +54,10 @@ static void add_counter(struct query *query, const struct pmtap_node_reading *re
     uint64_t calls_read = reading->columns[query->calls_column];
     query->has_value |= calls_read > 0 && sign > 0;
     query->is_incomplete |= calls_read < reading->edges / 2;
-    query->value += sign * (double)reading->columns[query->column];
+    query->value += sign * pmtap_to_double(reading->columns[query->column]);
     if (query->enabled_column && query->running_column && sign > 0) {
-        query->enabled += (double)reading->columns[query->enabled_column];
-        query->running += (double)reading->columns[query->running_column];
+        query->enabled += pmtap_to_double(reading->columns[query->enabled_column]);
+        query->running += pmtap_to_double(reading->columns[query->running_column]);
     }
 }
 
@@ -86,13 +86,6 @@ static void add_node(struct query *query, const struct pmtap_node *node)
     /* A task that ran inside the region, but belongs under another path, is taken out again. */
     if (query->facts && is_inside != is_up_inside)
         add_counter(query, &reading, is_inside ? 1 : -1);
-}
-
-static uint64_t to_nanoseconds(uint64_t ticks)
-{
-    struct pmtap_clock_pair start = pmtap_recorder.arena.header->start, now = pmtap_clock_pair();
-    return (uint64_t)((double)ticks * (double)(now.ns - start.ns) /
-                      (double)pmtap_max(1, now.ticks - start.ticks));
 }
 
 static int scale(const struct query *query, double *value)
@@ -125,7 +118,8 @@ static int answer(const char *region, const char *metric, pmtap_totals *totals)
                            (!query.facts && (pmtap_loss_total(arena, PMTAP_LOSS_TALLIES) ||
                                              pmtap_loss_total(arena, PMTAP_LOSS_MISPLACED_COUNTS)));
     totals->calls = query.calls;
-    totals->time_ns = to_nanoseconds(query.ticks);
+    double ticks_per_ns = pmtap_ticks_per_ns(arena->header->start, pmtap_clock_pair());
+    totals->time_ns = (uint64_t)(pmtap_to_double(query.ticks) / ticks_per_ns);
     return metric ? scale(&query, &totals->value) : PMTAP_OK;
 }
 

@@ -56,3 +56,13 @@ void pmtap_count_loss(struct pmtap_thread *thread, enum pmtap_loss kind, uint64_
     else
         pmtap_fetch_add(&pmtap_recorder.arena.header->losses[kind], count);
 }
+
+void pmtap_callbacks_begin(void)
+{
+    pmtap_set_epoch(PMTAP_EPOCH_CALLBACK);
+}
+
+void pmtap_callbacks_end(void)
+{
+    pmtap_set_epoch(PMTAP_EPOCH_BUSY);
+}

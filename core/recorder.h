@@ -74,6 +74,10 @@ PMTAP_INLINE void pmtap_set_epoch(uint64_t epoch)
     pmtap_signal_fence();
 }
 
+/* Within a call, around the callbacks of backends, which may use the host. */
+void pmtap_callbacks_begin(void);
+void pmtap_callbacks_end(void);
+
 /* This thread's slot, or null. */
 static inline struct pmtap_thread *pmtap_own_thread(void)
 {

@@ -115,6 +115,7 @@ static void fill_header(struct pmtap_arena_header *header, struct pmtap_clock_pa
 {
     const struct pmtap_arena *arena = &pmtap_recorder.arena;
     header->version = PMTAP_ARENA_VERSION;
+    memcpy(header->release, PMTAP_VERSION, sizeof PMTAP_VERSION);
     header->is_locked = arena_file.is_locked;
     memcpy(header->output, plan.output, sizeof header->output);
     header->sizes = arena->sizes;
@@ -132,11 +133,9 @@ static void fill_header(struct pmtap_arena_header *header, struct pmtap_clock_pa
 static void set_limits(const struct pmtap_arena_header *header)
 {
     const char *step_region = pmtap_settings.schedule.step_region;
-    struct pmtap_clock_pair now = header->latest[0];
-    double ticks_per_ns =
-        (double)(now.ticks - header->start.ticks) / (double)pmtap_max(1, now.ns - header->start.ns);
     pmtap_recorder.min_ticks =
-        (uint64_t)(ticks_per_ns * (double)pmtap_settings.timeline_min_duration);
+        (uint64_t)(int64_t)(pmtap_ticks_per_ns(header->start, header->latest[0]) *
+                            (double)(int64_t)pmtap_settings.timeline_min_duration);
     pmtap_recorder.max_depth = (uint32_t)pmtap_settings.max_depth;
     pmtap_recorder.waits_when_full = pmtap_is_word(pmtap_settings.when_full, "wait");
     pmtap_recorder.step_region =

@@ -26,6 +26,18 @@ void pmtap_wake(uint32_t *word)
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
+void pmtap_raise(uint32_t *flag)
+{
+    pmtap_release(flag, true);
+    pmtap_wake(flag);
+}
+
+void pmtap_await(uint32_t *flag, uint64_t deadline_ns)
+{
+    while (!pmtap_acquire(flag) && pmtap_wait(flag, false, deadline_ns))
+        continue;
+}
+
 bool pmtap_lock(uint32_t *lock, uint64_t timeout_ns)
 {
     uint32_t expected = UNLOCKED;

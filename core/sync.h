@@ -22,6 +22,9 @@
 #define pmtap_unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define PMTAP_INLINE static inline __attribute__((always_inline))
+#define PMTAP_APART __attribute__((noinline))
+#define PMTAP_HOT __attribute__((hot, noinline))
+/* Built for size, as is whatever is sure to call it, and what only that calls unless it is hot. */
 #define PMTAP_COLD __attribute__((cold, noinline))
 #define PMTAP_HIDDEN_DATA extern __attribute__((visibility("hidden")))
 #define PMTAP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
@@ -32,6 +35,10 @@
  * CLOCK_MONOTONIC nanoseconds, has passed. */
 bool pmtap_wait(uint32_t *word, uint32_t value, uint64_t deadline_ns);
 void pmtap_wake(uint32_t *word);
+
+/* A flag that one thread raises, and that others wait for until a deadline. */
+void pmtap_raise(uint32_t *flag);
+void pmtap_await(uint32_t *flag, uint64_t deadline_ns);
 
 /* A lock that gives up, because its holder may be stuck in a file system. */
 bool pmtap_lock(uint32_t *lock, uint64_t timeout_ns);

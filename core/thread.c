@@ -146,7 +146,7 @@ void pmtap_thread_retire(struct pmtap_thread *thread)
 void pmtap_thread_make_own(void)
 {
     pmtap_local.is_pmtaps_own = true;
-    pmtap_set_epoch(PMTAP_EPOCH_CALLBACK);
+    pmtap_callbacks_begin();
 }
 
 uint32_t pmtap_threads_attached(void)

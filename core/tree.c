@@ -189,10 +189,20 @@ struct pmtap_node *pmtap_tree_activity(struct pmtap_thread *thread, uint64_t tok
     return tally;
 }
 
+double pmtap_to_double(uint64_t number)
+{
+    return (double)number;
+}
+
 void pmtap_tally_add(struct pmtap_node *tally, double value, uint64_t begin, uint64_t end)
 {
     if (!tally)
         return;
+    double sum = pmtap_double_of(tally->total) + value;
+    if (!pmtap_is_finite(sum)) {
+        pmtap_count_loss(NULL, PMTAP_LOSS_BAD_ARGUMENTS, 1);
+        return;
+    }
     bool is_first = tally->edges == 0;
     uint64_t bits = pmtap_bits_of(value);
     /* Releases, so that a reader who sees any new field also sees the odd `edges`. */
@@ -207,7 +217,7 @@ void pmtap_tally_add(struct pmtap_node *tally, double value, uint64_t begin, uin
         pmtap_release(&tally->tally.last_time, end);
         pmtap_release(&tally->tally.last, bits);
     }
-    pmtap_release(&tally->total, pmtap_bits_of(pmtap_double_of(tally->total) + value));
+    pmtap_release(&tally->total, pmtap_bits_of(sum));
     pmtap_bump(&tally->edges, 1);
 }
 

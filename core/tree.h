@@ -27,7 +27,7 @@ struct pmtap_node *pmtap_tree_tally(struct pmtap_thread *thread, enum pmtap_node
 struct pmtap_node *pmtap_tree_activity(struct pmtap_thread *thread, uint64_t token, pmtap_id name,
                                        uint32_t track);
 
-/* `tally` may be null. */
+/* `tally` may be null. A value that would make the sum infinite is counted, and left out. */
 void pmtap_tally_add(struct pmtap_node *tally, double value, uint64_t begin, uint64_t end);
 
 /* Where a region remembers its tally of bytes: at the two ids that the fast path never asks for. */
@@ -52,6 +52,9 @@ PMTAP_INLINE struct pmtap_node *pmtap_tree_guess(const struct pmtap_node *up, pm
     return pmtap_likely(child->up == up && child->begin_match == name) ? child : NULL;
 }
 
+/* Without an instruction for it, each cast would be a dozen. */
+double pmtap_to_double(uint64_t number);
+
 static inline uint64_t pmtap_bits_of(double value)
 {
     return ((union {
@@ -59,6 +62,12 @@ static inline uint64_t pmtap_bits_of(double value)
                uint64_t bits;
            }){.value = value})
         .bits;
+}
+
+/* By its bits: a comparison could trap, and -ffast-math would drop it. */
+static inline bool pmtap_is_finite(double value)
+{
+    return (pmtap_bits_of(value) >> 52 & 0x7ff) != 0x7ff;
 }
 
 static inline double pmtap_double_of(uint64_t bits)

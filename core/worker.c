@@ -40,8 +40,7 @@ static void *serve(void *argument)
 {
     struct pmtap_worker *worker = argument;
     prctl(PR_SET_NAME, worker->name);
-    pmtap_release(&worker->is_named, true);
-    pmtap_wake(&worker->is_named);
+    pmtap_raise(&worker->is_named);
     worker->has_own_descriptors = worker->wants_own_descriptors && pmtap_unshare_descriptors();
     for (uint64_t counted_ns = 0;;) {
         uint32_t bell = pmtap_acquire(&worker->bell);
@@ -68,15 +67,13 @@ int pmtap_worker_start(struct pmtap_worker *worker)
     worker->has_thread = true;
     worker->is_named = false;
     int error = pmtap_spawn(&worker->thread, serve, worker);
-    if (error)
+    if (error) {
         worker->has_thread = false;
-    else
+    } else {
         pmtap_fetch_add(&thread_count, 1);
-    /* Backends tell pmtap's threads from the program's by name. */
-    uint64_t deadline_ns = pmtap_now_ns() + NAMING_NS;
-    while (!error && !pmtap_acquire(&worker->is_named) &&
-           pmtap_wait(&worker->is_named, false, deadline_ns))
-        continue;
+        /* Backends tell pmtap's threads from the program's by name. */
+        pmtap_await(&worker->is_named, pmtap_now_ns() + NAMING_NS);
+    }
     return error;
 }
 

@@ -174,9 +174,9 @@ void pmtap_writer_start(const pmtap_setup *setup, const char *arena_path)
     writer.worker = (struct pmtap_worker){
         .work = work, .name = PMTAP_DRAIN_THREAD_NAME, .wants_own_descriptors = true};
     int error = pmtap_recorder.has_threads ? pmtap_worker_start(&writer.worker) : 0;
-    /* A spawned child looks for the name, and may do so before the thread has run. Not for later
-     * threads: this writes to /proc, which would count as the program's I/O. */
-    if (writer.worker.has_thread)
+    /* A spawned child looks for the name, and on a busy machine the thread may not have run. Not
+     * for later threads: this writes to /proc, which would count as the program's I/O. */
+    if (writer.worker.has_thread && !pmtap_acquire(&writer.worker.is_named))
         pthread_setname_np(writer.worker.thread, PMTAP_DRAIN_THREAD_NAME);
     if (error)
         pmtap_warn(PMTAP_E_FAILED,

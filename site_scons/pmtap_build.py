@@ -3,12 +3,16 @@
 import os
 import shlex
 import subprocess
+import tempfile
 from typing import Any, Dict, List, Sequence
+
+from SCons.Action import Action
 
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wstrict-prototypes", "-Wformat=2", "-Wundef"]
 
 # The directories of tools/ that make up the command. Each uses only those before it.
-LAYERS = ["reader", "analysis", "report", "diff", "html", "export", "replay", "import", "ceilings", "recover", "console", "launch", "inspect", "cli"]
+LAYERS = ["reader", "analysis", "report", "diff", "html", "export", "replay", "import", "ceilings"]
+LAYERS += ["recover", "console", "launch", "inspect", "cli"]
 
 _summary: Dict[str, str] = {}
 _configured: List[Any] = []
@@ -27,6 +31,7 @@ def configure(env: Any, sanitize: str, werror: bool) -> None:
     env.Append(CCFLAGS=_from_environment("CPPFLAGS") + _from_environment("CFLAGS"))
     env.Append(LINKFLAGS=_from_environment("LDFLAGS"))
     env["LIBPMTAP"] = env.File("$BUILD/lib/libpmtap.a")
+    env["LIBCORE"] = env.File("$BUILD/obj/core/libcore.a")
     env["LIBCOMMON"] = env.File("$BUILD/obj/common/libcommon.a")
     _configured.append(env)
 
@@ -47,16 +52,30 @@ def _from_environment(name: str) -> List[str]:
     return shlex.split(os.environ.get(name, ""))
 
 
-def can_build(env: Any, header: str, flags: Sequence[str] = ()) -> bool:
-    """Whether a program that includes `header` links with `flags`."""
+def _link_trial(env: Any, header: str, flags: Sequence[str], output: str) -> bool:
     command = shlex.split(env["CC"]) + _from_environment("CPPFLAGS") + _from_environment("CFLAGS")
-    command += ["-x", "c", "-", "-o", os.devnull, *_from_environment("LDFLAGS"), *flags]
-    source = f"#include <{header}>\nint main(void) {{ return 0; }}\n"
+    command += ["-x", "c", "-", "-o", output, *_from_environment("LDFLAGS"), *flags]
+    return _succeeds(command, f"#include <{header}>\nint main(void) {{ return 0; }}\n")
+
+
+def _succeeds(command: Sequence[str], text: str = "") -> bool:
     try:
-        result = subprocess.run(command, input=source, text=True, capture_output=True, check=False)
-    except FileNotFoundError:
+        result = subprocess.run(command, input=text.encode(), capture_output=True, check=False)
+    except OSError:
         return False
     return result.returncode == 0
+
+
+def can_build(env: Any, header: str, flags: Sequence[str] = ()) -> bool:
+    """Whether a program that includes `header` links with `flags`."""
+    return _link_trial(env, header, flags, os.devnull)
+
+
+def can_run(env: Any) -> bool:
+    """Whether what the compiler makes runs on this machine."""
+    with tempfile.TemporaryDirectory(dir=env["BUILD"]) as directory:
+        program = os.path.join(directory, "trial")
+        return _link_trial(env, "stddef.h", (), program) and _succeeds([program])
 
 
 def enable(part: str) -> None:
@@ -98,14 +117,32 @@ def plugin(env: Any, name: str, libs: Sequence[str] = (), sources: Any = None) -
 
 
 def module(env: Any, target: str, sources: Any, libs: Sequence[str] = ()) -> Any:
-    """A shared object for dlopen that exports only what it marks."""
+    """A shared object for dlopen that exports only what it marks, and nothing of its archives."""
     return env.SharedLibrary(
         target,
         sources,
         SHLIBPREFIX="",
         LIBS=list(libs),
         SHCCFLAGS=env["SHCCFLAGS"] + ["-fvisibility=hidden"],
+        SHLINKFLAGS=env["SHLINKFLAGS"] + ["-Wl,--exclude-libs,ALL"],
     )
+
+
+def _objcopy(env: Any) -> str:
+    """The one that suits the compiler, which may be for another CPU."""
+    command = [*shlex.split(env["CC"]), "-print-prog-name=objcopy"]
+    try:
+        return subprocess.run(command, text=True, capture_output=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return "objcopy"
+
+
+def sealed_library(env: Any, name: str, objects: Any) -> Any:
+    """lib/libNAME.a as one object, so that none of its hidden names can meet a program's."""
+    steps = "$CC -r -nostdlib -o $TARGET $SOURCES"
+    steps += f" && {shlex.quote(_objcopy(env))} --localize-hidden $TARGET"
+    whole = env.Command(f"{name}.o", objects, Action(steps, env.get("LINKCOMSTR")))
+    return env.StaticLibrary(f"$BUILD/lib/{name}", whole)
 
 
 def summary() -> str:
