@@ -94,7 +94,7 @@ def test_names_and_a_users_group(job):
         job.dir / "cube.group",
         "[events]\nmac = aic_mac_time\nns = duration_ns\n[cube]\nformula = mac / ns\n",
     )
-    got = kernels(imported(job, "--by-operator", "--groups", group, path))
+    got = kernels(imported(job, "--by=operator", "--groups", group, path))
     assert sorted(got) == ["MatMul_0", "MatMul_1", "N/A_2"]
     assert values(got["MatMul_0"])["cube"] == pytest.approx(4.25 / 10.125)
 

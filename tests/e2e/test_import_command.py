@@ -170,7 +170,7 @@ def test_memory_does_not_grow_with_the_rows(job):
     "arguments, complaint",
     [
         ([], "name a CSV file"),
-        (["kernel_details.csv"], "add -o DIR or --into RUN"),
+        (["kernel_details.csv"], "add -o DIR or --into PATH"),
         (["-o", "", "a.csv"], "cannot be empty"),
         (["-o", "out", "--groups", "", "a.csv"], "groups cannot be empty"),
         (["-o", "out", "--into", "run", "a.csv"], "-o does not go with"),

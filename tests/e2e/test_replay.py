@@ -505,8 +505,10 @@ def test_a_long_chain_of_ranks_is_followed_and_folded(job):
     [
         ("--scale=slove=2", "there is no region 'slove'; did you mean 'solve'?"),
         ("--balance=step/slove", "did you mean 'step/solve'?"),
-        ("--balance=\033", "no region '\\x1b'; `pmtap report --flat --all` lists"),
-        ("--scale=solve=2@7", "'solve' is not on the timeline of rank 7"),
+        ("--balance=\033", "no region '\\x1b'; pmtap report --flat --all lists"),
+        ("--scale=solve=2@7", "no recorded process has rank 7"),
+        ("--scale=solve=2@0,7", "no recorded process has rank 7"),
+        ("--scale=solve=2@0-2147483647", "no recorded process has rank 2"),
         ("--balance=allreduce", "is a library's call"),
         ("--scale=worker=2", "not on the timeline of any thread that communicates"),
         ("--scale=solve=1e30", "too long"),
@@ -524,7 +526,7 @@ def test_a_change_that_cannot_be_made_is_explained(job, option, message):
     "option",
     [
         *(f"--scale={value}" for value in ("a", "=2", "a=", "a=-1", "a=nan", "a=1e999", "a=2x")),
-        *("--scale=a=2@", "--scale=a=2@x", "--network=fast", "--network=1@0", "--balance="),
+        *("--scale=a=2@", "--scale=a=2@x", "--network=fast", "--network=1@0"),
         *("--format=csv", "--run=all"),
     ],
 )
@@ -542,7 +544,7 @@ def test_of_several_runs_one_is_chosen_and_all_are_not_offered(job):
 
 def test_help_and_paths(job):
     assert "pmtap replay --balance" in job.pmtap("replay", "--help").stdout
-    assert "name the directory" in job.pmtap("replay", status=2).stderr
+    assert "name a recording" in job.pmtap("replay", status=2).stderr
     assert "nowhere" in job.pmtap("replay", "nowhere", status=1).stderr
 
 
