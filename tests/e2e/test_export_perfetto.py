@@ -25,10 +25,10 @@ FLOWS = """select a.ts, a.name, b.ts, b.name
     from flow join slice a on a.id = slice_out join slice b on b.id = slice_in"""
 
 
-def query(job, *statements):
+def query(job, *statements, trace="trace.pftrace"):
     require("node")
     tool = ROOT / "tests/tools/perfetto-query"
-    result = job.run(tool, job.dir / "trace.pftrace", *statements, status=None)
+    result = job.run(tool, job.dir / trace, *statements, status=None)
     if result.returncode == NOT_INSTALLED:
         missing("Perfetto (run tests/tools/perfetto-install)")
     assert result.returncode == 0, result.stderr
