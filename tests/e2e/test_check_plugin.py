@@ -237,7 +237,7 @@ def test_settings_reach_the_plugin(job):
         (["-s", "faulty.dept=1"], "did you mean 'faulty.depth'?"),
         (["-s", "faulty.depth=deep"], "faulty.depth must be"),
         (["-s", "faulty.event=wark"], "unknown event 'wark'; did you mean 'work'?"),
-        (["--timeout", "soon"], "--timeout must be a time"),
+        (["--timeout", "soon"], "--timeout takes a time"),
         (["another.so"], "name one plugin's file"),
     ],
 )

@@ -184,7 +184,7 @@ def test_misuse(job, kernels, arguments, complaint):
 
 
 def test_help_has_an_example(job):
-    assert "Example: pmtap import -o" in job.pmtap("import", "--help").stdout
+    assert "$ pmtap import -o" in job.pmtap("import", "--help").stdout
 
 
 def test_only_import_needs_libcsv(job, kernels):
