@@ -19,7 +19,7 @@ signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 # These test parsing, and the parts of the command and the core that have one thread.
 SINGLE_THREADED = """amd_devices amd_oracle check_plugin command config cpu_groups diff docs doctor export
-    headers import list model nvidia_devices plugin_path recover regions replay report run
+    headers html import list model nvidia_devices plugin_path recover regions replay report run
 """.split()
 
 

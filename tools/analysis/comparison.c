@@ -35,8 +35,10 @@ static void add_to_spread(struct spread *spread, const struct row *row, struct m
 {
     uint64_t self_ns = elapsed_self_ns(row);
     uint64_t unsure_ns = row->unsure_ns;
-    if (is_loose_bound((double)row->elapsed_ns, (double)row->ceiling_ns))
+    if (is_loose_bound((double)row->elapsed_ns, (double)row->ceiling_ns)) {
         unsure_ns = self_part_of(row, row->ceiling_ns) - self_ns;
+        spread->has_loose_bound = true;
+    }
     widen(&spread->time, row->elapsed_ns, 0, member, !spread->members);
     widen(&spread->self, self_ns, unsure_ns, member, !spread->members);
     double outside_share = wall_ns ? ((double)self_ns - (double)unsure_ns) / (double)wall_ns : 1;

@@ -24,6 +24,7 @@ struct spread {
     /* Where a member's time is a loose bound: how far mean_self_ns may be off, which is upwards for
      * a region and downwards for WHOLE_PROCESS. self.least_ns is then by the upper bound. */
     double mean_unsure_ns;
+    bool has_loose_bound;
 
     double least_outside_share; /* of WHOLE_PROCESS: the least of any member, by the lower bound */
 };

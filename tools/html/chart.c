@@ -9,8 +9,10 @@
 
 enum { HEIGHT = 190, LOW_HEIGHT = 130, MOST_DOTS = 64 };
 
-/* One long step, which is usually the first, would press the others flat. */
-#define WIDEST_LINEAR_RANGE 25
+/* Steps would be pressed flat by a first one that is so many times the longest other, or by any
+ * that is so many times the usual one. */
+#define LONG_START_UP 2
+#define WIDEST_RANGE 25
 
 /* Samples that are so many times further apart than usual have a gap between them. */
 #define GAP_FACTOR 4
@@ -118,24 +120,48 @@ static bool draw_line(const struct drawing *drawing, const struct chart_line *li
     return has_band;
 }
 
-static void fit_axes(struct drawing *drawing, const struct chart_line *lines, size_t count)
+/* Returns what the caption has to say of it. */
+static struct figure fit_y_axis(struct drawing *drawing, const struct chart_line *lines,
+                                size_t count)
+{
+    bool is_of_steps = drawing->chart->places == OVER_STEPS;
+    double least = INFINITY, most = 0, start_up = 0, logarithms = 0, used = 0;
+    for (const struct chart_line *line = lines; line < lines + count; line++) {
+        for (size_t i = 0; i < line->values->count; i++) {
+            const struct bucket *bucket = &line->values->items[i];
+            if (!bucket->count)
+                continue;
+            double *top = is_of_steps && bucket->place_of_most == 0 ? &start_up : &most;
+            *top = fmax(*top, bucket->most);
+            least = fmin(least, bucket->least);
+            logarithms += top == &most ? log(mean_value(bucket)) : 0;
+            used += top == &most;
+        }
+    }
+    struct axis *axis = &drawing->plot.y;
+    bool is_cut = most > 0 && start_up > LONG_START_UP * most;
+    *axis = (struct axis){fmin(least, 0), is_cut ? most : fmax(most, start_up),
+                          .unit = drawing->chart->unit};
+    if (is_of_steps && count == 1 && least > 0 && most > WIDEST_RANGE * exp(logarithms / used)) {
+        axis->is_logarithmic = true;
+        axis->least = least;
+    }
+    axis_round(axis);
+    struct figure remark = figure_format("%s", axis->is_logarithmic ? ", logarithmic" : "");
+    if (start_up <= axis->most)
+        return remark;
+    return figure_format("%s (step 0 is off the scale: %s)", remark.text,
+                         figure_quantity(start_up, axis->unit).text);
+}
+
+static void fit_x_axis(struct drawing *drawing, const struct chart_line *lines, size_t count)
 {
     const struct chart *chart = drawing->chart;
-    double least = INFINITY, most = -INFINITY, last = fmax(chart->last_place, 1);
+    double last = fmax(chart->last_place, 1);
     for (const struct chart_line *line = lines; line < lines + count; line++) {
-        struct bucket total = buckets_total(line->values);
-        least = fmin(least, total.least);
-        most = fmax(most, total.most);
         last = fmax(last, mean_place(&line->values->items[line->values->count - 1]));
-        last = fmax(last, total.place_of_most);
+        last = fmax(last, buckets_total(line->values).place_of_most);
     }
-    struct bucket first = buckets_total(lines->values);
-    bool is_logarithmic = chart->places == OVER_STEPS && count == 1 && least > 0 &&
-                          most > WIDEST_LINEAR_RANGE * least &&
-                          most > WIDEST_LINEAR_RANGE * (first.sum - most) / (double)first.count;
-    drawing->plot.y = (struct axis){is_logarithmic ? least : fmin(least, 0), fmax(most, 0),
-                                    is_logarithmic, .unit = chart->unit};
-    axis_round(&drawing->plot.y);
     if (chart->places == OVER_STEPS) {
         drawing->plot.x = (struct axis){0, last, .title = "step", .is_whole = true};
         return;
@@ -158,9 +184,9 @@ void html_chart(struct html *html, const struct chart *chart, const struct chart
     if (!shown_count)
         return;
     struct drawing drawing = {chart, {html->out, .height = chart->is_low ? LOW_HEIGHT : HEIGHT}, 1};
-    fit_axes(&drawing, shown, shown_count);
-    char *caption = string_format("%s%s", chart->caption,
-                                  drawing.plot.y.is_logarithmic ? " (logarithmic)" : "");
+    fit_x_axis(&drawing, shown, shown_count);
+    char *caption =
+        string_format("%s%s", chart->caption, fit_y_axis(&drawing, shown, shown_count).text);
     plot_begin(&drawing.plot, caption);
     struct lines keys = {0};
     for (size_t i = 0; i < shown_count; i++) {

@@ -14,6 +14,7 @@ enum { MOST_CHARTS = 8 };
 struct sensor_chart {
     char *caption;
     struct text unit;
+    size_t order;
     bool is_of_devices;
     struct names sources;
     struct sensor_line {
@@ -31,24 +32,29 @@ static const struct {
                 {"memory-used", "Memory in use"},
                 {"temperature", "Temperature"}};
 
-static char *caption_of(const struct course *course, const struct profile_metric *metric)
+/* Past the last for a node's. */
+static size_t caption_number(const struct course *course, const struct profile_metric *metric)
 {
     for (size_t i = 0; course->is_of_device && i < COUNT_OF(captions); i++)
         if (text_is(metric->name, captions[i].metric))
-            return string_format("%s", captions[i].caption);
-    return string_format("Power, from %s", mention(metric->name).text);
+            return i;
+    return COUNT_OF(captions);
 }
 
 /* Null if there is no room for another. */
 static struct sensor_chart *chart_for(struct curves *curves, const struct course *course,
                                       const struct profile_metric *metric)
 {
-    char *caption = caption_of(course, metric);
+    size_t order = caption_number(course, metric);
+    char *caption = order < COUNT_OF(captions)
+                        ? string_format("%s", captions[order].caption)
+                        : string_format("Power, from %s", mention(metric->name).text);
     struct text unit = course->is_power_from_energy ? text_of("W") : metric->unit;
     uint32_t number = names_add_joined(&curves->chart_names, text_of(caption), '\0', unit);
     if (number > curves->chart_count && number <= MOST_CHARTS)
-        *APPEND(curves->charts, curves->chart_count) = (struct sensor_chart){
-            string_format("%s", caption), text_copy(unit), .is_of_devices = course->is_of_device};
+        *APPEND(curves->charts, curves->chart_count) =
+            (struct sensor_chart){string_format("%s", caption), text_copy(unit), order,
+                                  .is_of_devices = course->is_of_device};
     free(caption);
     return number <= MOST_CHARTS ? &curves->charts[number - 1] : NULL;
 }
@@ -164,9 +170,17 @@ static void draw_sensor(struct html *html, struct sensor_chart *sensor, const st
     lines_free(&names);
 }
 
+static int power_first(const void *a, const void *b)
+{
+    const struct sensor_chart *left = a, *right = b;
+    return left->order != right->order ? ORDER(left->order, right->order)
+                                       : strcmp(left->caption, right->caption);
+}
+
 void html_sensor_charts(struct html *html, struct curves *curves, bool of_devices,
                         const struct survey *survey, struct names *notes)
 {
+    array_sort(curves->charts, curves->chart_count, sizeof *curves->charts, power_first);
     size_t drawn = 0;
     for (size_t i = 0; i < curves->chart_count; i++) {
         if (curves->charts[i].is_of_devices != of_devices)

@@ -1,5 +1,6 @@
 #include "html/heat_map.h"
 
+#include "html/plot.h"
 #include "reader/memory.h"
 #include "report/calls.h"
 #include "report/metrics.h"
@@ -8,7 +9,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_COLUMNS = 128, MOST_ROWS = 24, LEAST_ROWS = 8, MOST_TICKS = 8, COLUMNS_WITH_TEXT = 12 };
+enum {
+    MOST_COLUMNS = 128,
+    MOST_ROWS = 24,
+    LEAST_ROWS = 8,
+    MOST_TICKS = 10,
+    COLUMNS_WITH_TEXT = 12
+};
 
 /* Both are shares of the run's time. */
 #define SMALL_ROW 0.005
@@ -42,7 +49,7 @@ void heat_map_start(struct heat_map *map, const struct run *run)
         ranks = larger(ranks, (uint64_t)((int64_t)rank + 1));
     }
     map->seats = larger(map->seats_by_rank ? ranks : members, 1);
-    map->seats_per_column = (map->seats + MOST_COLUMNS - 1) / MOST_COLUMNS;
+    map->seats_per_column = group_size(map->seats, MOST_COLUMNS);
     map->column_count = (map->seats + map->seats_per_column - 1) / map->seats_per_column;
     map->columns = allocate(map->column_count, sizeof *map->columns);
 }
@@ -146,7 +153,7 @@ static void draw_cell(const struct picture *picture, const struct heat_cell *cel
         picture,
         figure_format("%s%s", is_high ? "hot" : "cold", time.is_estimate ? " estimated" : "").text,
         column);
-    fprintf(picture->out, " fill-opacity=\"%.2f\"><title>", 0.85 * fmin(fabs(heat), 1));
+    fprintf(picture->out, " fill-opacity=\"%.2f\"><title>", 0.75 * fmin(fabs(heat), 1));
     html_format(picture->out, "%s: %s", figure_member(time.at).text, figure.text);
     if (cell->members < map->columns[column].members)
         fprintf(picture->out, " (%u of these %u entered)", cell->members,
@@ -191,7 +198,7 @@ static void draw_ticks(const struct picture *picture, const struct survey *surve
 {
     const struct heat_map *map = picture->map;
     size_t count = map->column_count;
-    size_t stride = count <= COLUMNS_WITH_TEXT ? 1 : (count + MOST_TICKS - 1) / MOST_TICKS;
+    size_t stride = count <= COLUMNS_WITH_TEXT ? 1 : group_size(count, MOST_TICKS);
     fprintf(picture->out, "<small>%s</small><svg class=\"ticks\">", survey->ranks ? "rank" : "pid");
     for (size_t column = 0; column < count; column += stride) {
         struct member first = map->columns[column].first;

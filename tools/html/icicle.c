@@ -113,11 +113,9 @@ static enum kind kind_of(const struct dictionary *dictionary, uint32_t path)
                                              : REGION;
 }
 
-static enum standing standing_of(const struct row *row)
+static enum standing standing_of(const struct frame *frame)
 {
-    return !row->calls                                                        ? ABSENT
-           : is_loose_bound((double)row->elapsed_ns, (double)row->ceiling_ns) ? ESTIMATED
-                                                                              : MEASURED;
+    return !frame->row->calls ? ABSENT : frame->spread->has_loose_bound ? ESTIMATED : MEASURED;
 }
 
 static void write_figures(FILE *out, const struct survey *survey, const struct frame *frame)
@@ -128,7 +126,7 @@ static void write_figures(FILE *out, const struct survey *survey, const struct f
         return;
     }
     html_format(out, ": %s%s, %s%% of the run; self %s",
-                standing_of(frame->row) == ESTIMATED ? "at least " : "",
+                standing_of(frame) == ESTIMATED ? "at least " : "",
                 figure_duration(spread->mean_ns).text,
                 share_figure(spread->mean_ns, spread->mean_wall_ns).text,
                 figure_duration(spread->mean_self_ns).text);
@@ -145,12 +143,15 @@ static void draw_frame(FILE *out, const struct survey *survey, const struct fram
     char *name = html_shortened(whole, NAME_WIDTH);
     fprintf(out,
             "<svg class=\"%s %s\" x=\"%.4f%%\" width=\"%.4f%%\" y=\"%zu\" height=\"%d\"><title>",
-            kinds[kind_of(dictionary, path)].colour, standing_class(standing_of(frame->row)),
+            kinds[kind_of(dictionary, path)].colour, standing_class(standing_of(frame)),
             100 * frame->x, 100 * frame->width, frame->level * LEVEL_HEIGHT, LEVEL_HEIGHT);
     html_printable(out, name);
     write_figures(out, survey, frame);
     fputs("</title><rect width=\"100%\" height=\"100%\"/><text x=\"6\" y=\"16\">", out);
     html_printable(out, name);
+    if (frame->row->calls)
+        fprintf(out, " <tspan>%s%s</tspan>", standing_of(frame) == ESTIMATED ? "~" : "",
+                figure_duration(frame->spread->mean_ns).text);
     fputs("</text></svg>\n", out);
     free(name);
     free(whole);
@@ -169,7 +170,7 @@ static void draw(FILE *out, const struct icicle *icicle, size_t levels, struct n
             continue;
         draw_frame(out, icicle->survey, frame);
         has_kind[kind_of(&icicle->survey->dictionary, frame->row->path)] = true;
-        if (standing_of(frame->row) == ESTIMATED)
+        if (standing_of(frame) == ESTIMATED)
             names_add(notes, text_of("Dashed: at least so long, and longer if its threads took "
                                      "turns."));
     }

@@ -7,14 +7,23 @@
 
 enum { X_TICKS = 6, Y_TICKS = 4, MOST_TICKS = 12 };
 
-/* 1, 2 or 5 times a power of ten. */
+static double round_up(double rough)
+{
+    double power = pow(10, floor(log10(rough))), digit = rough / power;
+    return power * (digit <= 1 ? 1 : digit <= 2 ? 2 : digit <= 5 ? 5 : 10);
+}
+
+uint64_t group_size(uint64_t count, uint64_t most_groups)
+{
+    return count <= most_groups ? 1 : (uint64_t)rint(round_up((double)count / (double)most_groups));
+}
+
 static double tick_step(const struct axis *axis, unsigned wanted)
 {
     double rough = (axis->most - axis->least) / wanted;
     if (!(rough > 0) || (axis->is_whole && rough < 1))
         return 1;
-    double power = pow(10, floor(log10(rough))), digit = rough / power;
-    return power * (digit <= 1 ? 1 : digit <= 2 ? 2 : digit <= 5 ? 5 : 10);
+    return round_up(rough);
 }
 
 void axis_round(struct axis *axis)

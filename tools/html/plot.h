@@ -19,6 +19,9 @@ struct axis {
 /* Widens the range to the next ticks, which for a logarithmic axis are powers of ten. */
 void axis_round(struct axis *axis);
 
+/* The least of 1, 2, 5, 10 and so on that puts `count` things into at most so many groups. */
+uint64_t group_size(uint64_t count, uint64_t most_groups);
+
 struct plot {
     FILE *out;
     struct axis x, y;

@@ -56,7 +56,9 @@ static void draw(const struct bars *bars, const char *caption, const char *colou
                         {0, (double)most_ns, .unit = text_of("ns")},
                         HEIGHT};
     axis_round(&plot.y);
-    plot_begin(&plot, caption);
+    plot_begin(
+        &plot,
+        figure_format("%s%s", caption, bars->communication->doubt ? " (estimated)" : "").text);
     double width = (double)bars->ranks_per_bar;
     for (size_t i = 0; i < MOST_BARS; i++) {
         if (!longest[i].ns)
@@ -89,7 +91,7 @@ void html_waiting_charts(struct html *html, const struct survey *survey, struct 
         if (!waits->blames[i].is_inherited)
             caused[causes++] = (struct rank_time){waits->blames[i].rank, waits->blames[i].ns};
     }
-    bars.ranks_per_bar = (bars.ranks + MOST_BARS - 1) / MOST_BARS;
+    bars.ranks_per_bar = group_size(bars.ranks, MOST_BARS);
     fputs("<div class=\"gallery\">\n", html->out);
     draw(&bars, "How long each rank waited", "c0", waited, waits->wait_count);
     draw(&bars, "How much waiting each rank caused", "c1", caused, causes);
