@@ -91,7 +91,7 @@ def test_each_case_gives_its_figures_and_verdicts(job, case):
 
 def test_every_case_describes_its_method(job):
     methods = dict(re.findall(r"^\| `(.*?)` \| (.*) \|$", job.run(RUN, "--methods").stdout, re.M))
-    assert list(methods) == list(TARGETS)
+    assert set(methods) == {*TARGETS, "ceilings"}  # whose peer takes a second for each figure
     assert all(method.endswith(".") for method in methods.values())
 
 

@@ -9,6 +9,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -41,6 +42,14 @@ static char *read_topology(struct topology *topology)
     return topology_read(topology, &allowed);
 }
 
+static double memory_within_ulimits(double bytes)
+{
+    struct rlimit space = {RLIM_INFINITY, RLIM_INFINITY}, data = space;
+    getrlimit(RLIMIT_AS, &space);
+    getrlimit(RLIMIT_DATA, &data);
+    return fmin(bytes, fmin((double)space.rlim_cur, (double)data.rlim_cur));
+}
+
 /* More threads than a quota pays for would be stopped for most of each period. */
 static char *plan_sets(struct measurement *measurement, const struct topology *topology,
                        struct cpu_mask counts)
@@ -62,7 +71,7 @@ static char *plan_sets(struct measurement *measurement, const struct topology *t
     }
     EACH_CPU (cores, &counts)
         APPEND(measurement->sets, measurement->set_count)->plan =
-            plan_make(topology, cores, limits.memory);
+            plan_make(topology, cores, memory_within_ulimits(limits.memory));
     return NULL;
 }
 

@@ -25,15 +25,17 @@ static bool is_list_of_counts(const char *value)
 /* In a directory each host has its own file, so that all of a job's may measure at once. */
 static char *file_at(const char *path)
 {
+    const bool has_slash = path[strlen(path) - 1] == '/';
     struct stat status;
-    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
+    if (has_slash)
+        mkdir(path, 0777); /* If this fails, so does opening the file, which is reported. */
+    else if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
         return string_format("%s", path);
     struct utsname system = {0};
     uname(&system);
     for (char *slash; (slash = strchr(system.nodename, '/'));)
         *slash = '_';
-    return string_format("%s%s%s.ceilings", path, path[strlen(path) - 1] == '/' ? "" : "/",
-                         system.nodename);
+    return string_format("%s%s%s.ceilings", path, has_slash ? "" : "/", system.nodename);
 }
 
 /* The file is opened first, so that a bad path costs no wait. */
@@ -102,7 +104,7 @@ static const struct command_option options[] = {
 };
 
 static const struct command_example examples[] = {
-    {"Beside a run's recordings, where its report finds them:", "pmtap ceilings -o pmtap-out"},
+    {"Beside a run's recordings, where its report finds them:", "pmtap ceilings -o pmtap-out/"},
     {"For a program that was built for AVX2, on 1 and 16 cores:",
      "pmtap ceilings --vectors avx2 --cores 1,16 -o avx2.ceilings"},
     {0},
