@@ -1,16 +1,32 @@
 #include "buffer_pool.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { SPARE_COUNT = 1024 };
+enum { LEAST_BUFFERS = 2, SPARE_COUNT = 1024, KIB = 1 << 10, MIB = 1 << 20, MOST_BYTES = 1 << 30 };
 
 static struct {
     uint8_t *buffers, *spares;
     size_t count, spare_count, buffer_bytes;
     atomic_bool is_lent[POOL_MOST_BUFFERS + SPARE_COUNT];
 } pool;
+
+bool pool_count(const pmtap_host *host, const char *backend, size_t buffer_bytes, size_t *count)
+{
+    const uint64_t asked = host->option_number(host, "buffer_size") / buffer_bytes;
+    const size_t most = MOST_BYTES / buffer_bytes, least_bytes = LEAST_BUFFERS * buffer_bytes;
+    *count = asked < LEAST_BUFFERS ? LEAST_BUFFERS : asked > most ? most : (size_t)asked;
+    if (*count == asked)
+        return true;
+    char reason[128];
+    const bool is_in_mib = least_bytes % MIB == 0;
+    snprintf(reason, sizeof reason, "%s.buffer_size must be from %zu%c to 1G, not", backend,
+             least_bytes / (is_in_mib ? MIB : KIB), is_in_mib ? 'M' : 'K');
+    host->reject(host, "buffer_size", reason, host->option(host, "buffer_size"));
+    return false;
+}
 
 bool pool_open(const pmtap_host *host, size_t count, size_t buffer_bytes, bool has_spares)
 {

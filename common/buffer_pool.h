@@ -6,7 +6,11 @@
 #include <pmtap_plugin.h>
 #include <stdbool.h>
 
-enum { POOL_LEAST_BUFFERS = 2, POOL_MOST_BUFFERS = 4096 };
+enum { POOL_MOST_BUFFERS = 4096 };
+
+/* Counts the buffers, each of 256K or more, that the setting `buffer_size` makes. A bad size is
+ * rejected; the result is then false, and the count the nearest good one. */
+bool pool_count(const pmtap_host *host, const char *backend, size_t buffer_bytes, size_t *count);
 
 /* With `has_spares`, address space for more buffers follows, whose pages come only when used. */
 bool pool_open(const pmtap_host *host, size_t count, size_t buffer_bytes, bool has_spares);

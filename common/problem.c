@@ -22,3 +22,9 @@ int problem_log(const struct problem *problem, const pmtap_host *host, const cha
     host->log(host, problem->status, line);
     return problem->status;
 }
+
+void problem_tell(const struct problem *problem, const char *feature, pmtap_verdict tell,
+                  void *listener)
+{
+    tell(listener, feature, problem->status, problem->cause, problem->cure);
+}

@@ -18,4 +18,8 @@ __attribute__((format(printf, 4, 5))) bool problem_set(struct problem *problem, 
 /* Logs "EFFECT: CAUSE; CURE", and returns the status. */
 int problem_log(const struct problem *problem, const pmtap_host *host, const char *effect);
 
+/* For `diagnose`. Without a problem, its cause says what was found. */
+void problem_tell(const struct problem *problem, const char *feature, pmtap_verdict tell,
+                  void *listener);
+
 #endif

@@ -31,20 +31,6 @@ void quantity_lacks(const struct source *device, const struct quantity *quantity
     describe(device->host, quantity, status, reason, device->name);
 }
 
-pmtap_id quantity_describe_bytes(const pmtap_host *host)
-{
-    return host->add_metric(host, &(pmtap_metric){.size = sizeof(pmtap_metric),
-                                                  .kind = PMTAP_METRIC_DELTA,
-                                                  .scope = PMTAP_OF_DEVICE,
-                                                  .name = "bytes",
-                                                  .unit = "B"});
-}
-
-uint64_t earlier_deadline(uint64_t first_ns, uint64_t second_ns)
-{
-    return !first_ns || (second_ns && second_ns < first_ns) ? second_ns : first_ns;
-}
-
 void quantity_emit(const struct source *device, uint64_t time_ns, const pmtap_value *values,
                    uint32_t count)
 {
@@ -70,16 +56,6 @@ static void emit_total(const struct stepped_total *total, const struct source *d
                        uint64_t time_ns, uint64_t value)
 {
     quantity_emit(device, time_ns, &(pmtap_value){total->metric, PMTAP_OK, {.u = value}}, 1);
-}
-
-int quantity_check_interval(const pmtap_host *host, const char *backend)
-{
-    char reason[80];
-    if (host->option_number(host, "interval") >= SHORTEST_SAMPLING_NS)
-        return PMTAP_OK;
-    snprintf(reason, sizeof reason, "%s.interval must be at least 10ms, not", backend);
-    host->reject(host, "interval", reason, host->option(host, "interval"));
-    return PMTAP_E_CONFIG;
 }
 
 void stepped_total_take(struct stepped_total *total, const struct source *device,

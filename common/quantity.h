@@ -25,19 +25,8 @@ void quantity_lacks(const struct source *device, const struct quantity *quantity
 void quantity_emit(const struct source *device, uint64_t time_ns, const pmtap_value *values,
                    uint32_t count);
 
-/* The value of a copy or fill, which the report knows by its name. */
-pmtap_id quantity_describe_bytes(const pmtap_host *host);
-
-/* Of two results of `poll`, where 0 is never. */
-uint64_t earlier_deadline(uint64_t first_ns, uint64_t second_ns);
-
 /* Warns, once, that a reading failed which has worked before. */
 void quantity_warn_of_gap(const struct source *device, const char *what, const char *why);
-
-enum { SHORTEST_SAMPLING_NS = 10000000 };
-
-/* Rejects a setting `interval` below that, and then returns PMTAP_E_CONFIG. */
-int quantity_check_interval(const pmtap_host *host, const char *backend);
 
 /* A running total that moves in steps, such as energy. It starts zeroed. */
 struct stepped_total {

@@ -1,49 +1,34 @@
-#include "telemetry.h"
-
+/* The sensors of the devices, from amdgpu's sysfs. No descriptor is kept, so a fork needs no care.
+ */
+#include "device_telemetry.h"
 #include "devices.h"
 #include "station.h"
 #include "visible.h"
 
 static struct {
     const pmtap_host *host;
-    uint64_t interval_ns, sampled_ns;
+    struct pace pace;
     struct visibility visibility;
     const struct gpu *gpus;
     unsigned count;
     struct station stations[GPU_LIMIT]; /* one for each of `gpus` */
 } telemetry;
 
-/* Who did not ask for this backend is not warned that there are no figures. */
-static int tell(const pmtap_host *host, struct problem problem)
-{
-    const int status = problem.status;
-    problem.status = host->flags & PMTAP_HOST_CHOSEN_BY_AUTO ? PMTAP_OK : status;
-    if (status < 0)
-        problem_log(&problem, host, "telemetry is missing");
-    return status;
-}
-
 int telemetry_check(const pmtap_host *host)
 {
-    int status = quantity_check_interval(host, "amd");
-    if (status < 0 || host->flags & PMTAP_HOST_CHOSEN_BY_AUTO ||
-        !host->option_number(host, "telemetry"))
+    const int status = pace_check(host, "amd");
+    if (status < 0 || !telemetry_is_expected(host))
         return status;
     struct survey survey;
     survey_take(&survey, host);
-    return tell(host, survey.visible.problem);
+    return telemetry_tell_missing(host, survey.visible.problem);
 }
 
 int telemetry_open(const pmtap_host *host)
 {
-    if (!host->option_number(host, "telemetry")) {
-        host->log(host, PMTAP_OK, "telemetry is off");
+    if (!pace_open(&telemetry.pace, host, "amd"))
         return PMTAP_E_ABSENT;
-    }
-    telemetry.interval_ns = quantity_check_interval(host, "amd") == PMTAP_OK
-                                ? host->option_number(host, "interval")
-                                : SHORTEST_SAMPLING_NS;
-    const int status = tell(host, devices_open(host));
+    const int status = telemetry_tell_missing(host, devices_open(host));
     if (status < 0)
         return status;
     telemetry.host = host;
@@ -70,7 +55,7 @@ static void sample_all(enum extent extent)
         station_sample(station, &snapshot, is_new ? EVERYTHING : extent);
     }
     if (extent == EVERYTHING)
-        telemetry.sampled_ns = telemetry.host->now_ns();
+        pace_end_round(&telemetry.pace);
 }
 
 /* The totals get their first reading while the application still waits. */
@@ -78,10 +63,9 @@ void telemetry_start(void)
 {
     const struct inventory *inventory = devices_inventory(telemetry.host);
     const struct selection visible = visible_gpus(&telemetry.visibility, inventory);
-    tell(telemetry.host, visible.problem);
+    telemetry_tell_missing(telemetry.host, visible.problem);
     telemetry.gpus = inventory->gpus;
     telemetry.count = inventory->count;
-    telemetry.sampled_ns = 0;
     for (unsigned i = 0; i < telemetry.count; i++) {
         if (visible.has[i])
             station_begin(&telemetry.stations[i], telemetry.host, &telemetry.gpus[i]);
@@ -89,20 +73,16 @@ void telemetry_start(void)
     sample_all(TOTALS_ONLY);
 }
 
-/* The interval runs from the end of a round, so slow firmware is not asked without a pause. */
-uint64_t telemetry_poll(uint64_t now_ns)
+uint64_t telemetry_poll(void)
 {
-    (void)now_ns;
     sample_all(EVERYTHING);
-    bool goes_on = telemetry.count && telemetry.interval_ns < UINT64_MAX - telemetry.sampled_ns;
-    return goes_on ? telemetry.sampled_ns + telemetry.interval_ns : 0;
+    return telemetry.count ? pace_deadline(&telemetry.pace) : 0;
 }
 
 /* Levels can be too fresh to read again. A total cannot. */
 void telemetry_flush(void)
 {
-    const bool is_fresh = telemetry.host->now_ns() - telemetry.sampled_ns < SHORTEST_SAMPLING_NS;
-    sample_all(is_fresh ? TOTALS_ONLY : EVERYTHING);
+    sample_all(pace_is_fresh(&telemetry.pace) ? TOTALS_ONLY : EVERYTHING);
 }
 
 void telemetry_close(void)
@@ -110,9 +90,4 @@ void telemetry_close(void)
     for (unsigned i = 0; i < telemetry.count; i++)
         station_end(&telemetry.stations[i]);
     telemetry.count = 0;
-}
-
-uint64_t telemetry_bytes_read(void)
-{
-    return sysfs_bytes_read();
 }

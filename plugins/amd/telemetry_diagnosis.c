@@ -1,6 +1,5 @@
 /* What `pmtap doctor` and `pmtap list` learn from sysfs. */
-#include "telemetry.h"
-
+#include "device_telemetry.h"
 #include "sensors.h"
 #include "visible.h"
 
@@ -12,13 +11,10 @@ void telemetry_list_devices(const pmtap_host *host, pmtap_offer offer, void *lis
     survey_take(&survey, host);
     for (unsigned i = 0; i < survey.inventory.count; i++) {
         const struct gpu *gpu = &survey.inventory.gpus[i];
-        const char *standing = survey.visible.has[i] ? ""
-                               : gpu->render_error   ? ", no access to its render device"
-                                                     : ", hidden by a visibility variable";
-        char help[sizeof *gpu];
-        snprintf(help, sizeof help, "%s%s%s%s", gpu->model, gpu->model[0] ? ", " : "", gpu->uuid,
-                 standing);
-        offer(listener, gpu->name, help);
+        const char *remark = survey.visible.has[i] ? NULL
+                             : gpu->render_error   ? "no access to its render device"
+                                                   : "hidden by a visibility variable";
+        telemetry_offer_device(offer, listener, gpu->name, gpu->model, gpu->uuid, remark);
     }
 }
 

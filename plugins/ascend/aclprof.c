@@ -46,15 +46,10 @@ static struct {
 bool aclprof_load(struct problem *problem)
 {
     void *library = library_of_toolkit(LIBRARY, "", problem);
-    if (!library)
-        return false;
-#define BIND(name, ...)                                                          \
-    if (!library_bind(library, "aclprof" #name, &aclprof.name))                  \
-        return problem_set(problem, PMTAP_E_UNSUPPORTED, "update pmtap or CANN", \
-                           LIBRARY " is of an unknown version: it lacks aclprof" #name);
-    FUNCTIONS(BIND)
-#undef BIND
-    return true;
+#define SYMBOL(name, ...) {"aclprof" #name, &aclprof.name},
+    static const struct symbol symbols[] = {FUNCTIONS(SYMBOL){0}};
+#undef SYMBOL
+    return library && library_bind(library, LIBRARY, symbols, problem);
 }
 
 static bool accepts(int result, const char *call, struct problem *problem)

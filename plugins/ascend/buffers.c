@@ -1,6 +1,7 @@
 #include "buffers.h"
 
 #include "buffer_pool.h"
+#include "device_tracing.h"
 #include "records.h"
 
 #include <errno.h>
@@ -84,8 +85,7 @@ void buffers_return(uint8_t *buffer, size_t size, size_t used)
         buffers.out--;
     } else if (buffer == buffers.discard) {
         buffers.lost_bytes += used;
-        buffers.host->emit(
-            buffers.host, &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_RECORD_LOSS});
+        tracing_lose_some(buffers.host);
         buffers.out--;
     }
     errno = saved_errno;

@@ -23,9 +23,7 @@ bool capture_choose_parent(const pmtap_host *host, struct problem *problem)
     const char *given = host->option(host, "counter_dir");
     char here[PATH_MAX] = "";
     if (!*given)
-        given = host->size > offsetof(pmtap_host, output) ? host->output : NULL;
-    if (!given)
-        return problem_set(problem, PMTAP_E_FAILED, CHOOSE_ANOTHER, "the host names no output");
+        given = host->output;
     if (*given != '/' && !getcwd(here, sizeof here))
         return problem_set(problem, PMTAP_E_FAILED, CHOOSE_ANOTHER,
                            "the working directory is unknown: %s", error_text(errno));
@@ -56,8 +54,7 @@ void capture_describe(const pmtap_host *host, const char *path, const char *grou
     char lead[24], begin[24], step[24], ids[HOOK_DEVICE_LIMIT * sizeof ",127"] = "", *next = ids;
     snprintf(lead, sizeof lead, "%" PRId64, (int64_t)clock_window(host, 0).realtime_lead_ns);
     snprintf(begin, sizeof begin, "%" PRIu64, host->now_ns());
-    snprintf(step, sizeof step, "%" PRIu64,
-             host->size > offsetof(pmtap_host, step) ? host->step(host) : 0);
+    snprintf(step, sizeof step, "%" PRIu64, host->step(host));
     for (uint32_t index = 0; index < HOOK_DEVICE_LIMIT; index++) {
         int logic_id = devices >> index & 1 ? devices_logic_id(index) : -1;
         if (logic_id >= 0)

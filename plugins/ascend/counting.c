@@ -63,8 +63,9 @@ static int check(const pmtap_host *host)
     return aclprof_load(&problem) ? PMTAP_OK : problem_log(&problem, host, NOT_COUNTED);
 }
 
-void counting_diagnose(pmtap_verdict tell, void *listener)
+static void diagnose(const pmtap_host *host, pmtap_verdict tell, void *listener)
 {
+    (void)host;
     struct problem verdict;
     struct survey survey;
     if (aclprof_load(&verdict)) {
@@ -74,7 +75,7 @@ void counting_diagnose(pmtap_verdict tell, void *listener)
             problem_set(&verdict, PMTAP_OK, NULL,
                         "with ascend.counters = kernel, then msprof and pmtap import");
     }
-    tell(listener, "counters", verdict.status, verdict.cause, verdict.cure);
+    problem_tell(&verdict, "counters", tell, listener);
 }
 
 static int open_counting(const pmtap_host *host)
@@ -167,4 +168,8 @@ static void close_counting(void)
                               "`pmtap run`, it must select one before a window begins");
 }
 
-const struct mode counting_mode = {check, open_counting, follow, close_counting};
+const struct mode counting_mode = {.check = check,
+                                   .diagnose = diagnose,
+                                   .open = open_counting,
+                                   .follow = follow,
+                                   .close = close_counting};

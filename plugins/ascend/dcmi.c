@@ -73,18 +73,18 @@ struct problem dcmi_load(void)
     void *library = library_of_driver("libdcmi.so", &problem);
     if (!library)
         return problem;
-    library_bind(library, "dcmi_init", &dcmi.init);
-    library_bind(library, "dcmiv2_init", &dcmi.init_v2);
-    library_bind(library, "dcmi_get_card_list", &dcmi.cards);
-    library_bind(library, "dcmiv2_get_device_list", &dcmi.devices_v2);
-    library_bind(library, "dcmi_get_device_num_in_card", &dcmi.chip_count);
-    library_bind(library, "dcmi_get_device_logic_id", &dcmi.logic_id);
-    library_bind(library, "dcmi_mcu_get_power_info", &dcmi.card_power);
-    library_bind(library, "dcmi_get_driver_version", &dcmi.driver_version);
-    library_bind(library, "dcmiv2_get_driver_version", &dcmi.driver_version_v2);
-#define BIND(name, v1, v2, ...)                    \
-    library_bind(library, "dcmi_" v1, &dcmi.name); \
-    library_bind(library, "dcmiv2_" v2, &dcmi.name##_v2);
+    symbol_bind(library, "dcmi_init", &dcmi.init);
+    symbol_bind(library, "dcmiv2_init", &dcmi.init_v2);
+    symbol_bind(library, "dcmi_get_card_list", &dcmi.cards);
+    symbol_bind(library, "dcmiv2_get_device_list", &dcmi.devices_v2);
+    symbol_bind(library, "dcmi_get_device_num_in_card", &dcmi.chip_count);
+    symbol_bind(library, "dcmi_get_device_logic_id", &dcmi.logic_id);
+    symbol_bind(library, "dcmi_mcu_get_power_info", &dcmi.card_power);
+    symbol_bind(library, "dcmi_get_driver_version", &dcmi.driver_version);
+    symbol_bind(library, "dcmiv2_get_driver_version", &dcmi.driver_version_v2);
+#define BIND(name, v1, v2, ...)                   \
+    symbol_bind(library, "dcmi_" v1, &dcmi.name); \
+    symbol_bind(library, "dcmiv2_" v2, &dcmi.name##_v2);
     DCMI_QUERIES(BIND)
 #undef BIND
     return problem;

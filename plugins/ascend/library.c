@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { MODE = RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE };
@@ -77,10 +76,10 @@ bool library_is_in_environment(const char *name)
     return library;
 }
 
-bool library_bind(void *library, const char *name, void *place)
+bool library_bind(void *library, const char *name, const struct symbol *symbols,
+                  struct problem *problem)
 {
-    void *function = dlsym(library, name);
-    dlerror();
-    memcpy(place, &function, sizeof function);
-    return function;
+    const char *missing = symbols_bind(library, symbols);
+    return !missing || problem_set(problem, PMTAP_E_UNSUPPORTED, "update pmtap or CANN",
+                                   "%s is of an unknown version: it lacks %s", name, missing);
 }

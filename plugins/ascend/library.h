@@ -3,6 +3,7 @@
 #define PMTAP_ASCEND_LIBRARY_H
 
 #include "problem.h"
+#include "symbols.h"
 
 #define INSTALL_CANN "install CANN and source its set_env.sh, which sets ASCEND_HOME_PATH"
 
@@ -16,7 +17,8 @@ void *library_of_toolkit(const char *name, const char *path, struct problem *pro
 /* Whether msPTI will find a library that it loads itself: in ASCEND_HOME_PATH, or by name. */
 bool library_is_in_environment(const char *name);
 
-/* Stores a function, or null, in the pointer at `place`. */
-bool library_bind(void *library, const char *name, void *place);
+/* For a library of the toolkit, which has to have them all. */
+bool library_bind(void *library, const char *name, const struct symbol *symbols,
+                  struct problem *problem);
 
 #endif

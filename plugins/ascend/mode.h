@@ -14,23 +14,25 @@ struct situation {
 
 struct mode {
     int (*check)(const pmtap_host *host);
+    void (*diagnose)(const pmtap_host *host, pmtap_verdict tell, void *listener);
     int (*open)(const pmtap_host *host);
 
     /* One call at a time. Close comes after the last, perhaps after CANN's exit handlers. */
     void (*follow)(const struct situation *now);
     void (*close)(void);
+
+    /* On the backend's thread, between open and close. They may be null. */
+    uint64_t (*poll)(uint64_t now_ns);
+    void (*flush)(void);
 };
 
 /* Kernels, copies and collectives, through msPTI. */
-extern const struct mode tracing_mode;
-void tracing_diagnose(const pmtap_host *host, pmtap_verdict tell, void *listener);
-
-/* On the backend's thread, between open and close. */
-uint64_t tracing_poll(uint64_t now_ns);
-void tracing_flush(void);
+extern const struct mode activity_mode;
 
 /* AI Core counters, which aclprof writes to files. */
 extern const struct mode counting_mode;
-void counting_diagnose(pmtap_verdict tell, void *listener);
+
+/* The one that has opened, or null. */
+const struct mode *tracing_mode(void);
 
 #endif

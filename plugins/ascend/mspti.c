@@ -15,15 +15,10 @@ bool mspti_load(const pmtap_host *host, struct problem *problem)
         return problem_set(problem, PMTAP_E_ABSENT, INSTALL_CANN,
                            "no CANN toolkit was found (msPTI cannot load " NEEDED ")");
     void *library = library_of_toolkit(MSPTI_LIBRARY, host->option(host, "mspti"), problem);
-    if (!library)
-        return false;
-#define BIND(name, ...)                                                          \
-    if (!library_bind(library, "mspti" #name, &mspti.name))                      \
-        return problem_set(problem, PMTAP_E_UNSUPPORTED, "update pmtap or CANN", \
-                           MSPTI_LIBRARY " is of an unknown version: it lacks mspti" #name);
-    MSPTI_FUNCTIONS(BIND)
-#undef BIND
-    return true;
+#define SYMBOL(name, ...) {"mspti" #name, &mspti.name},
+    static const struct symbol symbols[] = {MSPTI_FUNCTIONS(SYMBOL){0}};
+#undef SYMBOL
+    return library && library_bind(library, MSPTI_LIBRARY, symbols, problem);
 }
 
 const char *mspti_path(void)

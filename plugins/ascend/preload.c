@@ -1,9 +1,8 @@
 #include "preload.h"
 
 #include "mspti.h"
+#include "plugin_files.h"
 
-#include <dlfcn.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,17 +34,6 @@ static void append(const pmtap_host *host, char *list, const char *path)
     }
 }
 
-static bool find_hook(char path[PATH_MAX])
-{
-    char plugin[PATH_MAX], hook[PATH_MAX + 32];
-    Dl_info self;
-    if (!dladdr(&mspti, &self) || !realpath(self.dli_fname, plugin))
-        return false;
-    *strrchr(plugin, '/') = '\0';
-    snprintf(hook, sizeof hook, "%s/hooks/ascend.so", plugin);
-    return realpath(hook, path);
-}
-
 /* msPTI looks for its own name in the variable, so a link of that name must not be resolved. */
 static bool find_mspti(const pmtap_host *host, char path[PATH_MAX])
 {
@@ -66,7 +54,7 @@ void preload_offer(const pmtap_host *host, bool wants_mspti, pmtap_offer set, vo
     if (!list)
         return;
     stpcpy(list, users);
-    if (find_hook(path))
+    if (plugin_hook("ascend.so", path))
         append(host, list, path);
     else
         host->log(host, PMTAP_E_ABSENT,

@@ -1,12 +1,12 @@
 #include "records.h"
 
 #include "device_clock.h"
+#include "device_tracing.h"
 #include "devices.h"
 #include "history.h"
 #include "mspti.h"
 #include "origins.h"
 #include "pending.h"
-#include "quantity.h"
 #include "streams.h"
 #include "whereabouts.h"
 
@@ -36,7 +36,7 @@ bool records_open(const pmtap_host *host)
 {
     records.host = host;
     records.opened_ns = host->now_ns();
-    records.bytes = quantity_describe_bytes(host);
+    records.bytes = tracing_describe_bytes(host);
     return history_open(&records.wanted, host, REMEMBERED_PHASES);
 }
 
@@ -210,8 +210,7 @@ void records_walk(uint8_t *buffer, size_t length)
     const struct window window = clock_window(records.host, records.opened_ns);
     walk(buffer, length, &window, take_launch);
     if (!walk(buffer, length, &window, take_activity))
-        records.host->emit(
-            records.host, &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_RECORD_LOSS});
+        tracing_lose_some(records.host);
 }
 
 struct record_counts records_counts(void)

@@ -10,13 +10,13 @@ enum { MILLISECOND_NS = 1000000 };
 static bool bind(const char *name, void *place)
 {
     void *library = library_if_loaded("libascendcl.so");
-    return library && library_bind(library, name, place);
+    return library && symbol_bind(library, name, place);
 }
 
 bool runtime_listen(hook_listener *listener, uint64_t *devices)
 {
     __typeof__(pmtap_ascend_listen) *listen;
-    if (!library_bind(RTLD_DEFAULT, HOOK_LISTEN, &listen))
+    if (!symbol_bind(RTLD_DEFAULT, HOOK_LISTEN, &listen))
         return false;
     *devices = listen(listener);
     return true;
@@ -51,9 +51,7 @@ void runtime_synchronize(const pmtap_host *host)
     int (*synchronize)(int32_t milliseconds);
     if (!runtime_current_device())
         return;
-    uint64_t patience_ms = host->size > offsetof(pmtap_host, patience_ns)
-                               ? host->patience_ns / MILLISECOND_NS + 1
-                               : 1000;
+    uint64_t patience_ms = host->patience_ns / MILLISECOND_NS + 1;
     if (!bind("aclrtSynchronizeDeviceWithTimeout", &synchronize) ||
         synchronize(patience_ms < INT32_MAX ? (int32_t)patience_ms : INT32_MAX) != 0)
         host->log(host, PMTAP_E_BUSY,

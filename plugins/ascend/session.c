@@ -1,6 +1,6 @@
 #include "session.h"
 
-#include "errand.h"
+#include "device_tracing.h"
 #include "runtime.h"
 
 #include <errno.h>
@@ -42,10 +42,8 @@ static void *end_mode(void *unused)
 
 static void on_exit_begun(void)
 {
-    if (!session.is_forked && !session.has_ended && !errand_run(session.host, end_mode))
-        session.host->log(session.host, PMTAP_E_BUSY,
-                          "CANN did not answer at exit within half of io_timeout, so the last "
-                          "kernels or counters may be missing");
+    if (!session.is_forked && !session.has_ended)
+        tracing_end_at_exit(session.host, "CANN", end_mode);
 }
 
 void session_precede_exit_handlers(void)
@@ -106,7 +104,7 @@ void session_open(const pmtap_host *host, const struct mode *mode)
 
 void session_phase(uint32_t state)
 {
-    if (!session.mode || !enter())
+    if (!enter())
         return;
     session.state = state;
     follow(session.devices | (session.has_hook && session.devices ? 0 : runtime_current_device()));
@@ -116,8 +114,6 @@ void session_phase(uint32_t state)
 void session_close(void)
 {
     end_mode(NULL);
-    if (session.mode)
-        session.mode->close();
 }
 
 /* CANN's threads are gone, so a call here could hang. */

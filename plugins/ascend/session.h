@@ -7,6 +7,8 @@
 /* `mode` is open. With none, this only has telemetry sample the devices that the program takes. */
 void session_open(const pmtap_host *host, const struct mode *mode);
 void session_phase(uint32_t state);
+
+/* Gives the mode its last situation, if the exit has not. */
 void session_close(void);
 void session_forked(void);
 bool session_is_forked(void);

@@ -16,19 +16,10 @@ struct station {
 
 static struct {
     const pmtap_host *host;
-    uint64_t interval_ns, sampled_ns;
+    struct pace pace;
     struct inventory inventory;
     struct station stations[NPU_LIMIT]; /* one for each NPU of the inventory */
 } telemetry;
-
-/* Who did not ask for this backend is not told that there are no figures. */
-static void tell(const pmtap_host *host, struct problem problem)
-{
-    if (problem.status >= 0)
-        return;
-    problem.status = host->flags & PMTAP_HOST_CHOSEN_BY_AUTO ? PMTAP_OK : problem.status;
-    problem_log(&problem, host, "telemetry is missing");
-}
 
 /* Most machines have no NPU, and the search for a library takes dozens of system calls. */
 struct problem telemetry_load(const pmtap_host *host)
@@ -44,29 +35,20 @@ struct problem telemetry_load(const pmtap_host *host)
 
 int telemetry_check(const pmtap_host *host)
 {
-    int status = quantity_check_interval(host, "ascend");
-    if (status < 0 || host->flags & PMTAP_HOST_CHOSEN_BY_AUTO ||
-        !host->option_number(host, "telemetry"))
+    const int status = pace_check(host, "ascend");
+    if (status < 0 || !telemetry_is_expected(host))
         return status;
     struct survey survey;
     survey_take(&survey);
-    tell(host, survey.visible.problem);
-    return survey.visible.problem.status;
+    return telemetry_tell_missing(host, survey.visible.problem);
 }
 
 int telemetry_open(const pmtap_host *host)
 {
-    if (!host->option_number(host, "telemetry")) {
-        host->log(host, PMTAP_OK, "telemetry is off");
+    if (!pace_open(&telemetry.pace, host, "ascend"))
         return PMTAP_E_ABSENT;
-    }
     telemetry.host = host;
-    telemetry.interval_ns = quantity_check_interval(host, "ascend") == PMTAP_OK
-                                ? host->option_number(host, "interval")
-                                : SHORTEST_SAMPLING_NS;
-    const struct problem problem = telemetry_load(host);
-    tell(host, problem);
-    return problem.status;
+    return telemetry_tell_missing(host, telemetry_load(host));
 }
 
 /* The first chip of a card has the meter of all, whether or not this process uses that chip. */
@@ -100,7 +82,7 @@ void telemetry_start(void)
     inventory_take(inventory);
     devices_use(inventory);
     const struct selection visible = visible_npus(devices_visibility(), inventory);
-    tell(telemetry.host, visible.count ? inventory->problem : visible.problem);
+    telemetry_tell_missing(telemetry.host, visible.count ? inventory->problem : visible.problem);
     for (unsigned i = 0; i < inventory->count; i++) {
         if (visible.has[i])
             begin(&telemetry.stations[i], &inventory->npus[i]);
@@ -127,23 +109,19 @@ static void sample_all(void)
     }
     for (unsigned i = 0; i < telemetry.inventory.count; i++)
         sample(&telemetry.stations[i], &npus[i]);
-    telemetry.sampled_ns = telemetry.host->now_ns();
+    pace_end_round(&telemetry.pace);
 }
 
-/* The interval runs from the end of a round, so a slow driver is not asked without a pause. */
-uint64_t telemetry_poll(uint64_t now_ns)
+uint64_t telemetry_poll(void)
 {
-    if (!telemetry.sampled_ns || now_ns - telemetry.sampled_ns >= telemetry.interval_ns)
-        sample_all();
-    bool goes_on =
-        telemetry.inventory.count && telemetry.interval_ns < UINT64_MAX - telemetry.sampled_ns;
-    return goes_on ? telemetry.sampled_ns + telemetry.interval_ns : 0;
+    sample_all();
+    return telemetry.inventory.count ? pace_deadline(&telemetry.pace) : 0;
 }
 
 /* Energy comes from power, so the samples should reach the end. */
 void telemetry_flush(void)
 {
-    if (telemetry.host->now_ns() - telemetry.sampled_ns >= SHORTEST_SAMPLING_NS)
+    if (!pace_is_fresh(&telemetry.pace))
         sample_all();
 }
 
@@ -154,5 +132,4 @@ void telemetry_close(void)
             probe_end(&telemetry.stations[i].probes[sensor]);
         telemetry.stations[i] = (struct station){0};
     }
-    telemetry.sampled_ns = 0;
 }

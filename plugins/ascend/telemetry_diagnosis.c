@@ -3,8 +3,6 @@
 
 #include "sensors.h"
 
-#include <stdio.h>
-
 void survey_take(struct survey *survey)
 {
     struct visibility visibility;
@@ -16,16 +14,15 @@ void survey_take(struct survey *survey)
     survey->visible = visible_npus(&visibility, &survey->inventory);
 }
 
-void telemetry_list_devices(pmtap_offer offer, void *listener)
+void telemetry_list_devices(const pmtap_host *host, pmtap_offer offer, void *listener)
 {
+    (void)host;
     struct survey survey;
     survey_take(&survey);
     for (unsigned i = 0; i < survey.inventory.count; i++) {
         const struct npu *npu = &survey.inventory.npus[i];
-        char help[sizeof *npu + 64];
-        snprintf(help, sizeof help, "%s%s%s%s", npu->model, npu->model[0] ? ", " : "", npu->uuid,
-                 survey.visible.has[i] ? "" : ", hidden by " VISIBLE_VARIABLE);
-        offer(listener, npu->name, help);
+        telemetry_offer_device(offer, listener, npu->name, npu->model, npu->uuid,
+                               survey.visible.has[i] ? NULL : "hidden by " VISIBLE_VARIABLE);
     }
 }
 
@@ -63,10 +60,11 @@ static struct problem judge(const struct survey *survey)
     return none;
 }
 
-void telemetry_diagnose(pmtap_verdict tell, void *listener)
+void telemetry_diagnose(const pmtap_host *host, pmtap_verdict tell, void *listener)
 {
+    (void)host;
     struct survey survey;
     survey_take(&survey);
     const struct problem verdict = judge(&survey);
-    tell(listener, "telemetry", verdict.status, verdict.cause, verdict.cure);
+    problem_tell(&verdict, "telemetry", tell, listener);
 }

@@ -1,272 +1,113 @@
-/* The life of msPTI in a program: its start, the schedule's windows, flushes and the end. */
-#include "buffer_pool.h"
-#include "buffers.h"
-#include "mspti.h"
-#include "origins.h"
-#include "pending.h"
-#include "probe.h"
-#include "records.h"
-#include "runtime.h"
+/* Chooses the mode that the settings ask for, and passes the callbacks on to it. */
+#include "aclprof.h"
+#include "counter_mode.h"
+#include "device_tracing.h"
+#include "preload.h"
 #include "session.h"
 #include "telemetry.h"
-#include "whereabouts.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <pthread.h>
-#include <stdatomic.h>
-#include <stdio.h>
+#include <string.h>
 
-#define NOT_TRACED "kernels are not traced"
+static const struct counter_modes counter_modes = {
+    "ascend", "kernel", {[COUNTERS_KERNEL] = "a group of counters for each kernel"}};
 
-/* Between flushes: what a kill can cost. */
-#define POLL_NS UINT64_C(100000000)
+static const struct mode *open_mode;
 
-enum { MOST_BUFFERS = 512, BYTES_A_LAUNCH = 128, BYTES_AN_EDGE = 1024 };
-
-static struct {
-    const pmtap_host *host;
-    void *subscriber;
-    uint32_t state, kinds; /* a bit for each that is enabled */
-    bool has_begun;
-    uint64_t due_ns;
-    atomic_bool is_enabled, has_lent;
-    pthread_mutex_t flushing;
-} tracing = {.flushing = PTHREAD_MUTEX_INITIALIZER};
-
-/* Settings --------------------------------------------------------------------------------- */
-
-static bool check_size(const pmtap_host *host, size_t *count)
+static bool wants_counters(const pmtap_host *host)
 {
-    uint64_t asked = host->option_number(host, "buffer_size") / BUFFER_BYTES;
-    *count = asked < POOL_LEAST_BUFFERS ? POOL_LEAST_BUFFERS
-             : asked > MOST_BUFFERS     ? MOST_BUFFERS
-                                        : asked;
-    if (*count != asked)
-        host->reject(host, "buffer_size", "ascend.buffer_size must be from 4M to 1G, not",
-                     host->option(host, "buffer_size"));
-    return *count == asked;
+    return counter_mode_named(&counter_modes, host->option(host, "counters")) != COUNTERS_OFF;
 }
 
-static int check(const pmtap_host *host)
+static const struct mode *wanted_mode(const pmtap_host *host)
 {
-    size_t count;
-    struct problem problem;
-    if (!check_size(host, &count))
-        return PMTAP_E_CONFIG;
-    return mspti_load(host, &problem) ? PMTAP_OK : problem_log(&problem, host, NOT_TRACED);
+    return host->option_number(host, "activity") ? &activity_mode
+           : wants_counters(host)                ? &counting_mode
+                                                 : NULL;
 }
 
-static bool has_traceable_npu(struct problem *problem)
+static bool check_choice(const pmtap_host *host)
 {
-    struct survey survey;
-    survey_take(&survey);
-    *problem = survey.visible.problem;
-    for (unsigned i = 0; i < survey.inventory.count; i++) {
-        const struct npu *npu = &survey.inventory.npus[i];
-        if (survey.visible.has[i] && npu->is_310p)
-            return problem_set(problem, PMTAP_E_UNSUPPORTED, "use ascend.counters = kernel",
-                               "msPTI does not support the %s", npu->model);
+    if (!wants_counters(host) || wanted_mode(host) == &counting_mode)
+        return counter_mode_check(&counter_modes, host);
+    host->reject(host, "counters",
+                 "ascend.counters cannot run with ascend.activity, for aclprof and msPTI lose "
+                 "each other's data; turn activity off, as the counters bring their kernels",
+                 NULL);
+    return false;
+}
+
+int tracing_check(const pmtap_host *host)
+{
+    const struct mode *mode = wanted_mode(host);
+    return !check_choice(host) ? PMTAP_E_CONFIG : mode ? mode->check(host) : PMTAP_OK;
+}
+
+void tracing_list(const pmtap_host *host, const char *key, pmtap_offer offer, void *listener)
+{
+    (void)host;
+    if (strcmp(key, "counters") == 0) {
+        counter_modes_offer(&counter_modes, offer, listener);
+    } else if (strcmp(key, "groups") == 0) {
+        for (const struct counter_group *group = counter_groups; group->name; group++)
+            offer(listener, group->name, group->help);
     }
-    return survey.visible.count;
 }
 
 void tracing_diagnose(const pmtap_host *host, pmtap_verdict tell, void *listener)
 {
-    struct problem verdict;
-    if (mspti_load(host, &verdict) && has_traceable_npu(&verdict))
-        problem_set(&verdict, PMTAP_OK, NULL, "with ascend.activity = on, through %s",
-                    mspti_path());
-    tell(listener, "activity", verdict.status, verdict.cause, verdict.cure);
+    activity_mode.diagnose(host, tell, listener);
+    counting_mode.diagnose(host, tell, listener);
 }
 
-/* Starting --------------------------------------------------------------------------------- */
-
-static void hear_transfer(void *unused, uint32_t domain, uint32_t id, const uint32_t *site)
+/* A preload costs every process of the job, so it needs a request or a driver. */
+void tracing_launch(const pmtap_host *host, pmtap_offer set, void *listener)
 {
-    (void)unused, (void)domain, (void)id;
-    int saved_errno = errno;
-    if (*site == MSPTI_ON_ENTRY && tracing.is_enabled && !session_is_forked())
-        whereabouts_note_transfer();
-    errno = saved_errno;
+    const struct mode *mode = wanted_mode(host);
+    if (mode || telemetry_is_expected(host) ||
+        (host->option_number(host, "telemetry") && telemetry_load(host).status == PMTAP_OK))
+        preload_offer(host, mode == &activity_mode, set, listener);
 }
 
-/* msPTI builds some of its parts only at the first launch. */
-static void lend(uint8_t **buffer, size_t *size, size_t *most_records)
+int tracing_open(const pmtap_host *host)
 {
-    if (!atomic_exchange(&tracing.has_lent, true))
-        session_precede_exit_handlers();
-    buffers_lend(buffer, size, most_records);
-}
-
-static bool reserve_memory(const pmtap_host *host, struct problem *problem)
-{
-    size_t count;
-    check_size(host, &count);
-    size_t bytes = count * BUFFER_BYTES;
-    return (buffers_open(host, count) && origins_open(host, bytes / BYTES_A_LAUNCH) &&
-            pending_open(host, 2 * bytes / BYTES_A_LAUNCH) &&
-            whereabouts_open(host, bytes / BYTES_AN_EDGE) && records_open(host)) ||
-           problem_set(problem, PMTAP_E_FULL, "lower ascend.buffer_size",
-                       "there is too little memory");
-}
-
-static bool subscribe(struct problem *problem)
-{
-    if (!MSPTI_CALL(problem, Subscribe, &tracing.subscriber, hear_transfer, NULL))
-        return false;
-    if (!MSPTI_CALL(problem, ActivityRegisterCallbacks, lend, buffers_return)) {
-        mspti.Unsubscribe(tracing.subscriber);
-        return false;
-    }
-    /* Where this is refused, so are the records of copies, which is reported. */
-    for (uint32_t id = MSPTI_FIRST_TRANSFER; id <= MSPTI_LAST_TRANSFER; id++)
-        mspti.EnableCallback(true, tracing.subscriber, MSPTI_OF_RUNTIME, id);
-    return true;
-}
-
-static int open_tracing(const pmtap_host *host)
-{
-    struct problem problem;
-    tracing.host = host;
-    tracing.state = 0;
-    if (mspti_load(host, &problem) && reserve_memory(host, &problem) && subscribe(&problem))
+    open_mode = NULL;
+    if (!tracing_is_wanted(host))
         return PMTAP_OK;
-    return problem_log(&problem, host, NOT_TRACED);
+    check_choice(host);
+    const struct mode *mode = wanted_mode(host);
+    const int status = mode ? mode->open(host) : PMTAP_E_CONFIG;
+    if (status >= 0)
+        open_mode = mode;
+    return status;
 }
 
-/* Windows ---------------------------------------------------------------------------------- */
-
-/* With no `effect`, a refusal is silent. */
-static bool enable(uint32_t kind, const char *effect)
+const struct mode *tracing_mode(void)
 {
-    struct problem problem;
-    bool is_on = MSPTI_CALL(&problem, ActivityEnable, kind);
-    tracing.kinds |= (uint32_t)is_on << kind;
-    if (!is_on && effect)
-        problem_log(&problem, tracing.host, effect);
-    return is_on;
+    return open_mode;
 }
 
-static void switch_on(void)
+void tracing_phase(uint32_t state)
 {
-    probes_expect(LOADS_CHANGING);
-    tracing.is_enabled = true;
-    enable(MSPTI_LAUNCH, "kernels are not tied to regions");
-    enable(MSPTI_KERNEL, NOT_TRACED);
-    enable(MSPTI_MEMCPY, "copies and memsets are not traced");
-    enable(MSPTI_MEMSET, "copies and memsets are not traced");
-    if (!enable(MSPTI_COMMUNICATION, NULL))
-        enable(MSPTI_HCCL, "collectives are not traced");
-    if (!tracing.has_begun)
-        session_precede_exit_handlers();
-    tracing.has_begun = true;
+    session_phase(state);
+}
+
+uint64_t tracing_poll(uint64_t now_ns)
+{
+    return open_mode->poll ? open_mode->poll(now_ns) : 0;
 }
 
 void tracing_flush(void)
 {
-    pthread_mutex_lock(&tracing.flushing);
-    if (tracing.is_enabled && buffers_are_out())
-        mspti.ActivityFlushAll(0);
-    pthread_mutex_unlock(&tracing.flushing);
+    if (open_mode->flush)
+        open_mode->flush();
 }
 
-/* Disabling a kind is what fetches the device's last records. */
-static void switch_off(void)
+void tracing_close(void)
 {
-    probes_expect(LOADS_CHANGING);
-    for (uint32_t kind = 0; kind <= MSPTI_COMMUNICATION; kind++) {
-        if (tracing.kinds >> kind & 1)
-            mspti.ActivityDisable(kind);
-    }
-    tracing.kinds = 0;
-    tracing_flush();
-    pthread_mutex_lock(&tracing.flushing);
-    tracing.is_enabled = false;
-    pthread_mutex_unlock(&tracing.flushing);
-    probes_expect(LOADS_TRUE);
+    open_mode->close();
 }
 
-/* msPTI forgets a kernel that has not ended when tracing does, so each edge waits for the device.
- * That also keeps the warm-up's kernels, which are thrown away, out of the window. */
-static void follow(const struct situation *now)
+void tracing_forked(void)
 {
-    bool has_changed = now->state != tracing.state;
-    if (tracing.is_enabled && !now->is_last && (has_changed || now->is_giving_up))
-        runtime_synchronize(tracing.host);
-    if (tracing.is_enabled && (now->state == PMTAP_PHASE_IDLE || now->is_giving_up))
-        switch_off();
-    if (has_changed && now->state != PMTAP_PHASE_IDLE)
-        records_want(now->state == PMTAP_PHASE_ACTIVE);
-    if (!tracing.is_enabled && now->state != PMTAP_PHASE_IDLE &&
-        (now->devices || !now->is_giving_up))
-        switch_on();
-    if (tracing.is_enabled) /* msPTI starts on a device only once that is selected */
-        probes_expect(LOADS_DOUBTFUL);
-    if (now->is_last)
-        mspti.Unsubscribe(tracing.subscriber);
-    else
-        tracing.state = now->state;
+    session_forked();
 }
-
-/* msPTI's own periodic flush hands over only full buffers. */
-uint64_t tracing_poll(uint64_t now_ns)
-{
-    if (now_ns >= tracing.due_ns) {
-        tracing_flush();
-        tracing.due_ns = now_ns + POLL_NS;
-    }
-    return tracing.due_ns;
-}
-
-/* The end ---------------------------------------------------------------------------------- */
-
-static void account(const pmtap_host *host)
-{
-    const struct record_counts counts = records_counts();
-    const uint64_t missing = pending_count();
-    char line[256];
-    if (missing)
-        host->emit(host, &(pmtap_record){.size = sizeof(pmtap_record),
-                                         .kind = PMTAP_RECORD_LOSS,
-                                         .count = missing});
-    if (buffers_lost_bytes()) {
-        snprintf(line, sizeof line,
-                 "msPTI ran out of buffers, and %" PRIu64 " bytes of its records, at about 100 for "
-                 "each kernel, are lost; raise ascend.buffer_size",
-                 buffers_lost_bytes());
-        host->log(host, PMTAP_E_FULL, line);
-    } else if (!counts.kernels) {
-        host->log(host, PMTAP_E_ABSENT,
-                  "no kernel was recorded: this process may have launched none, or only outside "
-                  "the schedule's active steps; " MSPTI_LIBRARY " may not be preloaded, as `pmtap "
-                  "run` does; the device may have been selected before pmtap started; another "
-                  "profiler, such as torch_npu's, may be running; or the chip is a 310P or 910, "
-                  "which msPTI does not support");
-    } else if (missing) {
-        snprintf(line, sizeof line,
-                 "%" PRIu64 " launches have no kernel, as when it is still running at the end of "
-                 "tracing; have the program wait for its devices before it exits",
-                 missing);
-        host->log(host, PMTAP_E_BUSY, line);
-    }
-    if (counts.orphans) {
-        snprintf(line, sizeof line,
-                 "%" PRIu64 " activities are listed outside regions, because their launch was not "
-                 "seen or was too long ago; raising ascend.buffer_size may help",
-                 counts.orphans);
-        host->log(host, PMTAP_OK, line);
-    }
-    if (whereabouts_saw_helper_thread())
-        host->log(host, PMTAP_OK,
-                  "kernels that a thread without regions launched are listed outside regions; "
-                  "torch_npu launches from such a thread unless TASK_QUEUE_ENABLE is 0");
-}
-
-static void close_tracing(void)
-{
-    if (tracing.state)
-        account(tracing.host);
-}
-
-const struct mode tracing_mode = {check, open_tracing, follow, close_tracing};

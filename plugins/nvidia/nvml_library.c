@@ -1,5 +1,7 @@
 #include "nvml_library.h"
 
+#include "symbols.h"
+
 #include <dlfcn.h>
 #include <pmtap_plugin.h>
 #include <pthread.h>
@@ -77,11 +79,10 @@ static void load(void)
                     dlerror());
         return;
     }
-#define RESOLVE(name, ...) *(void **)&nvml.name = dlsym(library, "nvml" #name);
+#define RESOLVE(name, ...) symbol_bind(library, "nvml" #name, &nvml.name);
     NVML_FUNCTIONS(RESOLVE)
     RESOLVE(ErrorString, nvml_status)
 #undef RESOLVE
-    dlerror(); /* a missing function is no error of the application's */
     if (!nvml.Init_v2 || !nvml.Shutdown)
         load_problem = nvml_problem(NVML_E_FUNCTION_NOT_FOUND, "the driver");
 }

@@ -1,5 +1,5 @@
-#include "telemetry.h"
-
+/* The sensors of the devices, through NVML. */
+#include "device_telemetry.h"
 #include "devices.h"
 #include "energy.h"
 #include "gpm.h"
@@ -15,7 +15,7 @@ struct station {
 
 static struct {
     const pmtap_host *host;
-    uint64_t interval_ns, sampled_ns;
+    struct pace pace;
     bool wants_gpm;
     struct visibility visibility;
     const struct gpu *gpus;
@@ -29,17 +29,15 @@ static void tell(const pmtap_host *host, struct problem problem)
     if (problem.status == PMTAP_ESTIMATED) {
         problem.status = PMTAP_E_UNSUPPORTED;
         problem_log(&problem, host, "all GPUs are sampled");
-    } else if (problem.status < 0) {
-        problem.status = host->flags & PMTAP_HOST_CHOSEN_BY_AUTO ? PMTAP_OK : problem.status;
-        problem_log(&problem, host, "telemetry is missing");
+    } else {
+        telemetry_tell_missing(host, problem);
     }
 }
 
 int telemetry_check(const pmtap_host *host)
 {
-    int status = quantity_check_interval(host, "nvidia");
-    if (status < 0 || host->flags & PMTAP_HOST_CHOSEN_BY_AUTO ||
-        !host->option_number(host, "telemetry"))
+    const int status = pace_check(host, "nvidia");
+    if (status < 0 || !telemetry_is_expected(host))
         return status;
     struct survey survey;
     survey_take(&survey);
@@ -50,13 +48,8 @@ int telemetry_check(const pmtap_host *host)
 
 int telemetry_open(const pmtap_host *host)
 {
-    if (!host->option_number(host, "telemetry")) {
-        host->log(host, PMTAP_OK, "telemetry is off");
+    if (!pace_open(&telemetry.pace, host, "nvidia"))
         return PMTAP_E_ABSENT;
-    }
-    telemetry.interval_ns = quantity_check_interval(host, "nvidia") == PMTAP_OK
-                                ? host->option_number(host, "interval")
-                                : SHORTEST_SAMPLING_NS;
     const struct problem problem = nvml_load();
     tell(host, problem);
     if (problem.status < 0)
@@ -114,22 +107,19 @@ static void sample_all(void)
         sensors_sample(&station->sensors, &station->device);
         gpm_sample(&station->gpm, &station->device);
     }
-    telemetry.sampled_ns = telemetry.host->now_ns();
+    pace_end_round(&telemetry.pace);
 }
 
-/* The interval runs from the end of a round, so a slow driver is not asked without a pause. */
-uint64_t telemetry_poll(uint64_t now_ns)
+uint64_t telemetry_poll(void)
 {
-    (void)now_ns;
     sample_all();
-    bool goes_on = telemetry.count && telemetry.interval_ns < UINT64_MAX - telemetry.sampled_ns;
-    return goes_on ? telemetry.sampled_ns + telemetry.interval_ns : 0;
+    return telemetry.count ? pace_deadline(&telemetry.pace) : 0;
 }
 
 /* Levels can be too fresh to read again. A total cannot. */
 void telemetry_flush(void)
 {
-    if (telemetry.host->now_ns() - telemetry.sampled_ns >= SHORTEST_SAMPLING_NS) {
+    if (!pace_is_fresh(&telemetry.pace)) {
         sample_all();
         return;
     }

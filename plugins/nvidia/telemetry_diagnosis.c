@@ -1,6 +1,5 @@
 /* What `pmtap doctor` and `pmtap list` learn from NVML. */
-#include "telemetry.h"
-
+#include "device_telemetry.h"
 #include "gpm.h"
 #include "sensors.h"
 #include "visible.h"
@@ -15,10 +14,8 @@ void telemetry_list_devices(const pmtap_host *host, pmtap_offer offer, void *lis
     inventory_release(&survey.inventory);
     for (unsigned i = 0; i < survey.inventory.count; i++) {
         const struct gpu *gpu = &survey.inventory.gpus[i];
-        char help[sizeof *gpu + 64];
-        snprintf(help, sizeof help, "%s%s%s%s", gpu->model, gpu->model[0] ? ", " : "", gpu->uuid,
-                 survey.visible.has[i] ? "" : ", hidden by CUDA_VISIBLE_DEVICES");
-        offer(listener, gpu->name, help);
+        telemetry_offer_device(offer, listener, gpu->name, gpu->model, gpu->uuid,
+                               survey.visible.has[i] ? NULL : "hidden by CUDA_VISIBLE_DEVICES");
     }
 }
 
@@ -80,8 +77,8 @@ void telemetry_diagnose(const pmtap_host *host, pmtap_verdict tell, void *listen
     struct survey survey;
     survey_take(&survey);
     struct problem verdict = judge_telemetry(&survey);
-    tell(listener, "telemetry", verdict.status, verdict.cause, verdict.cure);
+    problem_tell(&verdict, "telemetry", tell, listener);
     verdict = judge_gpm(&survey);
-    tell(listener, "gpm", verdict.status, verdict.cause, verdict.cure);
+    problem_tell(&verdict, "gpm", tell, listener);
     inventory_release(&survey.inventory);
 }

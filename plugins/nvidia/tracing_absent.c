@@ -1,5 +1,6 @@
 /* Takes the place of cupti/ in a build without NVIDIA's headers, and says so. */
-#include "tracing.h"
+#include "device_tracing.h"
+#include "region_ends.h"
 
 #define CAUSE "this pmtap was built without CUPTI's headers"
 #define CURE "build it again with `scons CUDA=PREFIX`, for a CUDA toolkit of 12.6 or later"
@@ -8,7 +9,7 @@ int tracing_check(const pmtap_host *host)
 {
     if (!tracing_is_wanted(host))
         return PMTAP_OK;
-    host->log(host, PMTAP_E_UNSUPPORTED, "kernels are not traced: " CAUSE "; " CURE);
+    host->log(host, PMTAP_E_UNSUPPORTED, NOT_TRACED ": " CAUSE "; " CURE);
     return PMTAP_E_UNSUPPORTED;
 }
 

@@ -218,7 +218,7 @@ def test_counters_that_cannot_work_give_a_reason_and_no_figures(job, mode, env, 
         ({"amd_metrics": "TOO_WIDE"}, "TOO_WIDE needs several passes on gfx942"),
         ({"amd_metrics": "SQ_WAVES," * 65}, "more than 64 metrics"),
         ({"amd_groups": "flops", "amd_rotate": "off"}, "need 3 passes on gfx942"),
-        ({"amd_counter_interval": "10us"}, "expected 1ms to 1s"),
+        ({"amd_counter_interval": "10us"}, "must be from 1ms to 1s, not '10us'"),
     ],
 )
 def test_run_refuses_bad_settings_before_the_program_starts(job, settings, message):

@@ -207,6 +207,8 @@ def test_the_users_preload_is_kept_and_nothing_is_added_twice(job):
     [
         ({"ascend_activity": "on", "ascend_buffer_size": "1M"}, "must be from 4M to 1G"),
         ({"ascend_interval": "1ms"}, "must be at least 10ms"),
+        ({"ascend_groups": "Memory"}, "this needs ascend.counters = kernel"),
+        ({"ascend_counters": "sampling"}, "must be off or kernel, not 'sampling'"),
         ({"ascend_counters": "kernal"}, "did you mean 'kernel'"),
         ({"ascend_counters": "kernel", "ascend_groups": "Memroy"}, "did you mean 'Memory'"),
         ({"ascend_counters": "kernel", "ascend_activity": "on"}, "cannot run with ascend.activity"),

@@ -179,8 +179,8 @@ def test_a_users_group_is_found_after_a_change_of_directory(job):
         ({"counters": "off", "groups": "roofline"}, "needs nvidia.counters"),
         ({"metrics": PATCHED}, "is counted by patching kernels"),
         ({"counters": "sampling", "metrics": PATCHED}, "GH100 has no metric"),
-        ({"counters": "sampling", "counter_interval": "1s"}, "expected 100us to 100ms"),
-        ({"buffer_size": "100K"}, "expected 512K to 1G"),
+        ({"counters": "sampling", "counter_interval": "1s"}, "must be from 100us to 100ms, not '1s'"),
+        ({"buffer_size": "100K"}, "must be from 512K to 1G, not '100K'"),
     ],
 )
 def test_bad_settings_are_refused_before_the_program_starts(job, settings, message):

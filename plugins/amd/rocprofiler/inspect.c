@@ -1,6 +1,6 @@
 /* Finds out what would work, before a program runs. It starts no runtime, and touches no device. */
-#include "../tracing.h"
 #include "counters.h"
+#include "device_tracing.h"
 #include "library.h"
 #include "sampler.h"
 
@@ -112,30 +112,22 @@ static bool has_counters(struct problem *problem)
     return works;
 }
 
-static void tell_of(const struct problem *problem, const char *feature, const char *detail,
-                    pmtap_verdict tell, void *listener)
-{
-    if (problem)
-        tell(listener, feature, problem->status, problem->cause, problem->cure);
-    else
-        tell(listener, feature, PMTAP_OK, detail, NULL);
-}
-
 void tracing_diagnose(const pmtap_host *host, pmtap_verdict tell, void *listener)
 {
     struct problem problem;
-    char detail[sizeof problem.cause] = "";
     bool works = find_agents(host, &problem);
     if (works)
-        snprintf(detail, sizeof detail, "with amd.activity = on; rocprofiler-sdk %d.%u, %s",
-                 SDK_MAJOR, sdk.minor, sdk.path);
-    tell_of(works ? NULL : &problem, "activity", detail, tell, listener);
+        problem_set(&problem, PMTAP_OK, NULL, "with amd.activity = on; rocprofiler-sdk %d.%u, %s",
+                    SDK_MAJOR, sdk.minor, sdk.path);
+    problem_tell(&problem, "activity", tell, listener);
 
     works = works && has_counters(&problem);
     if (works)
-        snprintf(detail, sizeof detail, "with amd.counters = kernel, on %s", agents.items->chip);
-    tell_of(works ? NULL : &problem, "counters", detail, tell, listener);
+        problem_set(&problem, PMTAP_OK, NULL, "with amd.counters = kernel, on %s",
+                    agents.items->chip);
+    problem_tell(&problem, "counters", tell, listener);
 
-    works = works && sampler_is_permitted(&problem);
-    tell_of(works ? NULL : &problem, "sampling", "with amd.counters = sampling", tell, listener);
+    if (works && sampler_is_permitted(&problem))
+        problem_set(&problem, PMTAP_OK, NULL, "with amd.counters = sampling");
+    problem_tell(&problem, "sampling", tell, listener);
 }

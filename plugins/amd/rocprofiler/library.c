@@ -1,5 +1,7 @@
 #include "library.h"
 
+#include "symbols.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
@@ -42,11 +44,12 @@ static void *find(const char *path, struct problem *problem)
     return library;
 }
 
-static bool bind_one(void *library, const char *name, void *function, struct problem *problem)
+static bool bind(void *library, const struct symbol *symbols, struct problem *problem)
 {
-    return (*(void **)function = dlsym(library, name)) ||
+    const char *missing = symbols_bind(library, symbols);
+    return !missing ||
            problem_set(problem, PMTAP_E_UNSUPPORTED, USE_ROCM_7,
-                       "the library that was found for rocprofiler-sdk lacks %s", name);
+                       "the library that was found for rocprofiler-sdk lacks %s", missing);
 }
 
 bool library_accepts(uint32_t major, uint32_t minor, struct problem *problem)
@@ -59,24 +62,16 @@ bool library_accepts(uint32_t major, uint32_t minor, struct problem *problem)
 
 static bool bind_all(void *library, struct problem *problem)
 {
-    static const struct {
-        const char *name;
-        void *function;
-    } functions[] = {
-#define ROW(name, ...) {"rocprofiler_" #name, &sdk.name},
-        SDK_FUNCTIONS(ROW) ROW(get_status_string, )
-#undef ROW
-    };
+#define SYMBOL(name, ...) {"rocprofiler_" #name, &sdk.name},
+    static const struct symbol version[] = {SYMBOL(get_version, ){0}},
+                               functions[] = {SDK_FUNCTIONS(SYMBOL) SYMBOL(get_status_string, ){0}};
+#undef SYMBOL
     uint32_t major = 0, patch;
-    if (!bind_one(library, "rocprofiler_get_version", &sdk.get_version, problem))
+    if (!bind(library, version, problem))
         return false;
     sdk.get_version(&major, &sdk.minor, &patch);
-    if (!library_accepts(major, sdk.minor, problem))
+    if (!library_accepts(major, sdk.minor, problem) || !bind(library, functions, problem))
         return false;
-    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
-        if (!bind_one(library, functions[i].name, functions[i].function, problem))
-            return false;
-    }
     Dl_info file;
     sdk.path = dladdr(*(void **)&sdk.get_version, &file) ? file.dli_fname : STEM;
     return true;

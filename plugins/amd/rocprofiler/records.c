@@ -2,10 +2,10 @@
 
 #include "agents.h"
 #include "device_clock.h"
+#include "device_tracing.h"
 #include "kernels.h"
 #include "library.h"
 #include "origins.h"
-#include "quantity.h"
 #include "streams.h"
 
 #include <pthread.h>
@@ -28,7 +28,7 @@ void records_open(const pmtap_host *host)
 {
     records.host = host;
     records.opened_ns = host->now_ns();
-    records.bytes = quantity_describe_bytes(host);
+    records.bytes = tracing_describe_bytes(host);
 }
 
 void records_show(bool is_shown)
@@ -40,14 +40,6 @@ void records_forked(void)
 {
     records.is_shown = false;
     records.launched = 0;
-}
-
-void records_lose(uint64_t count)
-{
-    if (count)
-        records.host->emit(records.host, &(pmtap_record){.size = sizeof(pmtap_record),
-                                                         .kind = PMTAP_RECORD_LOSS,
-                                                         .count = count});
 }
 
 /* The SDK keeps this id with the work, so no table of launches is needed. */
@@ -175,7 +167,8 @@ static void on_buffer(uint64_t context, uint64_t buffer, struct sdk_header **hea
     for (size_t i = 0; i < count; i++)
         take(headers[i]);
     if (dropped_so_far > records.dropped)
-        records_lose(dropped_so_far - atomic_exchange(&records.dropped, dropped_so_far));
+        tracing_lose(records.host,
+                     dropped_so_far - atomic_exchange(&records.dropped, dropped_so_far));
     pthread_mutex_unlock(&records.reading);
 }
 

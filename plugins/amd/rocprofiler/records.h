@@ -21,6 +21,4 @@ void records_forked(void);
 void records_flush(void);
 struct record_counts records_counts(void);
 
-void records_lose(uint64_t count);
-
 #endif

@@ -1,18 +1,16 @@
 #include "registration.h"
 
-#include "../tracing.h"
 #include "counters.h"
+#include "device_tracing.h"
 #include "kernels.h"
 #include "library.h"
+#include "plugin_files.h"
 #include "records.h"
 #include "sampler.h"
 
-#include <dlfcn.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define TOOLS_VARIABLE "ROCP_TOOL_LIBRARIES"
 #define MODE_VARIABLE "PMTAP_AMD_COUNTERS"
@@ -117,13 +115,7 @@ const struct services *registration_services(void)
 /* The SDK ends the program if it cannot load an entry. */
 static bool find_hook(char hook[PATH_MAX], struct problem *problem)
 {
-    char plugin[PATH_MAX] = "/";
-    Dl_info self;
-    bool is_placed = dladdr(&services, &self) && realpath(self.dli_fname, plugin);
-    if (is_placed)
-        *strrchr(plugin, '/') = '\0';
-    if (!is_placed || snprintf(hook, PATH_MAX, "%s" HOOK, plugin) >= PATH_MAX ||
-        access(hook, R_OK) != 0)
+    if (!plugin_hook("rocm.so", hook))
         return problem_set(problem, PMTAP_E_ABSENT, "install pmtap again",
                            "hooks/rocm.so is missing");
     return !strchr(hook, ':') ||

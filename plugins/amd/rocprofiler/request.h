@@ -2,24 +2,8 @@
 #ifndef PMTAP_AMD_REQUEST_H
 #define PMTAP_AMD_REQUEST_H
 
-#include "group.h"
-#include "metric_names.h"
+#include "counter_request.h"
 #include "problem.h"
-
-enum counter_mode { COUNTERS_OFF, COUNTERS_SAMPLING, COUNTERS_KERNEL };
-
-enum { REQUEST_GROUP_LIMIT = 8 };
-
-/* Large, and it points into itself. */
-struct request {
-    enum counter_mode mode;
-    bool may_rotate;
-    uint64_t interval_ns;
-    unsigned group_count;
-    struct group groups[REQUEST_GROUP_LIMIT];
-    bool is_shipped[REQUEST_GROUP_LIMIT];
-    struct metric_names metrics;
-};
 
 /* Rejects each bad setting, and then leaves the mode off and returns false. It needs no device. */
 bool request_read(struct request *request, const pmtap_host *host);

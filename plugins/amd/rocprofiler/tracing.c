@@ -1,8 +1,6 @@
 /* The life of tracing in a program: its start, the schedule's windows, flushes and the exit. */
-#include "../tracing.h"
-
 #include "counters.h"
-#include "errand.h"
+#include "device_tracing.h"
 #include "kernels.h"
 #include "library.h"
 #include "records.h"
@@ -11,11 +9,11 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <time.h>
 
-/* Between flushes, which is what a kill can cost; and how long results may lag at the end. */
-enum { POLL_NS = 100000000, LAG_NS = 100000000, NAP_NS = 1000000 };
+/* How long results may lag at the end. Naps are counted, since time also passes while we are
+ * descheduled, and the SDK perhaps with us. */
+enum { NAP_NS = 1000000, MOST_IDLE_NAPS = 100 };
 
 static struct {
     const pmtap_host *host;
@@ -28,12 +26,6 @@ static struct {
     uint64_t interval_ns, due_ns;
     atomic_bool is_sampling, has_ended, is_forked;
 } tracing = {.switching = PTHREAD_MUTEX_INITIALIZER, .flushing = PTHREAD_MUTEX_INITIALIZER};
-
-bool tracing_is_wanted(const pmtap_host *host)
-{
-    return host->option_number(host, "activity") ||
-           strcasecmp(host->option(host, "counters"), "off") != 0;
-}
 
 static void take_up_counters(const struct services *services)
 {
@@ -132,16 +124,15 @@ static uint64_t count_unrecorded(void)
  * running is not waited for. */
 static void await_results(void)
 {
-    uint64_t least = UINT64_MAX, deadline_ns = 0;
-    for (;;) {
+    uint64_t least = UINT64_MAX;
+    for (unsigned naps = 0;; naps++) {
         records_flush();
         uint64_t missing = count_unrecorded() + counters_outstanding();
-        uint64_t now_ns = tracing.host->now_ns();
         if (missing < least) {
             least = missing;
-            deadline_ns = now_ns + LAG_NS;
+            naps = 0;
         }
-        if (!missing || now_ns > deadline_ns)
+        if (!missing || naps == MOST_IDLE_NAPS)
             return;
         nanosleep(&(struct timespec){0, NAP_NS}, NULL);
     }
@@ -162,14 +153,10 @@ static void *end(void *unused)
     return unused;
 }
 
-/* The device may hang, and the program must still exit. */
 static void on_exit_begun(void)
 {
-    if (tracing.is_forked || errand_run(tracing.host, end))
-        return;
-    tracing.host->log(tracing.host, PMTAP_E_BUSY,
-                      "rocprofiler-sdk did not answer at exit within half of io_timeout, so the "
-                      "last kernels and counters may be missing");
+    if (!tracing.is_forked)
+        tracing_end_at_exit(tracing.host, "rocprofiler-sdk", end);
 }
 
 int tracing_open(const pmtap_host *host)
@@ -186,7 +173,8 @@ int tracing_open(const pmtap_host *host)
             return PMTAP_E_FULL;
         }
         tracing.registrant.mode = request->mode;
-        tracing.interval_ns = request->mode == COUNTERS_SAMPLING ? request->interval_ns : POLL_NS;
+        tracing.interval_ns =
+            request->mode == COUNTERS_SAMPLING ? request->interval_ns : TRACING_POLL_NS;
         records_open(host);
     }
     return registration_join(host, &tracing.registrant, &problem)
@@ -238,7 +226,7 @@ static void account_for_work(void)
 {
     const pmtap_host *host = tracing.host;
     uint64_t unrecorded = count_unrecorded(), uncounted = counters_outstanding();
-    records_lose(unrecorded + uncounted);
+    tracing_lose(host, unrecorded + uncounted);
     if (unrecorded)
         host->log(host, PMTAP_E_BUSY,
                   "some kernels or copies were launched but not recorded: they may still have been "

@@ -1,30 +1,12 @@
 /* Finds out what would work, before a program runs. Only here is CUDA initialised by pmtap. */
-#include "inspect.h"
-
-#include "../tracing.h"
 #include "buffer_pool.h"
+#include "device_tracing.h"
 #include "plan.h"
+#include "records.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static bool is_buffer_size_good(const pmtap_host *host)
-{
-    uint64_t count = host->option_number(host, "buffer_size") / POOL_BUFFER_BYTES;
-    if (count >= POOL_LEAST_BUFFERS && count <= POOL_MOST_BUFFERS)
-        return true;
-    host->reject(host, "buffer_size", "expected 512K to 1G", NULL);
-    return false;
-}
-
-size_t inspect_buffer_count(const pmtap_host *host)
-{
-    uint64_t count = host->option_number(host, "buffer_size") / POOL_BUFFER_BYTES;
-    if (is_buffer_size_good(host))
-        return (size_t)count;
-    return count < POOL_LEAST_BUFFERS ? POOL_LEAST_BUFFERS : POOL_MOST_BUFFERS;
-}
 
 /* Asked through the sampler, which needs no context; so other failures say nothing of ranges. */
 static bool is_permitted(uint32_t ordinal, struct problem *problem)
@@ -69,11 +51,12 @@ int tracing_check(const pmtap_host *host)
         return PMTAP_E_FULL;
     }
     int status = PMTAP_OK;
+    size_t buffer_count;
     bool is_good = request_read(&room->request, host);
-    if (!is_buffer_size_good(host) || !is_good)
+    if (!pool_count(host, "nvidia", BUFFER_BYTES, &buffer_count) || !is_good)
         status = PMTAP_E_CONFIG;
     else if (tracing_is_wanted(host) && !library_load(host->option(host, "cupti"), &problem))
-        status = problem_log(&problem, host, "kernels are not traced");
+        status = problem_log(&problem, host, NOT_TRACED);
     else if (room->request.mode != COUNTERS_OFF)
         status = check_plans(host, &room->request, &room->plan);
     free(room);
@@ -121,33 +104,24 @@ static bool try_sampling(const struct chip *chip, struct problem *problem)
     return true;
 }
 
-static void tell_of(const struct problem *problem, const char *feature, const char *detail,
-                    pmtap_verdict tell, void *listener)
-{
-    if (problem)
-        tell(listener, feature, problem->status, problem->cause, problem->cure);
-    else
-        tell(listener, feature, PMTAP_OK, detail, NULL);
-}
-
 void tracing_diagnose(const pmtap_host *host, pmtap_verdict tell, void *listener)
 {
     struct problem problem;
     struct chip chip = {0};
-    char detail[sizeof problem.cause] = "";
     bool works = try_activity(host, &problem);
     if (works)
-        snprintf(detail, sizeof detail, "with nvidia.activity = on; CUPTI %u, %s", cupti.version,
-                 cupti.path);
-    tell_of(works ? NULL : &problem, "activity", detail, tell, listener);
+        problem_set(&problem, PMTAP_OK, NULL, "with nvidia.activity = on; CUPTI %u, %s",
+                    cupti.version, cupti.path);
+    problem_tell(&problem, "activity", tell, listener);
 
     works = works && library_start_counters(&problem) && is_permitted(0, &problem) &&
             chip_of_device(&chip, 0, COUNTERS_SAMPLING, &problem);
     if (works)
-        snprintf(detail, sizeof detail, "with nvidia.counters = kernel or region, on %s",
-                 chip.name);
-    tell_of(works ? NULL : &problem, "counters", detail, tell, listener);
+        problem_set(&problem, PMTAP_OK, NULL, "with nvidia.counters = kernel or region, on %s",
+                    chip.name);
+    problem_tell(&problem, "counters", tell, listener);
 
-    works = works && try_sampling(&chip, &problem);
-    tell_of(works ? NULL : &problem, "sampling", "with nvidia.counters = sampling", tell, listener);
+    if (works && try_sampling(&chip, &problem))
+        problem_set(&problem, PMTAP_OK, NULL, "with nvidia.counters = sampling");
+    problem_tell(&problem, "sampling", tell, listener);
 }

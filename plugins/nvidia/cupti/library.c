@@ -1,5 +1,7 @@
 #include "library.h"
 
+#include "symbols.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
@@ -22,28 +24,11 @@ enum {
 struct driver driver;
 struct cupti cupti;
 
-struct symbol {
-    const char *name;
-    void *pointer;
-};
-
 #define DRIVER_SYMBOL(name) {"cu" #name, &driver.name},
 #define CUPTI_SYMBOL(name) {"cupti" #name, &cupti.name},
 static const struct symbol driver_symbols[] = {DRIVER_FUNCTIONS(DRIVER_SYMBOL){0}},
                            tracing_symbols[] = {TRACING_FUNCTIONS(CUPTI_SYMBOL){0}},
                            counter_symbols[] = {COUNTER_FUNCTIONS(CUPTI_SYMBOL){0}};
-
-/* Returns the first name that is missing, or null. */
-static const char *bind(void *library, const struct symbol *symbols)
-{
-    for (; symbols->name; symbols++) {
-        void *address = dlsym(library, symbols->name);
-        if (!address)
-            return symbols->name;
-        memcpy(symbols->pointer, &address, sizeof address);
-    }
-    return NULL;
-}
 
 static void *open_below(const char *prefix, const char *name)
 {
@@ -118,7 +103,7 @@ bool library_load_cupti(const char *path, int driver_version, struct problem *pr
     Dl_info place = {.dli_fname = "libcupti"};
     dladdr(dlsym(library, "cuptiGetVersion"), &place);
     cupti.path = place.dli_fname;
-    const char *missing = bind(library, tracing_symbols);
+    const char *missing = symbols_bind(library, tracing_symbols);
     if (!cupti.GetVersion)
         return problem_set(problem, PMTAP_E_UNSUPPORTED, OTHER_CUPTI, "nvidia.cupti is not CUPTI");
     if (!CUPTI_CALL(problem, GetVersion, &cupti.version))
@@ -130,7 +115,7 @@ bool library_load_cupti(const char *path, int driver_version, struct problem *pr
     if (missing)
         return problem_set(problem, PMTAP_E_UNSUPPORTED, OTHER_CUPTI, "%s lacks %s", cupti.path,
                            missing);
-    cupti.has_counters = !bind(library, counter_symbols);
+    cupti.has_counters = !symbols_bind(library, counter_symbols);
     return true;
 }
 
@@ -141,7 +126,7 @@ bool library_load(const char *path, struct problem *problem)
     if (!library)
         return problem_set(problem, PMTAP_E_ABSENT, NO_DRIVER, "there is no driver (%s)",
                            dlerror());
-    const char *missing = bind(library, driver_symbols);
+    const char *missing = symbols_bind(library, driver_symbols);
     if (missing)
         return problem_set(problem, PMTAP_E_UNSUPPORTED, "update the driver",
                            "the driver is too old: it lacks %s", missing);

@@ -56,16 +56,11 @@ static bool change_set(struct meter *meter)
     return enable(meter) && size_image(meter, set_in_turn(meter), &meter->used_size);
 }
 
-static uint64_t current_step(const pmtap_host *host)
-{
-    return host->size > offsetof(pmtap_host, step) ? host->step(host) : 0;
-}
-
 /* Sets take turns by step. Until a program ends a step they take turns by batch, and the batches
  * grow, so that a short program sees each set and no loop stays in time with them. */
 static bool take_turn(struct meter *meter)
 {
-    uint64_t step = current_step(meter->host);
+    uint64_t step = meter->host->step(meter->host);
     bool is_by_batch = meter->plan.set_count > 1 && !step;
     bool is_due =
         meter->plan.set_count > 1 && meter->batch_size && (!step || step != meter->batch_step);
@@ -159,7 +154,7 @@ bool ranges_stop(struct meter *meter)
 static bool is_batch_over(const struct meter *meter)
 {
     return meter->range_count >= meter->batch_size ||
-           (meter->plan.set_count > 1 && current_step(meter->host) != meter->batch_step) ||
+           (meter->plan.set_count > 1 && meter->host->step(meter->host) != meter->batch_step) ||
            meter->host->now_ns() - meter->batch_start_ns > LONGEST_BATCH_NS;
 }
 

@@ -3,9 +3,9 @@
 #include "records.h"
 
 #include "device_clock.h"
+#include "device_tracing.h"
 #include "library.h"
 #include "origins.h"
-#include "quantity.h"
 #include "tracks.h"
 
 #include <stdatomic.h>
@@ -50,7 +50,7 @@ void records_open(const pmtap_host *host)
 {
     records.host = host;
     records.opened_ns = host->now_ns();
-    records.bytes = quantity_describe_bytes(host);
+    records.bytes = tracing_describe_bytes(host);
 }
 
 static const char *copy_name(uint8_t kind)
@@ -140,8 +140,7 @@ void records_walk(uint8_t *buffer, size_t length)
     }
     /* After an incomplete record, the rest of the buffer cannot be read. */
     if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
-        records.host->emit(
-            records.host, &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_RECORD_LOSS});
+        tracing_lose_some(records.host);
 }
 
 struct record_counts records_counts(void)

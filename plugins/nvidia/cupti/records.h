@@ -4,6 +4,9 @@
 
 #include <pmtap_plugin.h>
 
+/* CUPTI 13 holds one buffer for each thread that launches, so they are many and small. */
+enum { BUFFER_BYTES = 256 << 10 };
+
 struct record_counts {
     uint64_t kernels;       /* timed or not, outside warm-up */
     uint64_t graph_kernels; /* those of them that a graph launched */

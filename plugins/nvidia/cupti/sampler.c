@@ -1,5 +1,6 @@
 /* PM sampling: the device writes its counters into a ring at fixed intervals. */
 #include "device_clock.h"
+#include "device_tracing.h"
 #include "meter.h"
 
 #include <string.h>
@@ -86,9 +87,7 @@ static bool emit_samples(struct meter *meter, size_t *count)
             clock_place(&window, sample.startTimestamp, sample.endTimestamp, &record))
             plan_emit(meter->plan.sets, meter->image, meter->image_size, i, record, meter->host);
         else if (meter->is_primed)
-            meter->host->emit(
-                meter->host,
-                &(pmtap_record){.size = sizeof record, .kind = PMTAP_RECORD_LOSS, .count = 1});
+            tracing_lose(meter->host, 1);
         meter->is_primed = true;
     }
     return clear_image(meter);
@@ -96,15 +95,13 @@ static bool emit_samples(struct meter *meter, size_t *count)
 
 bool sampler_drain(struct meter *meter)
 {
-    const pmtap_host *host = meter->host;
     for (size_t count = 1; count;) {
         __auto_type decoding = PARAMETERS(
             PmSampling_DecodeData, .pPmSamplingObject = meter->sampler,
             .pCounterDataImage = meter->image, .counterDataImageSize = meter->image_size);
         CUptiResult result = cupti.PmSamplingDecodeData(&decoding);
         if (decoding.overflow || result == CUPTI_ERROR_OUT_OF_MEMORY) {
-            host->emit(host,
-                       &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_RECORD_LOSS});
+            tracing_lose_some(meter->host);
             return problem_set(&meter->problem, PMTAP_E_FULL, "raise nvidia.counter_interval",
                                "the device made samples faster than they could be read");
         }

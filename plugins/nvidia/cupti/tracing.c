@@ -1,24 +1,15 @@
 /* The life of tracing in a program: its start, the schedule's windows, flushes and the exit. */
-#include "../tracing.h"
-
+#include "../region_ends.h"
 #include "buffer_pool.h"
 #include "counters.h"
-#include "errand.h"
-#include "inspect.h"
+#include "device_tracing.h"
 #include "launches.h"
 #include "origins.h"
 #include "records.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-#define NOT_TRACED "kernels are not traced"
-
-/* Between flushes: what a kill can cost. */
-#define POLL_NS UINT64_C(100000000)
 
 enum { FIRST_TO_TAKE_NULL = 27 }; /* before CUDA 12.9, declining a buffer can crash CUPTI */
 enum { SMALLEST_RECORD_BYTES = 128 };
@@ -45,27 +36,20 @@ static void unlock(pthread_mutex_t *mutex)
     pthread_mutex_unlock(mutex);
 }
 
-static void lose(uint64_t count)
-{
-    tracing.host->emit(
-        tracing.host,
-        &(pmtap_record){.size = sizeof(pmtap_record), .kind = PMTAP_RECORD_LOSS, .count = count});
-}
-
 /* Reading the count resets it. */
 static void count_dropped(void)
 {
     size_t dropped = 0;
     if (cupti.ActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS && dropped) {
         tracing.dropped += dropped;
-        lose(dropped);
+        tracing_lose(tracing.host, dropped);
     }
 }
 
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
 {
     *buffer = pool_take();
-    *size = *buffer ? POOL_BUFFER_BYTES : 0;
+    *size = *buffer ? BUFFER_BYTES : 0;
     *most_records = 0;
     if (!*buffer)
         tracing.has_declined = true;
@@ -96,16 +80,12 @@ static void *take_last_counters(void *unused)
     return unused;
 }
 
-/* Registered after CUDA's own exit handlers, so it runs before them. A kernel may be waiting for a
- * peer that has died, and the program must still exit. */
+/* Registered after CUDA's own exit handlers, so it runs before them. */
 static void on_exit_begun(void)
 {
-    if (tracing.is_forked || tracing.is_exiting || errand_run(tracing.host, take_last_counters))
-        return;
-    tracing.is_exiting = true;
-    tracing.host->log(tracing.host, PMTAP_E_BUSY,
-                      "CUPTI did not answer at exit within half of io_timeout, so the last kernels "
-                      "and counters may be missing");
+    if (!tracing.is_forked && !tracing.is_exiting &&
+        !tracing_end_at_exit(tracing.host, "CUPTI", take_last_counters))
+        tracing.is_exiting = true;
 }
 
 static void on_first_launch(void)
@@ -146,9 +126,10 @@ static void follow_counters(void)
 
 static bool reserve_memory(const pmtap_host *host, struct problem *problem)
 {
-    size_t count = inspect_buffer_count(host);
-    return (pool_open(host, count, POOL_BUFFER_BYTES, cupti.version < FIRST_TO_TAKE_NULL) &&
-            origins_open(host, count * POOL_BUFFER_BYTES / SMALLEST_RECORD_BYTES)) ||
+    size_t count;
+    pool_count(host, "nvidia", BUFFER_BYTES, &count);
+    return (pool_open(host, count, BUFFER_BYTES, cupti.version < FIRST_TO_TAKE_NULL) &&
+            origins_open(host, count * BUFFER_BYTES / SMALLEST_RECORD_BYTES)) ||
            problem_set(problem, PMTAP_E_FULL, "lower nvidia.buffer_size",
                        "there is too little memory");
 }
@@ -171,6 +152,8 @@ static bool hook_up(const pmtap_host *host, struct problem *problem)
 int tracing_open(const pmtap_host *host)
 {
     struct problem problem;
+    if (!tracing_is_wanted(host))
+        return PMTAP_OK;
     tracing.host = host;
     tracing.is_exiting = false;
     counters_open(host, follow_counters);
@@ -214,7 +197,7 @@ uint64_t tracing_poll(uint64_t now_ns)
 {
     if (now_ns >= tracing.due_ns) {
         collect(counters_poll);
-        tracing.due_ns = now_ns + POLL_NS;
+        tracing.due_ns = now_ns + TRACING_POLL_NS;
     }
     return tracing.due_ns;
 }
@@ -231,7 +214,7 @@ static void account_for_kernels(void)
     uint64_t launched = launches_kernel_count();
     uint64_t explained = counts.kernels - counts.graph_kernels + tracing.dropped;
     if (launched > explained)
-        lose(launched - explained);
+        tracing_lose(host, launched - explained);
     if (tracing.has_declined)
         host->log(host, PMTAP_E_FULL, "CUPTI ran out of buffers; raise nvidia.buffer_size");
     else if (launched > explained)
@@ -247,14 +230,7 @@ static void account_for_kernels(void)
                   "no kernel was recorded: this process may have launched none, or only before its "
                   "first region, outside the schedule's active steps or in a forked child; or CUDA "
                   "saw no device (see `pmtap doctor`)");
-    if (counts.orphans) {
-        char line[256];
-        snprintf(line, sizeof line,
-                 "%" PRIu64 " activities are listed outside regions, because their launch was not "
-                 "seen or was too long ago; raising nvidia.buffer_size may help",
-                 counts.orphans);
-        host->log(host, PMTAP_OK, line);
-    }
+    tracing_tell_of_orphans(host, "nvidia", counts.orphans);
 }
 
 /* CUPTI is never finalised: the program may still be launching. */

@@ -1,7 +1,7 @@
 /* A backend made of AMD telemetry alone. Through mock_command, tests/programs/script.c adopts
  * nodes as tracing would. */
+#include "device_telemetry.h"
 #include "devices.h"
-#include "telemetry.h"
 
 #include <string.h>
 
@@ -48,11 +48,11 @@ static void start(void *self)
 
 static uint64_t poll_adopter(void *self, uint64_t now_ns)
 {
-    (void)self;
+    (void)self, (void)now_ns;
     const uint64_t late_node = the_host->option_number(the_host, "late_node");
     if (late_node)
         adopt(late_node);
-    return has_telemetry ? telemetry_poll(now_ns) : 0;
+    return has_telemetry ? telemetry_poll() : 0;
 }
 
 static void close_adopter(void *self)

@@ -1,7 +1,7 @@
 /* A backend made of telemetry alone. Through mock_command, tests/programs/script.c adopts devices
  * as tracing would, and steers the fake NVML. */
+#include "device_telemetry.h"
 #include "devices.h"
-#include "telemetry.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -72,11 +72,11 @@ static void start(void *self)
 
 static uint64_t poll_adopter(void *self, uint64_t now_ns)
 {
-    (void)self;
+    (void)self, (void)now_ns;
     uint64_t late_device = the_host->option_number(the_host, "late_device");
     if (late_device)
         adopt(late_device);
-    uint64_t deadline_ns = has_telemetry ? telemetry_poll(now_ns) : 0;
+    uint64_t deadline_ns = has_telemetry ? telemetry_poll() : 0;
     polls++;
     return deadline_ns;
 }
