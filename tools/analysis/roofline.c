@@ -3,6 +3,7 @@
 
 #include "analysis/formulas.h"
 #include "analysis/roofline_cores.h"
+#include "analysis/roofline_counts.h"
 #include "analysis/roofline_point.h"
 #include "reader/memory.h"
 
@@ -11,11 +12,6 @@
 
 /* Sums of counts are rounded, so a parent's own part is never exactly zero. */
 #define ROUNDING 1e-9
-
-enum count { DOUBLE_FLOPS, SINGLE_FLOPS, BYTES, COUNTS };
-static const struct {
-    const char *name, *roof;
-} counts[COUNTS] = {{"flops", "FP64"}, {"flops32", "FP32"}, {"bytes", "memory"}};
 
 /* How much of a row's counts, or of its kernels, is its children's. */
 struct below {
@@ -27,7 +23,7 @@ struct search {
     struct survey *survey;
     const struct dictionary *dictionary;
     const struct comparison *comparison;
-    uint32_t metrics[COUNTS]; /* + 1, or 0 */
+    struct work_counts counts;
     struct below *counted, *launched;
     struct map lacks_bytes; /* paths, or if flat names, with flops below them that have no bytes */
 
@@ -41,32 +37,6 @@ static void keep(struct search *search, struct roofline_point point)
     struct roofline *roofline = &search->survey->roofline;
     if (point_settle(&point))
         *APPEND(roofline->points, roofline->count) = point;
-}
-
-/* A counter of that name has pushed the count aside. */
-static uint32_t count_named(const struct dictionary *dictionary, const char *name)
-{
-    uint32_t found = metric_named(dictionary, text_of(name));
-    if (!found || dictionary->metrics[found - 1].is_count)
-        return found;
-    char *longer = string_format("%s (count)", name);
-    found = metric_named(dictionary, text_of(longer));
-    free(longer);
-    return found && dictionary->metrics[found - 1].is_count ? found : 0;
-}
-
-static const struct amount *count_in(const struct search *search, const struct row *row,
-                                     enum count count)
-{
-    return search->metrics[count] ? row_find(row, search->metrics[count] - 1) : NULL;
-}
-
-static long double counted_in(const struct search *search, const struct row *row)
-{
-    long double sum = 0;
-    for (enum count count = DOUBLE_FLOPS; count < COUNTS; count++)
-        sum += count_in(search, row, count) ? fabsl(count_in(search, row, count)->value) : 0;
-    return sum;
 }
 
 static long double launched_in(const struct row *row)
@@ -97,58 +67,23 @@ static void look_below(struct search *search)
         const uint32_t parent = paths[row->path].parent, key = key_of(search, parent);
         if (parent == WHOLE_PROCESS || key == key_of(search, row->path))
             continue;
-        add_child(&search->counted[key], counted_in(search, row));
+        add_child(&search->counted[key], counts_sum(&search->counts, row));
         add_child(&search->launched[key], launched_in(row));
-        if (count_in(search, row, BYTES) || counted_in(search, row) == 0)
+        if (counts_have_bytes(&search->counts, row) || counts_sum(&search->counts, row) == 0)
             continue;
         for (uint32_t at = parent; at != WHOLE_PROCESS; at = paths[at].parent)
             map_set(&search->lacks_bytes, key_of(search, at), 1);
     }
 }
 
+static bool lacks_bytes(const struct search *search, const struct row *row)
+{
+    return map_get(&search->lacks_bytes, key_of(search, row->path));
+}
+
 static bool is_all_below(struct below below, long double amount)
 {
     return below.children && below.amount >= amount * (1 - ROUNDING);
-}
-
-static struct reading count_rate(const struct search *search, const struct row *row,
-                                 enum count count, struct reading time)
-{
-    struct reading rate = comparison_reading(row, search->dictionary, search->metrics[count] - 1);
-    if (rate.standing == ABSENT)
-        return rate;
-    if (time.value <= 0)
-        return reading_absent("the time that it covers is unknown");
-    rate.value *= 1e9 / time.value;
-    return reading_timed(rate, time);
-}
-
-/* The program's word stands above the counters'. `device_ns` is 0 on a CPU. */
-static void take_counts(const struct search *search, const struct row *row, double device_ns,
-                        struct roofline_point *point)
-{
-    bool has_flops = false;
-    for (enum count count = DOUBLE_FLOPS; count < COUNTS; count++) {
-        struct roofline_side *side = count == BYTES ? &point->memory : &point->compute;
-        if (!count_in(search, row, count) || (device_ns > 0 && side->rate.standing != ABSENT))
-            continue;
-        struct reading time = device_ns > 0 ? reading_doubted(reading_measured(device_ns),
-                                                              "the program's counts are taken to "
-                                                              "be the work of its kernels")
-                                            : comparison_time(row, search->metrics[count] - 1);
-        struct reading rate = count_rate(search, row, count, time);
-        if (count == SINGLE_FLOPS && has_flops && rate.value <= side->rate.value)
-            continue;
-        has_flops = true;
-        side->rate = rate;
-        side->roof = text_of(counts[count].roof);
-        side->peak = reading_absent("a device's peaks come with the counters of its groups");
-        point->intensity = reading_absent("");
-        if (count != BYTES)
-            point->work_unit = text_of("FLOP");
-        else if (map_get(&search->lacks_bytes, key_of(search, row->path)))
-            side->rate = reading_doubted(rate, "some regions below it count flops and no bytes");
-    }
 }
 
 struct region {
@@ -195,13 +130,13 @@ static void add_cpu_region(struct search *search, const struct row *row,
     point.time_ns = spread->mean_ns;
     point.is_sum = spread->mean_self_ns < spread->mean_ns / 2;
     point_take_formulas(&point, search->dictionary, region_formula, &(struct region){row, false});
-    const long double counted = launched_in(row) > 0 ? 0 : counted_in(search, row);
+    const long double counted = launched_in(row) > 0 ? 0 : counts_sum(&search->counts, row);
     if (counted > 0) {
         const struct below below = search->counted[key_of(search, row->path)];
         point.is_sum = is_all_below(below, counted);
         if (point.is_sum && below.children == 1)
             return;
-        take_counts(search, row, 0, &point);
+        point_take_counts(&point, &search->counts, row, 0, lacks_bytes(search, row));
     }
     if (point.compute.rate.standing == ABSENT && point.memory.rate.standing == ABSENT) {
         keep(search, point);
@@ -210,8 +145,8 @@ static void add_cpu_region(struct search *search, const struct row *row,
     if (!search->knows_host)
         learn_host(search);
     const char *doubt = find_cores(&point, search->survey, &search->host, row, spread, counted > 0);
-    point_take_ceilings(&point, roofline->ceilings, counted > 0 && count_in(search, row, BYTES),
-                        doubt);
+    point_take_ceilings(&point, roofline->ceilings,
+                        counted > 0 && counts_have_bytes(&search->counts, row), doubt);
     roofline->lacks_ceilings |= !roofline->ceilings && point.compute.rate.standing != ABSENT &&
                                 point.compute.peak.standing == ABSENT;
     keep(search, point);
@@ -225,15 +160,15 @@ static void add_device_region(struct search *search, const struct row *row,
     point.path = row->path;
     point.is_sum = is_all_below(below, launched_in(row));
     const bool has_own_counts =
-        counted_in(search, row) > 0 &&
-        !is_all_below(search->counted[key_of(search, row->path)], counted_in(search, row));
+        counts_sum(&search->counts, row) > 0 &&
+        !is_all_below(search->counted[key_of(search, row->path)], counts_sum(&search->counts, row));
     if (point.is_sum && below.children == 1 && !has_own_counts)
         return;
     const double kernel_ns = (double)row->device.ns[KERNELS] / fmax(spread->traced, 1);
     point.time_ns = kernel_ns > 0 ? kernel_ns : spread->mean_ns;
     point_take_formulas(&point, search->dictionary, region_formula, &(struct region){row, true});
     if (kernel_ns > 0)
-        take_counts(search, row, kernel_ns, &point);
+        point_take_counts(&point, &search->counts, row, kernel_ns, lacks_bytes(search, row));
     keep(search, point);
 }
 
@@ -308,11 +243,10 @@ void roofline_find(struct survey *survey, const struct ceilings_shelf *shelf, bo
     struct search search = {.survey = survey,
                             .dictionary = &survey->dictionary,
                             .comparison = is_flat ? &survey->flat : &survey->tree,
+                            .counts = work_counts_of(&survey->dictionary),
                             .shelf = shelf};
     struct roofline *roofline = &survey->roofline;
     roofline->is_flat = is_flat;
-    for (enum count count = DOUBLE_FLOPS; count < COUNTS; count++)
-        search.metrics[count] = count_named(&survey->dictionary, counts[count].name);
     add_regions(&search);
     add_kernels_and_devices(&search);
     array_sort(roofline->points, roofline->count, sizeof *roofline->points, by_subject_then_time);

@@ -6,6 +6,9 @@
 #include "analysis/ceilings.h"
 #include "analysis/fleet.h"
 
+/* A kernel that only reads can beat a measured ceiling by a little, but not reach this. */
+#define ABOVE_ROOF_PERCENT 115
+
 enum roofline_subject { SUBJECT_REGION, SUBJECT_KERNEL, SUBJECT_DEVICE };
 
 /* A percentage of some unit's peak. */

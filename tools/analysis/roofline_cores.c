@@ -104,8 +104,22 @@ struct host_use host_use_of(const struct survey *survey)
         .members = members_per_host(survey->run),
         .cores = usable_cores(survey),
         .unseen_team = unseen_team(survey),
-        .process_time = clock && survey->dictionary.metrics[clock - 1].is_of_process ? clock : 0,
+        .task_clock = clock && survey->dictionary.metrics[clock - 1].was_counted ? clock : 0,
     };
+}
+
+/* In a call that is shorter than a read, task-clock is mostly that read's. */
+static struct reading busy_cores(const struct survey *survey, const struct host_use *host,
+                                 const struct row *row)
+{
+    if (!host->task_clock || (double)row->read_ns >= SPARE_LOAD * (double)row->time_ns)
+        return reading_absent("");
+    struct reading busy = comparison_reading(row, &survey->dictionary, host->task_clock - 1);
+    const struct reading time = comparison_time(row, host->task_clock - 1);
+    if (time.value <= 0)
+        return reading_absent("");
+    busy.value /= time.value;
+    return reading_timed(busy, time);
 }
 
 const char *find_cores(struct roofline_point *point, const struct survey *survey,
@@ -114,20 +128,19 @@ const char *find_cores(struct roofline_point *point, const struct survey *survey
 {
     const char *doubt = NULL;
     uint64_t threads = larger(spread->most_slots, 1);
-    const struct reading busy_ns =
-        host->process_time ? comparison_reading(row, &survey->dictionary, host->process_time - 1)
-                           : reading_absent("");
-    /* In a call that is shorter than a read, task-clock is mostly that read's. */
-    if (busy_ns.standing != ABSENT && spread->mean_ns > 0 &&
-        (double)row->read_ns < SPARE_LOAD * (double)row->time_ns) {
-        threads = larger(threads, cores_for_load((double)busy_ns.value / spread->mean_ns));
+    struct reading busy = busy_cores(survey, host, row);
+    if (busy.standing != ABSENT && survey->dictionary.metrics[host->task_clock - 1].is_of_process) {
+        threads = larger(threads, cores_for_load((double)busy.value));
     } else if (is_of_team && host->unseen_team > threads) {
         threads = host->unseen_team;
+        busy = reading_absent("");
         doubt = "threads without regions were busy, so its cores are the process's mean; "
                 "cpu.scope = process counts those of each region";
     }
     point->sharers = (uint32_t)fmax(round(host->members * spread->members / survey->members), 1);
     point->cores = (uint32_t)fmin((double)point->sharers * (double)threads,
                                   host->cores ? host->cores : MOST_CORES);
+    busy.value *= 100.0L * point->sharers / point->cores;
+    point->idlest = (struct unit_load){busy, text_of("the use of its cores")};
     return doubt;
 }

@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* A kernel that only reads can beat a measured ceiling by a little. */
-#define CEILING_TOLERANCE 1.15
-
 /* A unit that is this busy is a limit, whatever the unknown ones do. */
 #define SATURATED_PERCENT 70
 
@@ -20,8 +17,7 @@ static bool has_value(struct reading reading)
     return reading.standing != ABSENT;
 }
 
-/* As uncertain as the worse of the two that it comes from. */
-static struct reading derived(long double value, struct reading first, struct reading second)
+struct reading reading_derived(long double value, struct reading first, struct reading second)
 {
     struct reading result = second.standing > first.standing ? second : first;
     result.value = value;
@@ -43,7 +39,7 @@ static struct reading checked_peak(struct reading peak)
 static struct reading percent_of_peak(const struct roofline_side *side)
 {
     long double percent = side->peak.value > 0 ? 100 * side->rate.value / side->peak.value : 0;
-    return derived(percent, side->rate, side->peak);
+    return reading_derived(percent, side->rate, side->peak);
 }
 
 static struct roofline_side empty_side(const char *reason)
@@ -193,7 +189,7 @@ struct reading roofline_ceiling(const struct ceilings *ceilings, const struct ro
 static bool is_above(const struct roofline_side *side)
 {
     return has_value(side->rate) && has_value(side->peak) &&
-           side->rate.value > CEILING_TOLERANCE * side->peak.value;
+           100 * side->rate.value > ABOVE_ROOF_PERCENT * side->peak.value;
 }
 
 static void take_cache(struct roofline_point *point, const struct ceilings *ceilings)
@@ -246,15 +242,15 @@ static void settle_intensity(struct roofline_point *point)
     const struct reading peak = point->compute.peak, bandwidth = point->memory.peak;
     if (has_value(work) && has_value(traffic) && traffic.value == 0) {
         point->intensity = reading_absent("it moves no bytes");
-        point->attainable = derived(peak.value, peak, traffic);
+        point->attainable = reading_derived(peak.value, peak, traffic);
         return;
     }
     if (!has_value(point->intensity))
         point->intensity =
-            derived(traffic.value > 0 ? work.value / traffic.value : 0, work, traffic);
+            reading_derived(traffic.value > 0 ? work.value / traffic.value : 0, work, traffic);
     struct reading slope =
-        derived(point->intensity.value * bandwidth.value, point->intensity, bandwidth);
-    point->attainable = derived(fminl(slope.value, peak.value), slope, peak);
+        reading_derived(point->intensity.value * bandwidth.value, point->intensity, bandwidth);
+    point->attainable = reading_derived(fminl(slope.value, peak.value), slope, peak);
 }
 
 static enum roofline_bound bound_of(struct reading compute, struct reading memory)

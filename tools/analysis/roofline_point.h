@@ -6,6 +6,9 @@
 
 #define NO_CEILINGS_REASON "this CPU's ceilings are unknown"
 
+/* As uncertain as the worse of the two that it comes from. */
+struct reading reading_derived(long double value, struct reading first, struct reading second);
+
 /* With every figure absent. */
 struct roofline_point point_start(enum roofline_subject subject, bool is_on_device);
 

@@ -1,14 +1,14 @@
 #include "html/roofline.h"
 
 #include "html/plot.h"
+#include "html/roofline_bars.h"
 #include "reader/memory.h"
 #include "report/roofline.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { HEIGHT = 320, MOST_PLOTS = 4, MOST_ROOFS = 8, MOST_DOTS = 32, LABEL_WIDTH = 28 };
-enum { MOST_BARS = 10, BAR_ROW = 38, BAR_HEIGHT = 8 };
+enum { HEIGHT = 360, MOST_PLOTS = 4, MOST_ROOFS = 8, MOST_DOTS = 32, LABEL_WIDTH = 28 };
 enum { LABEL_PIXELS = 14, LETTER_PERCENT = 1 }; /* the room of a label in a narrow plot */
 
 #define SAME_ROOF 1.03
@@ -80,6 +80,13 @@ static void widen(struct axis *axis, double value)
     axis->most = fmax(axis->most, value * MARGIN);
 }
 
+/* Whole decades would leave much of a wide range empty. */
+static void ensure_ticks(struct axis *axis)
+{
+    if (axis->most < 100 * axis->least)
+        axis_round(axis);
+}
+
 static void fit_axes(struct picture *picture)
 {
     struct axis *x = &picture->plot.x, *y = &picture->plot.y;
@@ -100,10 +107,10 @@ static void fit_axes(struct picture *picture)
         widen(x, MARGIN * picture->compute.highest / picture->memory.lowest);
         widen(x, picture->compute.lowest / picture->memory.highest / MARGIN);
     }
-    axis_round(x);
+    ensure_ticks(x);
     if (picture->memory.count)
-        y->least = fmin(y->least, x->least * picture->memory.lowest);
-    axis_round(y);
+        widen(y, x->least * picture->memory.lowest);
+    ensure_ticks(y);
 }
 
 static void draw_roof(const struct plot *plot, const struct roof *roof,
@@ -131,6 +138,8 @@ static void draw_roofs(const struct picture *picture)
     for (size_t i = 0; i < picture->memory.count; i++) {
         const double bandwidth = (double)picture->memory.items[i].peak.value;
         const double end = fmin(top / bandwidth, plot->x.most);
+        if (end <= plot->x.least)
+            continue;
         const struct plot_point ends[] = {{plot->x.least, plot->x.least * bandwidth},
                                           {end, end * bandwidth}};
         draw_roof(plot, &picture->memory.items[i], ends, text_of("B/s"), true);
@@ -237,18 +246,19 @@ static void draw_rooflines(FILE *out, const struct roofline_list *list,
     bool *is_done = allocate(list->shown, sizeof *is_done);
     size_t plots = 0, drawn = 0;
     for (size_t first = 0; first < list->shown && plots < MOST_PLOTS; first++) {
+        if (is_done[first] || !can_be_drawn(&list->points[first]))
+            continue;
         struct picture picture = {.list = list};
-        for (size_t i = first; i < list->shown && !(is_done[first] && !picture.count); i++) {
+        for (size_t i = first; i < list->shown; i++) {
             const struct roofline_point *point = &list->points[i];
-            if (is_done[i] || !can_be_drawn(point) || !share_roofs(point, &list->points[first]))
+            if (!can_be_drawn(point) || !share_roofs(point, &list->points[first]))
                 continue;
             is_done[i] = true;
             if (picture.count < MOST_DOTS)
                 picture.dots[picture.count++] = i;
         }
-        if (picture.count)
-            draw_picture(out, &picture, ceilings);
-        plots += picture.count > 0;
+        draw_picture(out, &picture, ceilings);
+        plots++;
         drawn += picture.count;
     }
     if (drawn)
@@ -259,54 +269,11 @@ static void draw_rooflines(FILE *out, const struct roofline_list *list,
     free(is_done);
 }
 
-static void draw_bar(const struct plot *plot, struct unit_load load, size_t colour, size_t y)
-{
-    const struct reading percent = load.percent;
-    if (percent.standing == ABSENT)
-        return;
-    fprintf(plot->out, "<rect class=\"area c%zu %s\" y=\"%zu\" width=\"%.2f%%\" height=\"%d\">",
-            colour, standing_class(percent.standing), y, plot_x(plot, (double)percent.value),
-            BAR_HEIGHT);
-    fputs("<title>", plot->out);
-    html_format(plot->out, "%s: %s%s%%", mention(load.name).text,
-                percent.standing == ESTIMATED ? "~" : "",
-                figure_fixed((double)percent.value, 1).text);
-    fputs("</title></rect>\n", plot->out);
-}
-
-static void draw_loads(FILE *out, const struct roofline_list *list)
-{
-    size_t rows[MOST_BARS], count = 0;
-    for (size_t i = 0; i < list->shown && count < MOST_BARS; i++)
-        if (list->points[i].compute.busiest.percent.standing != ABSENT ||
-            list->points[i].memory.busiest.percent.standing != ABSENT)
-            rows[count++] = i;
-    if (!count)
-        return;
-    /* The range of y holds no tick. */
-    const struct plot plot = {.out = out,
-                              .x = {.most = 100, .unit = text_of("%")},
-                              .y = {.least = 0.25, .most = 0.75, .is_whole = true},
-                              .height = BAR_ROW * (unsigned)count};
-    plot_begin(&plot, figure_format("Speed of light of %s", list->subjects).text);
-    for (size_t i = 0; i < count; i++) {
-        const size_t bars = BAR_ROW * i + BAR_ROW - 2 * (size_t)BAR_HEIGHT - 5;
-        char *label = shortened(list->labels.items[rows[i]], 2 * (size_t)LABEL_WIDTH);
-        fprintf(out, "<text class=\"label\" x=\"4\" y=\"%zu\">", bars - 4);
-        html_printable(out, label);
-        fputs("</text>\n", out);
-        free(label);
-        draw_bar(&plot, list->points[rows[i]].compute.busiest, 0, bars);
-        draw_bar(&plot, list->points[rows[i]].memory.busiest, 1, bars + BAR_HEIGHT + 1);
-    }
-    plot_end(&plot, &(struct lines){(char *[]){(char[]){"compute"}, (char[]){"memory"}}, 2});
-}
-
 void html_roofline(struct html *html, const struct survey *survey, struct names *notes)
 {
     for (struct roofline_list list = {0}; roofline_next_list(&list, &html->page, survey);) {
         draw_rooflines(html->out, &list, survey->roofline.ceilings, notes);
-        draw_loads(html->out, &list);
+        html_speed_of_light(html->out, &list);
         write_roofline_table(&html->page, survey, &list, notes);
     }
     note_ceilings(survey, notes);

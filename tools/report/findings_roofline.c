@@ -3,9 +3,8 @@
 
 #include <stdlib.h>
 
-#define HOT_SHARE 0.1     /* of the run, or of the time of all kernels */
-#define BOUND_PERCENT 50  /* below it, something else is the limit */
-#define ABOVE_PERCENT 115 /* above it, the figures are in doubt */
+#define HOT_SHARE 0.1    /* of the run, or of the time of all kernels */
+#define BOUND_PERCENT 50 /* below it, something else is the limit */
 
 enum { NAME_WIDTH = 56 };
 
@@ -50,7 +49,7 @@ static void add_finding(const struct survey *survey, const struct roofline_point
                         struct lines *found)
 {
     const struct unit_load limit = roofline_limit(point);
-    if (limit.percent.standing == ABSENT || limit.percent.value > ABOVE_PERCENT)
+    if (limit.percent.standing == ABSENT || limit.percent.value > ABOVE_ROOF_PERCENT)
         return;
     const bool is_bound = limit.percent.value >= BOUND_PERCENT;
     char *line = roofline_label(survey, point, NAME_WIDTH);

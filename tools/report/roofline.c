@@ -10,7 +10,6 @@
 #include <stdlib.h>
 
 enum { USUAL_ROWS = 10, KERNEL_LABEL_WIDTH = 40, LONGEST_UNIT = 8 };
-#define ABOVE_PERCENT 115
 
 static struct text kernel_name(const struct survey *survey, const struct roofline_point *point)
 {
@@ -164,7 +163,7 @@ static void add_notes(const struct roofline_list *list, const bool *is_shown, st
         if (point->sharers > 1 && (is_shown[COMPUTE] || is_shown[MEMORY]))
             names_add(notes, text_of("cores = of one host, whose processes get equal parts of "
                                      "their ceilings."));
-        if (load.standing != ABSENT && load.value > ABOVE_PERCENT && !point->is_on_device)
+        if (load.standing != ABSENT && load.value > ABOVE_ROOF_PERCENT && !point->is_on_device)
             names_add(notes, text_of("Above 100%, the counts are too high, or more cores worked, "
                                      "or the ceilings are not this CPU's; count single precision "
                                      "as flops32."));
