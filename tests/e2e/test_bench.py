@@ -28,7 +28,7 @@ TARGETS = {
     "report": ["at most 1.2 x"],
     "export": ["at least 5 million events/s", "at most 256 MB"] * 2,
     "kills": ["0", "0"],
-    "ranks": ["at most 10 s", "at most 512 MB"],
+    "ranks": ["at most 10 s", "at most 512 MB", "at most 5 MB"],
     "prediction": ["at most 5 %"] * 4,
     "replay": ["", "", "at most 1.2 x"],
     "mpi-call": ["at most 5 x"] * 3,

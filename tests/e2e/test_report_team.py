@@ -139,6 +139,7 @@ def test_any_team_writes_the_same(team, runs, size):
         ("--rank", "1,3-4", *JSON),
         ("--no-timeline", *JSON),
         CSV,
+        ("--format", "html"),
         *((*CSV, "--table", table) for table in ("kernels", "steps", "nodes", "calls")),
     ],
     ids=" ".join,
