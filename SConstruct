@@ -47,6 +47,7 @@ if not env["VERBOSE"]:
 # Each directory adds to the aliases "product", "tests" or "bench".
 scripts = ["core/SConscript", "common/SConscript", "tools/SConscript", "examples/SConscript"]
 scripts += map(str, env.Glob("plugins/*/SConscript") + env.Glob("tests/*/SConscript"))
+scripts += ["tools/manual/SConscript"]
 for script in filter(os.path.exists, scripts):
     objects = os.path.join(build.abspath, "obj", os.path.dirname(script))
     env.SConscript(script, variant_dir=objects, duplicate=False)

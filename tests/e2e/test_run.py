@@ -134,7 +134,7 @@ def test_a_bad_config_is_refused(job, config, expected):
         (["-c", "missing.conf"], {}, "missing.conf: No such file"),
         (["-s", "timeline"], {}, "KEY=VALUE"),
         (["-s", "when_full=wiat"], {}, "'wait'"),
-        (["-o", ""], {}, "output needs a value"),
+        (["-s", "output="], {}, "output needs a value"),
         ([], {"PMTAP_BUFFER_SIZE": "big"}, "PMTAP_BUFFER_SIZE"),
     ],
 )
