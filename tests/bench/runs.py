@@ -1,5 +1,6 @@
 """Whole runs and the command. Each case's docstring is its published method."""
 
+import re
 import shutil
 from pathlib import Path
 from statistics import median
@@ -7,7 +8,7 @@ from typing import Dict, List
 
 from figures import Figure, Skipped, expect, number
 from rounds import ratio_figure
-from workspace import Workspace, bytes_below, calls
+from workspace import Word, Workspace, bytes_below, calls
 
 KB, MB = 1 << 10, 1 << 20
 FLUSHES_IN_A_DAY = 86400 // 5
@@ -107,7 +108,8 @@ def report(space: Workspace) -> List[Figure]:
 def export(space: Workspace) -> List[Figure]:
     """`pmtap export` of 10 million regions to a file, with `--max-slices 0` and with the default
     limit. An event is a begin or an end in the recording. The rate is the median of 5 runs and the
-    memory their peak. A separate decoder counts the slices in the trace."""
+    memory their peak. A separate decoder counts the slices in the trace. Chrome's JSON and OTF2
+    keep all slices too; their begins and ends are counted in the text and by `otf2-print`."""
     count = space.size(10_000_000, 100_000)
     record_regions(space, count, space.out)
     trace = space.directory / "trace.pftrace"
@@ -127,4 +129,39 @@ def export(space: Workspace) -> List[Figure]:
         detail = f"{slices:,} slices in {number(trace.stat().st_size / MB)} MB"
         figures.append(Figure(f"Export, {way}", rate, "million events/s", detail, at_least=5))
         figures.append(Figure(f"Export, {way}: memory", peak, "MB", at_most=256))
+    trace.unlink()
+    return figures + export_chrome(space, count) + export_otf2(space, count)
+
+
+def export_figures(space: Workspace, count: int, target: Path, *options: str) -> List[Figure]:
+    command: List[Word] = [space.pmtap, "export", "--format", *options, "-o", target, space.out]
+    runs = []
+    for _ in range(space.size(5, 1)):
+        space.run("rm", "-rf", target)
+        runs.append(space.timed(*command))
+    rate = 2 * count / median(wall_ns for wall_ns, _ in runs) * 1e3
+    size = bytes_below(target) if target.is_dir() else target.stat().st_size
+    name, detail = f"Export, {options[0]}", f"{count:,} slices in {number(size / MB)} MB"
+    return [
+        Figure(name, rate, "million events/s", detail, at_least=5),
+        Figure(f"{name}: memory", max(peak for _, peak in runs) / MB, "MB", at_most=256),
+    ]
+
+
+def export_chrome(space: Workspace, count: int) -> List[Figure]:
+    trace = space.directory / "trace.json"
+    figures = export_figures(space, count, trace, "chrome", "--max-slices", "0")
+    for phase in "BE":
+        expect(f"{phase} events", int(space.run("grep", "-c", f'"ph":"{phase}"', trace)), count)
+    trace.unlink()
+    return figures
+
+
+def export_otf2(space: Workspace, count: int) -> List[Figure]:
+    if not shutil.which("otf2-print"):
+        raise Skipped("install libotf2-trace-dev and otf2-tools")
+    archive = space.directory / "archive"
+    figures = export_figures(space, count, archive, "otf2")
+    definitions = space.run("otf2-print", "-G", archive / "traces.otf2")
+    expect("events", sum(map(int, re.findall(r"# Events: (\d+)", definitions))), 2 * count)
     return figures

@@ -26,7 +26,7 @@ TARGETS = {
     "paced": [""],
     "day": ["at most 10 MB"],
     "report": ["at most 1.2 x"],
-    "export": ["at least 5 million events/s", "at most 256 MB"] * 2,
+    "export": ["at least 5 million events/s", "at most 256 MB"] * 4,
     "kills": ["0", "0"],
     "ranks": ["at most 10 s", "at most 512 MB", "at most 5 MB"],
     "prediction": ["at most 5 %"] * 4,
