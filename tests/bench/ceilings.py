@@ -6,13 +6,14 @@ import shutil
 from typing import Any, Dict, List, Tuple
 
 from figures import Figure, Skipped, number
-from workspace import Workspace
+from workspace import Workspace, clean_environment
 
 # By pmtap's vectors: the suffix of likwid-bench's kernels, and what those with arithmetic add.
 SUFFIXES = {"avx512": ("avx512", "_fma"), "avx2": ("avx", "_fma"), "sse2": ("sse", "")}
 FLOPS_BYTES = 16384  # a thread; its kernels for FLOP/s also load, so they must stay in L1
 FLOPS_PER_BYTE = {"double": 3.75, "single": 7.5}
 TRIAL_SECONDS = 0.02
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # from glibc 2.35 on
 
 Rates = Dict[Tuple[int, str], float]  # by cores and ceiling
 
@@ -32,7 +33,8 @@ def _peer(space: Workspace, vectors: str, cores: int, name: str, ours: Dict[str,
     rates = []
     for kernel, work in _kernels(vectors, name).items():
         passes = max(2, round(TRIAL_SECONDS * ours["value"] / (work * size)))
-        output = space.run("likwid-bench", "-t", kernel, "-W", f"N:{size}B:{cores}", "-i", passes)
+        options = ("-t", kernel, "-W", f"N:{size}B:{cores}", "-i", passes)
+        output = space.run("likwid-bench", *options, env=clean_environment(**HUGE_PAGES))
         rates += re.findall(rf"(?m)^{label}:\s+(\S+)", output)
     return 1e6 * max(map(float, rates))
 
@@ -40,8 +42,8 @@ def _peer(space: Workspace, vectors: str, cores: int, name: str, ours: Dict[str,
 def ceilings(space: Workspace) -> List[Figure]:
     """How far each value of `pmtap ceilings` is from that of `likwid-bench`, on one core and on
     all. The two take turns for 5 rounds, and each one's best counts. The peer gets the same
-    vectors, threads and bytes, and trials as short. It runs `peakflops`, and for a bandwidth the
-    best of `load`, `update` and `daxpy`."""
+    vectors, threads, bytes and huge pages, and trials as short. It runs `peakflops`, and for a
+    bandwidth the best of `load`, `update` and `daxpy`."""
     if not shutil.which("likwid-bench"):
         raise Skipped("install likwid")
     ours: Rates = {}

@@ -65,7 +65,7 @@ static void size_seat(struct plan *plan, struct seat *seat, const struct core *c
                       const struct crowding *crowding, double memory_limit)
 {
     double inner = 0;
-    for (int level = 0; level < CACHE_LEVELS; level++) {
+    for (int level = 0; level < CORE_CACHES; level++) {
         const double share = (double)core->cache_bytes[level] / threads_in(crowding, core, level);
         seat->bytes[CEILING_L1 + level] = bytes_for_cache(share, inner);
         if (!core->cache_bytes[level])

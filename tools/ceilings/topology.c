@@ -22,7 +22,7 @@ static void read_caches(struct core *core, const char *root)
         const unsigned long level = strtoul(READ("level").text, NULL, 10);
         if (!level)
             return;
-        if (level > CACHE_LEVELS || strcmp(READ("type").text, "Instruction") == 0)
+        if (level > CORE_CACHES || strcmp(READ("type").text, "Instruction") == 0)
             continue;
         core->cache_bytes[level - 1] = strtoull(READ("size").text, NULL, 10) * 1024;
         core->domains[level - 1] = first_cpu(READ("shared_cpu_list"), core->cpu);

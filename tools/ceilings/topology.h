@@ -4,15 +4,15 @@
 
 #include "cpu_mask.h"
 
-enum { CACHE_LEVELS = 3 };
+enum { CORE_CACHES = 3 };
 
 /* The caches come first, so a level less one is its domain. */
 enum domain { DOMAIN_L1, DOMAIN_L2, DOMAIN_L3, DOMAIN_NODE, DOMAIN_PACKAGE, DOMAINS };
 
 struct core {
-    unsigned cpu;                       /* the first of its hardware threads that is allowed */
-    unsigned domains[DOMAINS];          /* equal for cores that share one; below CPU_MASK_BITS */
-    uint64_t cache_bytes[CACHE_LEVELS]; /* of the whole cache; 0 if none is known */
+    unsigned cpu;                      /* the first of its hardware threads that is allowed */
+    unsigned domains[DOMAINS];         /* equal for cores that share one; below CPU_MASK_BITS */
+    uint64_t cache_bytes[CORE_CACHES]; /* of the whole cache; 0 if none is known */
 };
 
 struct topology {
