@@ -203,7 +203,8 @@ def test_real_programs(job):
         job.script(lines, output=job.dir / side)
     diff = compare(job, "--metric", "calls", *GATE, status=3)
     assert diff["comparable"]
-    assert {path: row["percent"] for path, row in rows(diff).items()} == {"main": 0, "main/step": 50}
+    percents = {path: row["percent"] for path, row in rows(diff).items()}
+    assert percents == {"main": 0, "main/step": 50}
     job.script(lines, output=job.dir / "c", timeline="off")
     (mismatch,) = compare(job, paths=("b", "c"))["mismatches"]
     assert mismatch["text"] == "timeline: none in A, off in B"

@@ -81,15 +81,13 @@ static int check_arguments(const struct arguments *arguments)
     return STATUS_OK;
 }
 
-/* Of one path, B is the newest run and A the one before B. Null if there is no such run. */
-static const struct run *default_run(const struct catalog *catalog, enum side side, const char *b)
+/* Null if there is none. `later` is an id, or null for the newest run. */
+static const struct run *run_before(const struct catalog *catalog, const char *later)
 {
     size_t position = catalog->run_count - 1;
-    for (size_t i = 0; b && i < catalog->run_count; i++)
-        if (text_is_spelt(catalog->runs[i].id, b))
+    for (size_t i = 0; later && i < catalog->run_count; i++)
+        if (text_is_spelt(catalog->runs[i].id, later))
             position = i;
-    if (side == SIDE_B)
-        return &catalog->runs[position];
     return position ? &catalog->runs[position - 1] : NULL;
 }
 
@@ -109,15 +107,18 @@ static int open_input(struct input *input, const struct arguments *arguments, en
     input->unread = catalog->warnings.count;
     struct selection selection = {.run = run_of(arguments, side),
                                   .ranks = option_value(arguments, "rank")};
-    struct text id = {0};
-    if (is_alone && !selection.run) {
-        const struct run *run = default_run(catalog, side, run_of(arguments, SIDE_B));
-        if (!run)
-            return cli_fail("%s has no earlier run to compare with; name a second path",
-                            input->path);
-        id = text_copy(run->id);
+    const struct run *run = &catalog->runs[catalog->run_count - 1];
+    if (!selection.run && is_alone && side == SIDE_A)
+        run = run_before(catalog, run_of(arguments, SIDE_B));
+    if (!run)
+        return cli_fail("%s has no earlier run to compare with; name a second path", input->path);
+    if (!selection.run && !is_alone && catalog->run_count > 1)
+        lines_add(&catalog->warnings,
+                  "only the newest of %zu runs is compared; use --run all, or --%s ID",
+                  catalog->run_count, run_options[side]);
+    struct text id = text_copy(run->id); /* the selection moves the runs */
+    if (!selection.run)
         selection.run = id.bytes;
-    }
     bool has_runs = catalog_select(catalog, &selection);
     text_free(id);
     return has_runs ? STATUS_OK : cli_fail("%s: %s", side_name(side), catalog->error);

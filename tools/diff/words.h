@@ -13,6 +13,9 @@ struct figure item_percent_figure(const struct item *item);
 /* A region's whole path, or a kernel's name, at most `width` wide. */
 char *item_title(const struct diff *diff, const struct item *item, size_t width);
 
+/* Such as "solve went from 1.00 s to 2.00 s (+100.0%, worse)". */
+char *item_change_described(const struct diff *diff, const struct item *item);
+
 /* How much a change matters, for ranking; 0 if there is none. */
 double item_weight(const struct diff *diff, const struct item *item);
 
@@ -25,6 +28,9 @@ char *side_described(const struct diff *diff, enum side side);
 
 /* What the figures are. */
 char *diff_legend(const struct diff *diff);
+
+/* Replaces the end of a long list by a line that counts it, unless all is to be shown. */
+void diff_limit_lines(const struct diff *diff, struct lines *lines);
 
 struct lines diff_mismatches(const struct diff *diff);
 struct lines diff_findings(const struct diff *diff);
