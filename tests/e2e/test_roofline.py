@@ -1,31 +1,16 @@
-"""Roofline and speed of light in `pmtap report`, from known totals and ceilings."""
+"""The roofline of regions on a CPU, from known totals and ceilings."""
 
-import csv
 import re
 from html import unescape
 
 import pytest
-from device_recording import MS, DeviceProcess
 from harness import BUILD, missing
 from pytest import approx
-from recording import COUNT, LEVEL, OF_PROCESS, SAMPLE, START_NS, Recording
+from recording import COUNT, OF_PROCESS, SAMPLE, START_NS, Recording, attributes
 from report_text import table, text_of
-from vendor_csv import MI200, captured, dispatch, save
+from roofline_report import CEILINGS, G, measured, percents, points, words, write
 
-G = 10**9
-SECOND = 1000 * MS
-CEILINGS = """pmtap_ceilings = 1
-[1 core]
-double = 50 GFLOP/s
-single = 100 GFLOP/s
-L1 = 200 GB/s
-L2 = 80 GB/s
-L3 = 30 GB/s
-memory = 10 GB/s
-[4 cores]
-double = 200 GFLOP/s
-memory = 16 GB/s
-"""
+MS, SECOND = 10**6, 10**9
 
 
 class Process(Recording):
@@ -41,34 +26,10 @@ class Process(Recording):
         return node
 
 
-def write(job, *processes, ceilings=CEILINGS):
-    for process in processes:
-        process.write(job.out)
-    if ceilings:
-        (job.out / "any name").write_text(ceilings)
-
-
 def write_region(job, ceilings=CEILINGS, name="a", **counts):
     process = Process()
     process.work(name, **counts)
     write(job, process, ceilings=ceilings)
-
-
-def points(job, *arguments):
-    found = job.report(*arguments)["runs"][0]["roofline"]["points"]
-    return {point["name"]: point for point in found}
-
-
-def measured(value):
-    return {"value": approx(value), "status": "measured"}
-
-
-def percents(point):
-    return [point[side]["percent"]["value"] for side in ("compute", "memory")]
-
-
-def words(job, *arguments):
-    return " ".join(text_of(job, *arguments).split())
 
 
 @pytest.mark.parametrize(
@@ -180,6 +141,38 @@ def test_threads_are_under_the_ceiling_for_so_many_cores(job, threads, expected,
     assert point["memory"]["percent"]["status"] == status
 
 
+@pytest.mark.parametrize("cpus, cores", [("0-7", 4), ("0,4", 1)])
+def test_hyperthreads_and_crowded_threads_add_no_core(job, cpus, cores):
+    process = Process()
+    machine = {"model": "Acme 9", "packages": "0-7", "numa": "0=0-7", "cores": "0,4*4+1"}
+    process.define(6, "topology", "machine", "machine", 0, *attributes(machine))
+    bindings = {"since": str(START_NS), "threads": f"{process.pid}=100@{cpus}"}
+    process.define(6, "topology", "bindings", "", 0, *attributes(bindings))
+    for slot in range(8):
+        process.work("a", flops=1, bytes=1, slot=slot)
+    write(job, process)
+    assert points(job)["a"]["compute"]["peak"] == measured(cores * 50 * G)
+
+
+def test_a_doubt_about_the_time_is_none_about_the_intensity(job):
+    process = Process()
+    for slot in range(2):
+        node = process.region("a", 400 * MS, 2, slot=slot, within=(0, SECOND))
+        process.tally(COUNT, "flops", [G], up=node)
+        process.tally(COUNT, "bytes", [2 * G], up=node)
+    write(job, process)
+    point = points(job)["a"]
+    assert (point["intensity"], point["compute"]["rate"]["status"]) == (measured(0.5), "estimated")
+
+
+def test_a_region_that_was_off_its_core_is_not_blamed_on_its_code(job):
+    process = Process()
+    process.counter("task-clock", unit="ns")
+    process.work("a", flops=1, bytes=2, values=[250 * MS])
+    write(job, process)
+    assert "at 0.5 FLOP/B; the use of its cores is only 25%." in words(job)
+
+
 def test_ranks_share_the_ceilings_of_their_host(job):
     ranks = [Process(rank, 8, host=f"node{rank // 4}") for rank in range(8)]
     for rank in ranks:
@@ -249,95 +242,6 @@ def test_counters_serve_where_the_program_counts_nothing(job):
     assert (counters["compute"]["roof"], percents(counters)) == ("FP32", approx([40, 200]))
     assert "only a part of the traffic" in counters["intensity"]["reason"]
     assert (both["compute"]["roof"], both["intensity"]) == ("FP64", measured(2.5))
-
-
-def device_process(has_groups=True):
-    process = DeviceProcess(ticks=100 * MS)
-    gpu = process.device("gpu0", uuid="A")
-    if has_groups:
-        process.device_metric("load", unit="%", kind=LEVEL)
-        process.device_metric("warps", unit="%", kind=LEVEL)
-        rate = {"formula": "n / seconds", "unit": "inst/s", "role": "work", "roof": "FP64"}
-        process.formula("rate", inputs={"n": "n"}, peak="1e12", **rate)
-        traffic = {"formula": "b / seconds", "role": "traffic", "roof": "HBM"}
-        process.formula("traffic", inputs={"b": "b"}, peak="1e11", **traffic)
-        process.formula("tensor", "load", {"load": "load"}, role="compute-load")
-        process.formula("occupancy", "warps", {"warps": "warps"}, role="load")
-    return process, gpu
-
-
-@pytest.mark.parametrize(
-    "bytes, load, busiest, finding",
-    [
-        (9, 5, "FP64", "is bound by memory: 90.0 GB/s is 90% of the HBM roof, at 1.11 inst/B."),
-        (1, 75, "tensor", "is bound by compute: tensor is at 75% of its peak."),
-        (2, 5, "FP64", "20% of the HBM roof, at 5 inst/B; occupancy is only 12%."),
-    ],
-)
-def test_a_kernel_is_bound_by_its_busiest_unit(job, bytes, load, busiest, finding):
-    process, gpu = device_process()
-    process.main.begin(0, "solve")
-    process.work(gpu, "gemm", 0, 10 * MS)
-    process.counters(gpu, "gemm", n=G, b=bytes * 10**8, load=load, warps=12)
-    process.main.end(1)
-    write(job, process)
-    found = points(job)
-    assert [point["kind"] for point in found.values()] == ["region", "kernel"]
-    for point in found.values():
-        assert (point["on"], point["unit"], point["time_ns"]) == ("device", "inst", 10 * MS)
-        assert percents(point) == approx([max(10, load), 10 * bytes])
-        assert point["compute"]["busiest"] == busiest
-    assert finding in words(job)
-
-
-def test_counts_of_a_region_that_launches_kernels_are_not_the_cpus(job):
-    process, gpu = device_process(has_groups=False)
-    process.main.begin(0, "solve")
-    for name in ("flops", "bytes"):
-        process.tally(COUNT, name, [G], up=process.main.stack[-1][0])
-    process.work(gpu, "gemm", 0, 10 * MS)
-    process.main.end(1)
-    write(job, process)
-    (point,) = job.report()["runs"][0]["roofline"]["points"]
-    rate = point["compute"]["rate"]
-    assert (point["on"], rate["value"], rate["status"]) == ("device", approx(100 * G), "estimated")
-    assert percents(point) == [None, None]
-
-
-def imported_kernel(job, *arguments):
-    job.pmtap("import", "-o", job.out, *arguments)
-    (point,) = points(job).values()
-    return point
-
-
-@pytest.mark.parametrize(
-    "name, ns, read", [("vcopy/MI200", 20480, 8389504), ("no_roof/MI300X_A1", 15040, 8403456)]
-)
-def test_a_real_copy_is_under_the_bandwidth_that_omniperf_states(job, libcsv, name, ns, read):
-    workload = captured(f"omniperf/{name}")
-    (system,) = csv.DictReader((workload / "sysinfo.csv").read_text().splitlines())
-    point = imported_kernel(job, "--dispatch", "0", workload)
-    assert point["memory"]["peak"]["value"] == approx(float(system["hbm_bw"]) * G)
-    assert point["memory"]["rate"]["value"] == approx((read + 2**23) / ns * G)
-    assert (point["intensity"]["value"], point["bound"]) == (0, "memory")
-
-
-@pytest.mark.parametrize(
-    "counter, column",
-    [
-        ("FMA_F64", "FP64Flops"), ("FMA_F32", "FP32Flops"), ("MFMA_MOPS_F64", "MFMAF64Flops"),
-        ("MFMA_MOPS_F32", "MFMAF32Flops"), ("MFMA_MOPS_BF16", "MFMABF16Flops"),
-    ],
-)
-def test_amds_peaks_are_a_little_above_what_omniperf_benchmarked(job, libcsv, counter, column):
-    workload = captured("omniperf/vcopy/MI200")
-    benchmark = next(csv.DictReader((workload / "roofline.csv").read_text().splitlines()))
-    names = re.findall(r"SQ_INSTS_VALU_\w+", (workload / "pmc_perf.csv").read_text())
-    counters = {**dict.fromkeys(names, 0), f"SQ_INSTS_VALU_{counter}": 10}
-    save(job.dir / "workload/sysinfo.csv", [MI200])
-    save(job.dir / "workload/pmc_perf.csv", [dispatch(0, ns=500, **counters)])
-    peak = imported_kernel(job, job.dir / "workload")["compute"]["peak"]["value"]
-    assert 0.85 < float(benchmark[column]) * G / peak < 1
 
 
 def pictures(job):

@@ -9,8 +9,10 @@
 #include <stdlib.h>
 
 enum { HEIGHT = 360, MOST_PLOTS = 4, MOST_ROOFS = 8, MOST_DOTS = 32, LABEL_WIDTH = 28 };
-enum { LABEL_PIXELS = 14, LETTER_PERCENT = 1 }; /* the room of a label in a narrow plot */
+enum { LABEL_PIXELS = 13 };
 
+#define LETTER_PERCENT 0.75 /* of a plot's width */
+#define NAME_SHARE 0.2      /* of the dots' range, added for the names of flat roofs */
 #define SAME_ROOF 1.03
 #define MARGIN 2.0 /* the factor between what is drawn and the edges */
 
@@ -102,6 +104,7 @@ static void fit_axes(struct picture *picture)
     if (picture->compute.count) {
         widen(y, picture->compute.highest);
         widen(y, picture->compute.lowest);
+        x->most *= pow(x->most / x->least, NAME_SHARE);
     }
     if (picture->compute.count && picture->memory.count) {
         widen(x, MARGIN * picture->compute.highest / picture->memory.lowest);
@@ -113,42 +116,52 @@ static void fit_axes(struct picture *picture)
     ensure_ticks(y);
 }
 
-static void draw_roof(const struct plot *plot, const struct roof *roof,
-                      const struct plot_point ends[2], struct text unit, bool is_slope)
+/* `x` is in percent. The text starts `gap` pixels after it, or with a negative one ends before. */
+static void draw_text(FILE *out, double x, double y, int gap, const char *look, const char *text)
 {
-    char *label = string_format("%s %s%s", mention(roof->name).text,
-                                roof->peak.standing == ESTIMATED ? "~" : "",
-                                figure_quantity(roof->peak.value, unit).text);
-    plot_line(plot, ends, 2, standing_class(roof->peak.standing), label);
-    if (is_slope) {
-        fprintf(plot->out, "<text class=\"label tick\" x=\"%.2f%%\" y=\"%.1f\" dx=\"6\">",
-                plot_x(plot, ends[0].x), plot_y(plot, ends[0].y) + 11);
-        html_printable(plot->out, label);
-        fputs("</text>\n", plot->out);
-    } else {
-        plot_label(plot, ends[1], "tick end", label);
-    }
-    free(label);
+    fprintf(out, "<text class=\"label %s%s\" x=\"%.2f%%\" y=\"%.1f\" dx=\"%d\">", look,
+            gap < 0 ? " end" : "", x, y, gap);
+    html_printable(out, text);
+    fputs("</text>\n", out);
 }
 
-static void draw_roofs(const struct picture *picture)
+static char *roof_label(const struct roof *roof, struct text unit)
+{
+    return string_format("%s %s%s", mention(roof->name).text,
+                         roof->peak.standing == ESTIMATED ? "~" : "",
+                         figure_quantity(roof->peak.value, unit).text);
+}
+
+static int highest_first(const void *a, const void *b)
+{
+    const struct roof *left = a, *right = b;
+    return ORDER(right->peak.value, left->peak.value);
+}
+
+/* A slope's name hangs below its start, and a flat roof's stands on its end. Where roofs are close,
+ * each name makes way for the one above it. */
+static void draw_roofs(struct picture *picture, bool are_slopes)
 {
     const struct plot *plot = &picture->plot;
+    struct roofs *roofs = are_slopes ? &picture->memory : &picture->compute;
     const double top = picture->compute.count ? picture->compute.highest : plot->y.most;
-    for (size_t i = 0; i < picture->memory.count; i++) {
-        const double bandwidth = (double)picture->memory.items[i].peak.value;
-        const double end = fmin(top / bandwidth, plot->x.most);
-        if (end <= plot->x.least)
-            continue;
-        const struct plot_point ends[] = {{plot->x.least, plot->x.least * bandwidth},
-                                          {end, end * bandwidth}};
-        draw_roof(plot, &picture->memory.items[i], ends, text_of("B/s"), true);
-    }
-    for (size_t i = 0; i < picture->compute.count; i++) {
-        const double peak = (double)picture->compute.items[i].peak.value;
-        const double start = picture->memory.count ? peak / picture->memory.highest : 0;
-        const struct plot_point ends[] = {{fmax(start, plot->x.least), peak}, {plot->x.most, peak}};
-        draw_roof(plot, &picture->compute.items[i], ends, plot->y.unit, false);
+    double name_y = -LABEL_PIXELS;
+    array_sort(roofs->items, roofs->count, sizeof *roofs->items, highest_first);
+    for (const struct roof *roof = roofs->items; roof < roofs->items + roofs->count; roof++) {
+        const double peak = (double)roof->peak.value;
+        struct plot_point ends[] = {{plot->x.least, peak}, {plot->x.most, peak}};
+        if (are_slopes) {
+            ends[1].x = fmin(top / peak, plot->x.most);
+            ends[0].y *= ends[0].x;
+            ends[1].y *= ends[1].x;
+        } else if (picture->memory.count) {
+            ends[0].x = fmax(peak / picture->memory.highest, plot->x.least);
+        }
+        char *label = roof_label(roof, are_slopes ? text_of("B/s") : plot->y.unit);
+        plot_line(plot, ends, 2, standing_class(roof->peak.standing), label);
+        name_y = fmax(plot_y(plot, ends[0].y) + (are_slopes ? 11 : -6), name_y + LABEL_PIXELS);
+        draw_text(plot->out, are_slopes ? 0 : 100, name_y, are_slopes ? 6 : -2, "tick", label);
+        free(label);
     }
 }
 
@@ -179,27 +192,38 @@ static void draw_dot(const struct picture *picture, size_t dot, double longest_n
     free(tip);
 }
 
-/* The longest get their names first; one that would lie over a name or a dot has only its key. */
+/* What a dot and its name take of a line of the plot. */
+struct room {
+    double left, right, y;
+};
+
+static bool is_free(const struct room *rooms, size_t count, size_t own, struct room wanted)
+{
+    for (size_t i = 0; i < count; i++)
+        if (i != own && fabs(rooms[i].y - wanted.y) < LABEL_PIXELS &&
+            rooms[i].left < wanted.right && wanted.left < rooms[i].right)
+            return false;
+    return wanted.left > 0 && wanted.right < 100;
+}
+
+/* The longest choose first. A name with room on neither side is left to the key. */
 static void draw_names(const struct picture *picture, const struct lines *keys)
 {
     const struct plot *plot = &picture->plot;
-    double ends[PLOT_COLOURS] = {0};
-    for (size_t i = 0; i < keys->count; i++) {
+    struct room rooms[MOST_DOTS] = {{0}};
+    for (size_t i = 0; i < picture->count; i++) {
         const double x = plot_x(plot, place_of(picture, i).x);
-        const double y = plot_y(plot, place_of(picture, i).y);
-        const double end = x + LETTER_PERCENT * (double)(width_of(text_of(keys->items[i])) + 2);
-        bool is_free = end < 100;
-        for (size_t n = 0; n < keys->count; n++) {
-            const double other_x = plot_x(plot, place_of(picture, n).x);
-            is_free &= n == i || fabs(plot_y(plot, place_of(picture, n).y) - y) >= LABEL_PIXELS ||
-                       other_x > end || fmax(ends[n], other_x) < x + LETTER_PERCENT;
-        }
-        if (!is_free)
+        rooms[i] = (struct room){x, x, plot_y(plot, place_of(picture, i).y)};
+    }
+    for (size_t i = 0; i < keys->count; i++) {
+        const double x = rooms[i].left, y = rooms[i].y;
+        const double width = LETTER_PERCENT * (double)(width_of(text_of(keys->items[i])) + 2);
+        const struct room right = {x, x + width, y}, left = {x - width, x, y};
+        const bool is_right = is_free(rooms, picture->count, i, right);
+        if (!is_right && !is_free(rooms, picture->count, i, left))
             continue;
-        ends[i] = end;
-        fprintf(plot->out, "<text class=\"label\" x=\"%.2f%%\" y=\"%.1f\" dx=\"12\">", x, y + 4);
-        html_printable(plot->out, keys->items[i]);
-        fputs("</text>\n", plot->out);
+        rooms[i] = is_right ? right : left;
+        draw_text(plot->out, x, y + 4, is_right ? 12 : -12, "", keys->items[i]);
     }
 }
 
@@ -227,7 +251,8 @@ static void draw_picture(FILE *out, struct picture *picture, const struct ceilin
     char *caption = caption_of(picture->list, first);
     plot_begin(&picture->plot, caption);
     free(caption);
-    draw_roofs(picture);
+    draw_roofs(picture, true);
+    draw_roofs(picture, false);
     struct lines keys = {0};
     for (size_t i = 0; i < picture->count; i++) {
         draw_dot(picture, i, first->time_ns);

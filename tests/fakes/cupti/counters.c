@@ -142,7 +142,7 @@ static CUptiResult evaluate_capture(const char *path,
     return REAL(cuptiProfilerHostEvaluateToGpuValues)(&call);
 }
 
-/* Memory peaks at 4 bytes a nanosecond, and every other unit is half used. */
+/* Memory peaks at 4 bytes a nanosecond and arithmetic at 8 instructions; the rest is half used. */
 static double value_of(const char *name, const struct reading *reading)
 {
     double time = (double)reading->duration_ns, bytes = (double)reading->bytes;
@@ -152,6 +152,8 @@ static double value_of(const char *name, const struct reading *reading)
         return 50;
     if (strstr(name, "bytes_read"))
         return bytes;
+    if (strstr(name, "pred_on.sum.peak"))
+        return 8 * time;
     if (strstr(name, "fp64_pred_on"))
         return 2 * bytes;
     if (strstr(name, "fma_pred_on"))
