@@ -111,7 +111,8 @@ function makeZoomable(figure) {
   for (const shape of picture.children) {
     const [x, width, y] = ["x", "width", "y"].map((name) => parseFloat(shape.getAttribute(name)));
     while (open.length && open.at(-1).y >= y) open.pop();
-    const frame = { shape, x, width, y, parent: open.at(-1) };
+    const letters = shape.querySelector("text").textContent.length;
+    const frame = { shape, x, width, y, letters, parent: open.at(-1) };
     open.push(frame);
     frames.push(frame);
   }
@@ -121,9 +122,12 @@ function makeZoomable(figure) {
     return frame === other || other === everything;
   };
   let zoomed = everything, current;
-  const hideCutNames = () => {
+  const fitLabels = () => {
     const pixels = picture.getBoundingClientRect().width / zoomed.width;
-    for (const frame of frames) frame.shape.classList.toggle("thin", frame.width * pixels < 24);
+    for (const { shape, width, letters } of frames) {
+      shape.classList.toggle("thin", width * pixels < 24);
+      shape.classList.toggle("roomy", width * pixels > 8 + 8 * letters); // a cut figure would lie
+    }
   };
   const zoom = (target) => {
     zoomed = target === zoomed ? everything : target;
@@ -134,7 +138,7 @@ function makeZoomable(figure) {
       frame.shape.setAttribute("x", `${isAbove ? 0 : (frame.x - zoomed.x) * scale}%`);
       frame.shape.setAttribute("width", `${isAbove ? 100 : frame.width * scale}%`);
     }
-    hideCutNames();
+    fitLabels();
   };
   const choose = (frame) => {
     current?.shape.classList.remove("current");
@@ -164,7 +168,7 @@ function makeZoomable(figure) {
     else choose(current ? neighbour(event.key) ?? current : frames[0]);
     event.preventDefault();
   });
-  addEventListener("resize", hideCutNames);
+  addEventListener("resize", fitLabels);
   figure.append(caption);
   zoom(everything);
   choose(undefined);

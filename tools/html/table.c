@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LABEL_WIDTH = 160, USUAL_COLUMNS = 64 };
+enum { LABEL_WIDTH = 160, UNBROKEN_WIDTH = 48, USUAL_COLUMNS = 64 };
 
 struct sheet {
     struct html *html;
@@ -87,7 +87,8 @@ static void write_row(const struct sheet *sheet, const struct table_row *row, st
         fprintf(out, " class=\"%s\"", look.name);
     if (row->depth)
         fprintf(out, " style=\"--depth:%zu\"", row->depth);
-    fputs("\n><th>", out);
+    fputs(width_of(text_of(row->label)) > UNBROKEN_WIDTH ? "\n><th class=\"long\">" : "\n><th>",
+          out);
     write_label(sheet->html, row->label);
     for (size_t i = 0; i < sheet->end; i++)
         if (sheet->table->columns[i].width)
