@@ -32,7 +32,15 @@ def record(job, steps, events=FAULTS, link="none", env=None, backends="papi", **
 
 @pytest.fixture(autouse=True)
 def papi(job):
-    """Skips where the kernel or a container gives no perf_event at all."""
+    """Has PAPI take any CPU. Skips where the kernel or a container gives no perf_event at all."""
+    plain = job.environment
+
+    def environment(**variables):
+        shim = preload("any_cpu")
+        both = f"{variables.get('LD_PRELOAD', '')} {shim['LD_PRELOAD']}"
+        return plain(**{**shim, **variables, "LD_PRELOAD": both})
+
+    job.environment = environment
     warning = record(job, "work").stderr
     shutil.rmtree(job.out)
     if "paranoid" in warning:
@@ -277,7 +285,8 @@ def test_a_bad_setting_is_refused(job, setting, complaint):
 def test_list_offers_native_events_and_groups(job):
     (backend,) = json.loads(job.pmtap("list", "--format", "json", "papi").stdout)["backends"]
     names = {name["name"] for option in backend["options"] for name in option.get("names") or []}
-    assert {FAULTS, "ipc"} <= names
+    # PAPI leaves out the name of the PMU that it takes for the core's.
+    assert "ipc" in names and names & {FAULTS, FAULTS.partition("::")[2]}
 
 
 @pytest.mark.parametrize(
