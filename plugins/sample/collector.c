@@ -6,6 +6,8 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
 
 enum { TAKEN, CUT, LOST, METRIC_COUNT };
 enum { EDGE_COUNT = 256, LONGEST_INTERVAL_NS = 20000000, SECOND_NS = 1000000000 };
@@ -20,10 +22,18 @@ static struct {
     struct sampling sampling;
     pmtap_value counts[METRIC_COUNT]; /* since they were last emitted */
     bool has_emitted, is_map_in_doubt;
+    bool is_late; /* the recording is meant to hold the whole program, which has been running */
     uint64_t missed_ns, missed_threads, scan_ns;
     /* When windows opened and closed, by turns; the latest few. */
     uint64_t edge_count, edges_ns[EDGE_COUNT];
 } state;
+
+static bool is_on_starter(void)
+{
+    char name[16] = "";
+    prctl(PR_GET_NAME, name);
+    return strcmp(name, "pmtap-starter") == 0;
+}
 
 void collector_open(const pmtap_host *host, const struct sampling *sampling,
                     const struct problem *problem)
@@ -32,7 +42,11 @@ void collector_open(const pmtap_host *host, const struct sampling *sampling,
     char reason[2 * sizeof problem->cause];
     snprintf(reason, sizeof reason, "%s%s%s", problem->cause, problem->cure ? "; " : "",
              problem->cure ? problem->cure : "");
-    state = (__typeof__(state)){.host = host, .sampling = *sampling};
+    state = (__typeof__(state)){.host = host, .sampling = *sampling, .is_late = is_on_starter()};
+    if (state.is_late && !problem->status)
+        host->log(host, PMTAP_OK,
+                  "the start of this process was not sampled, and counts as lost; "
+                  "short_commands = on samples it");
     threads.count = 0; /* in a forked child, they were the parent's */
     for (size_t i = 0; i < METRIC_COUNT; i++)
         state.counts[i].metric =
@@ -205,7 +219,9 @@ void collector_start(void)
 {
     code_map_start(state.host);
     unwinder_start();
-    go_round(state.host->now_ns());
+    const uint64_t earlier_ns = go_round(state.host->now_ns());
+    if (state.is_late && was_active(state.host->now_ns()))
+        state.missed_ns = earlier_ns;
 }
 
 uint64_t collector_poll(uint64_t now_ns)

@@ -146,6 +146,15 @@ def test_a_script_leaves_only_the_recording_of_its_real_program(job):
 
 
 @preloads
+def test_the_time_before_a_late_start_counts_as_lost(job):
+    run(job, "sh", "-c", '"$0" split 200; true', SAMPLED)
+    found = sampling(job)
+    # The start waits for 10 ms of CPU time, and a sample stands for one.
+    assert found["lost"] >= 5 and found["taken"] > 0
+    assert "short_commands = on" in job.pmtap("report", "--format", "json", job.out).stdout
+
+
+@preloads
 @pytest.mark.parametrize("script", ["exec unshare -U true", "unshare -U true; exit $?"])
 def test_a_program_can_still_enter_a_user_namespace(job, script):
     if job.run(require("unshare"), "-U", "true", status=None).returncode:
