@@ -178,3 +178,9 @@ def test_a_child_may_return_from_a_signal_handler_into_pmtap(job):
     assert not list(job.arenas.iterdir())
     processes = job.report()["processes"]
     assert Counter(calls(each).get("B") for each in processes) == {None: 1, 2: 20}
+
+
+@plain_build_only  # a sanitizer's shadow memory takes page faults of its own
+def test_a_shells_fork_does_not_copy_the_empty_tables(job):
+    plain, as_a_shell = map(int, job.record("fork_cost").stdout.split())
+    assert as_a_shell - plain < 150  # of 500 pages

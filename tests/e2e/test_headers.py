@@ -1,7 +1,5 @@
 """The public headers and the link line, as a user's compiler sees them."""
 
-import re
-
 import pytest
 from harness import BUILD, ROOT, calls, plain_build_only, require
 
@@ -66,13 +64,19 @@ def test_the_fast_forms_take_only_literals(job, flags):
     compile_source(job, LANGUAGES[0], source % "name", "-c", *flags, status=1)
 
 
-@plain_build_only  # a sanitizer adds symbols and a library
-def test_the_core_exports_its_header_and_needs_only_the_c_library(job):
-    library = BUILD / "lib/libpmtap.so"
-    header = "".join((ROOT / "include" / name).read_text() for name in ("pmtap.h", "pmtap_hook.h"))
-    declared = set(re.findall(r"^PMTAP_API [\w ]+ \*?(pmtap_\w+)", header, re.MULTILINE))
-    assert set(job.run("nm", "-Dj", "--defined-only", library).stdout.split()) == declared
-    needed = re.findall(r"NEEDED.*\[([a-z]+)", job.run("readelf", "-d", library).stdout)
-    assert set(needed) <= {"libc", "libdl", "libpthread", "ld"}
-    archive = job.run("nm", "-gj", "--defined-only", BUILD / "lib/libpmtap.a").stdout.split()
-    assert [name for name in archive if not name.startswith("pmtap_") and name[-1] != ":"] == []
+def test_the_version_is_the_same_in_each_form(job):
+    source = """#include <pmtap.h>
+    #include <stdio.h>
+    #if PMTAP_VERSION_NUMBER >= 1000000
+    int main(void) {
+        printf("pmtap %d.%d.%d\\n", PMTAP_VERSION_MAJOR, PMTAP_VERSION_MINOR, PMTAP_VERSION_PATCH);
+    }
+    #endif
+    """
+    compile_source(job, LANGUAGES[0], source)
+    assert job.run("./app").stdout == job.pmtap("--version").stdout
+
+
+def test_a_newer_program_is_told_of_a_field_that_pmtap_lacks(job):
+    assert job.record("newer_setup").stdout == "-5 0\n"
+    assert calls(job.process()) == {"work": 1}

@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import lzma
 import os
 import random
 import shutil
@@ -10,15 +11,15 @@ import struct
 
 import pytest
 import timeline
-from adversity import without
-from harness import PMTAP, calls, program, regions, wait_until
+from adversity import assert_accounted, without
+from harness import PMTAP, ROOT, calls, program, regions, wait_until
 
 VICTIM = program("recover_victim")
 ALL_CALLS = {"main": 1, "main/work": 100, "main/stuck": 1}
 ENDINGS = {"kill": -9, "term": -15, "crash": -11, "_exit": 0, "exec": 0}
 
 # Offsets in the part of an arena's header that no version may change.
-VERSION, IS_LOCKED, PROCESS_START, MACHINE, FILE_NAME, FROZEN_SIZE = 8, 12, 40, 48, 4152, 4344
+VERSION, IS_LOCKED, PROCESS_START, MACHINE, FILE_NAME, FROZEN_SIZE = 8, 12, 40, 48, 4152, 4360
 
 
 def arenas(job):
@@ -291,7 +292,8 @@ def test_a_process_that_finished_its_file_needs_no_second(job):
 @pytest.mark.parametrize(
     "offset, data, expected",
     [
-        (VERSION, b"\x63", "version of pmtap"),
+        (VERSION, b"\x63", "newer version of pmtap: it was written by 1."),
+        (VERSION, b"\x01", "the version of pmtap that wrote it"),
         (FROZEN_SIZE, b"\xff" * 24, "damaged"),
         (FILE_NAME, b"../escape.pmtap\0", "damaged"),
     ],
@@ -383,3 +385,18 @@ def test_run_mentions_a_process_that_goes_on_recording(job):
 )
 def test_bad_arguments(job, arguments, status, expected):
     assert expected in job.pmtap("recover", *arguments, status=status).stderr
+
+
+@pytest.mark.parametrize("layout", [2])
+def test_the_arena_of_each_release_is_still_recovered(job, layout):
+    """The frozen part, which says whose it is, comes from a process that has just died."""
+    capture = ROOT / f"tests/captures/{layout}.arena.xz"
+    arena, old = kill(job), lzma.decompress(capture.read_bytes())
+    arena.write_bytes(arena.read_bytes()[:FROZEN_SIZE] + old[FROZEN_SIZE:])
+    patch(arena, VERSION, old[VERSION:IS_LOCKED])
+    shutil.rmtree(job.out, ignore_errors=True)
+    job.pmtap("recover")
+    process = job.process()
+    assert_recovered(process)
+    assert assert_accounted(job, process) == sum(ALL_CALLS.values())
+    assert regions(process)["main/work"]["metrics"]["page-faults"]["status"] == "measured"

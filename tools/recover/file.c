@@ -189,7 +189,14 @@ static char *write_to_memory(const struct arena_file *arena, const char *own_fil
 static char *describe(const struct arena_file *arena, const char *neighbour, int error)
 {
     char *path = text_printable(text_of(arena->path)), *problem;
-    if (arena->header.version != PMTAP_ARENA_VERSION) {
+    if (arena->header.version > PMTAP_ARENA_VERSION) {
+        const char *given = arena->header.release;
+        char *release =
+            text_printable((struct text){given, strnlen(given, sizeof arena->header.release)});
+        problem =
+            string_format("%s needs a newer version of pmtap: it was written by %s", path, release);
+        free(release);
+    } else if (arena->header.version != PMTAP_ARENA_VERSION) {
         problem = string_format("%s needs the version of pmtap that wrote it", path);
     } else if (error == EBADMSG) {
         problem = string_format("%s is damaged and cannot be recovered; remove it", path);
