@@ -76,7 +76,8 @@ static void search_run(struct search *search)
         if (recording->rank != NO_RANK && !recording->is_helper)
             add_member(search, world, i, (uint32_t)recording->rank);
     }
-    communicator_use(search->all, world);
+    if (search->all->items[world].count)
+        communicator_use(search->all, world);
     messages_visit(&search->run->messages, see_match, search);
 }
 

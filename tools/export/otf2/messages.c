@@ -109,7 +109,7 @@ static void spool_match(void *self, struct match match)
 void exchanges_start(struct exchanges *exchanges, struct system_tree *tree,
                      const struct traffic *traffic)
 {
-    *exchanges = (struct exchanges){.communicators = {tree, traffic}};
+    *exchanges = (struct exchanges){.communicators = {.tree = tree, .traffic = traffic}};
     communicators_find(&exchanges->communicators);
     spool_init(&exchanges->spool, tree->process_count);
     for (const struct traffic_run *run = traffic->runs; run < traffic->runs + traffic->run_count;
