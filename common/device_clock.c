@@ -6,14 +6,28 @@
 
 #define SECOND_NS UINT64_C(1000000000)
 
+/* An interruption between two readings would shift all times, so the closest of three counts. */
+static uint64_t realtime_lead(const pmtap_host *host)
+{
+    uint64_t lead_ns = 0, narrowest_ns = UINT64_MAX;
+    for (int tries = 0; tries < 3; tries++) {
+        struct timespec real;
+        const uint64_t before_ns = host->now_ns();
+        clock_gettime(CLOCK_REALTIME, &real);
+        const uint64_t after_ns = host->now_ns();
+        if (after_ns - before_ns < narrowest_ns) {
+            narrowest_ns = after_ns - before_ns;
+            lead_ns = (uint64_t)real.tv_sec * SECOND_NS + (uint64_t)real.tv_nsec - after_ns;
+        }
+    }
+    return lead_ns;
+}
+
 /* Device times are interpolated, so a good one may lie a little outside. */
 struct window clock_window(const pmtap_host *host, uint64_t since_ns)
 {
-    struct timespec real;
-    clock_gettime(CLOCK_REALTIME, &real);
-    uint64_t now_ns = host->now_ns();
-    return (struct window){since_ns > SECOND_NS ? since_ns - SECOND_NS : 1, now_ns + SECOND_NS,
-                           (uint64_t)real.tv_sec * SECOND_NS + (uint64_t)real.tv_nsec - now_ns};
+    return (struct window){since_ns > SECOND_NS ? since_ns - SECOND_NS : 1,
+                           host->now_ns() + SECOND_NS, realtime_lead(host)};
 }
 
 bool clock_place(const struct window *window, uint64_t begin, uint64_t end, pmtap_record *record)
