@@ -1,4 +1,4 @@
-/* How the preloaded hook, plugins/hooks/ascend.c, tells the backend what the program does with
+/* How the preloaded hook, plugins/hooks/ascend, tells the backend what the program does with
  * its devices. */
 #ifndef PMTAP_ASCEND_HOOK_H
 #define PMTAP_ASCEND_HOOK_H

@@ -44,8 +44,11 @@ static void require_life(void)
     fake_require(getpid() == owner, "msPTI is not called in a forked child");
 }
 
+/* It joins msPTI's threads, which a forked child does not have. */
 static void destroy(void)
 {
+    while (getpid() != owner)
+        pause();
     is_destroyed = true;
 }
 

@@ -1,8 +1,8 @@
 /* Preloaded, this sees a program take and give up its Ascend devices. It starts recording in one
  * that does not link pmtap, and tells the backend, whose profilers must start after a device is
  * selected and stop before it is reset. */
-#include "../ascend/hook.h"
-#include "injection.h"
+#include "../../ascend/hook.h"
+#include "../injection.h"
 
 #include <dlfcn.h>
 #include <errno.h>
