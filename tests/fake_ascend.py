@@ -6,6 +6,9 @@ from harness import BUILD, PMTAP
 
 FAKES = BUILD / "tests/fakes/ascend"
 PLUGINS = BUILD / "lib/pmtap"
+# In the order of enum fake_sensor.
+SENSORS = """power temperature core-clock memory-used hccs-sent utilization vector-utilization
+    cube-utilization aicpu-utilization memory-utilization""".split()
 
 
 def machine(cards="910b", quirks="", visible=None, **variables):
@@ -44,6 +47,14 @@ class Outcome(fake_cuda.Outcome):
 
     def means(self, device):
         return {name: each["mean"] for name, each in self.samples[device].items()}
+
+    def asked(self):
+        """How often each sensor was asked, after a script that ends with "stop; calls"."""
+        return dict(zip(SENSORS, map(int, self.stdout.split())))
+
+    def left_out(self, name):
+        """The calls to a sensor of NPU 0 that gave no sample."""
+        return self.asked()[name] - self.samples["NPU 0"][name]["count"]
 
     def notes(self, text):
         return any(text in message for message in self.messages)

@@ -44,7 +44,7 @@ def describe(library, gpu):
         "power": metrics.power,
         "temperature": metrics.hotspot,
         "memory-temperature": metrics.memory,
-        "shader-clock": metrics.gfxclk * 1e6,
+        "core-clock": metrics.gfxclk * 1e6,
         "memory-clock": metrics.uclk * 1e6,
     }
     microjoules = c_float()

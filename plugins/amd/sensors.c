@@ -23,7 +23,7 @@ const struct quantity sensor_quantities[SENSOR_COUNT] = {
     LEVEL("memory-used", "B", "device memory that all processes hold"),
     LEVEL("temperature", "C", "temperature of the die"),
     LEVEL("memory-temperature", "C", "temperature of the memory"),
-    LEVEL("shader-clock", "Hz", "clock of the compute units"),
+    LEVEL("core-clock", "Hz", "clock of the compute units"),
     LEVEL("memory-clock", "Hz", "clock of the memory"),
     LEVEL("throttled-power", "%", "share of time in which a power limit held the clocks down"),
     LEVEL("throttled-thermal", "%", "share of time in which heat held the clocks down"),

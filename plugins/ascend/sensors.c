@@ -153,7 +153,7 @@ const struct sensor sensors[SENSOR_COUNT] = {
                 LEVEL("memory-clock", "Hz", 1e6, "clock of the memory")}},
     {.read = read_temperature, .levels = {LEVEL("temperature", "C", 1, "temperature of the die")}},
     {.read = read_aicore_clock,
-     .levels = {LEVEL("aicore-clock", "Hz", 1e6, "clock of the AI Cores")}},
+     .levels = {LEVEL("core-clock", "Hz", 1e6, "clock of the AI Cores")}},
     {.read = read_hccs_packets,
      .fallback = read_hccs_rates,
      .levels = {LEVEL("hccs-sent", "B/s", 1, "traffic to other NPUs, over all HCCS links"),

@@ -123,7 +123,7 @@ static const struct sensor {
      read_temperature,
      read_old_temperature,
      {LEVEL("temperature", "C", 1, "temperature of the die")}},
-    {CARD, read_sm_clock, NULL, {LEVEL("sm-clock", "Hz", 1e6, "clock of the multiprocessors")}},
+    {CARD, read_sm_clock, NULL, {LEVEL("core-clock", "Hz", 1e6, "clock of the multiprocessors")}},
     {CARD, read_memory_clock, NULL, {LEVEL("memory-clock", "Hz", 1e6, "clock of the memory")}},
     {CARD,
      read_throttling,

@@ -27,7 +27,7 @@ FROM_TABLE = {
     "memory-used": 5 << 30,
     "temperature": 61,
     "memory-temperature": 55,
-    "shader-clock": 1700e6,
+    "core-clock": 1700e6,
     "memory-clock": 1600e6,
 }
 FROM_FILES = {
@@ -37,7 +37,7 @@ FROM_FILES = {
     "memory-used": 5 << 30,
     "temperature": 60.5,
     "memory-temperature": 54,
-    "shader-clock": 1650e6,
+    "core-clock": 1650e6,
     "memory-clock": 1200e6,
 }
 THROTTLING = ("throttled-power", "throttled-thermal", "throttled-hardware")
@@ -142,7 +142,7 @@ def test_a_tagged_table_sets_the_widths_and_the_order(job, machine):
     gpu = machine.add_gpu("mi300")
     entries = [entry(33, "I", [1000, None, 2000]), entry(4, "B", None), entry(3, "I", 0xFFFF)]
     write(gpu.dir, {"gpu_metrics": tagged_table(entries)})
-    expected = {**FROM_FILES, "shader-clock": 1500e6, "power": 0xFFFF}
+    expected = {**FROM_FILES, "core-clock": 1500e6, "power": 0xFFFF}
     assert record(job, machine).means(gpu.name) == expected
 
 

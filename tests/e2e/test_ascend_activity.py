@@ -21,6 +21,7 @@ def test_work_is_timed_and_tied_to_the_region_that_launched_it(job):
         end forward; kernel hasty; memset 64; begin reduce; collective hcom_allReduce__1_0_1 100;
         collective hcom_allReduce__1_1_1 28; end reduce; end step; begin wait; sync; download 512;
         end wait; kernel Cast; finalize""",
+        ascend_interval="1000s",  # else a call that is descheduled gets a note
     )
     assert (outcome.stderr, outcome.warnings, outcome.messages) == ("", [], [])
     assert outcome.calls == {"Cast": 2, "MatMul": 3, "hasty": 1, "hcom_allReduce": 2}
@@ -100,6 +101,13 @@ def test_a_program_that_does_not_link_pmtap_is_traced_to_its_end(job, ending):
     assert (outcome.calls, len(outcome.copies), outcome.warnings) == ({"k": 4}, 1, [])
 
 
+@pytest.mark.parametrize("program", ["linked", "unmodified"])
+def test_a_forked_child_runs_the_programs_exit_handlers_and_not_msptis(job, program):
+    start = "init; device 0" if program == "linked" else "device 0"
+    outcome = trace(job, f"atexit; {start}; kernel k; fork; kernel k; sync", program=program)
+    assert (outcome.stdout, outcome.calls) == ("goodbye\n" * 2, {"k": 2})
+
+
 def test_tracing_goes_on_after_a_reset(job):
     outcome = trace(job, "init; device 0; kernel k; reset 0; device 0; kernel k; finalize")
     assert outcome.calls == {"k": 2}
@@ -163,7 +171,7 @@ def test_without_the_preload_an_old_mspti_gives_nothing_and_that_is_a_warning(jo
 
 @pytest.mark.parametrize("quirks, mean", [("", 60), ("blinded-by-mspti", None)])
 def test_utilization_is_missing_if_tracing_blinds_it(job, quirks, mean):
-    script = "init; device 0; kernel k; sync; rounds 2"
+    script = "init; device 0; kernel k; sync; rounds 3"
     outcome = trace(job, script, machine(quirks=quirks), ascend_interval="10ms")
     series = outcome.samples["NPU 0"].get("utilization")
     if mean:

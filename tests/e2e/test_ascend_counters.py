@@ -74,13 +74,14 @@ def test_ranks_that_start_together_never_share_a_directory(job):
     assert captures(place) == [(PIPE, ["k"])] * 4
 
 
-def test_utilization_is_missing_and_not_zero_during_a_capture(job):
-    script = "init; device 0; rounds 2; step; kernel k; rounds 3; step"
+@pytest.mark.parametrize("delay", ["", "stalls"])
+def test_utilization_is_missing_and_not_zero_during_a_capture(job, delay):
+    script = "init; device 0; rounds 2; step; kernel k; rounds 4; step; stop; calls"
     schedule = {"schedule_wait": 1, "schedule_active": 1}
-    outcome = count(job, script, ascend_interval="10ms", **schedule)
+    outcome = count(job, script, machine(quirks=delay), ascend_interval="10ms", **schedule)
     found = outcome.samples["NPU 0"]
     assert (found["utilization"]["min"], found["vector-utilization"]["min"]) == (60, 30)
-    assert found["utilization"]["count"] <= found["aicpu-utilization"]["count"] - 2
+    assert outcome.left_out("utilization") >= 2 and outcome.left_out("aicpu-utilization") == 0
     assert outcome.notes("utilization of NPU 0 lacks the time of profiling")
 
 

@@ -15,13 +15,14 @@ COMMON = {
     "memory-used": 3400 * MIB,
     "memory-clock": 1600e6,
     "temperature": 40,
-    "aicore-clock": 1800e6,
+    "core-clock": 1800e6,
 }
 HCCS = {"hccs-sent", "hccs-received"}
 
 
 def sample(job, env, rounds=2, **settings):
-    return record(job, f"begin a; rounds {rounds}; end a", env, ascend_interval="10ms", **settings)
+    script = f"begin a; rounds {rounds}; end a; stop; calls"
+    return record(job, script, env, ascend_interval="10ms", **settings)
 
 
 def extremes(series):
@@ -40,10 +41,12 @@ def test_every_metric_has_the_drivers_value_in_its_unit(job):
     assert set(found) == {"power", *COMMON, *HCCS}
     for name, value in {"power": 100, **COMMON}.items():
         assert extremes(found[name]) == (value, value), name
-    units = [found[name]["unit"] for name in ("power", "memory-used", "aicore-clock", "hccs-sent")]
+    units = [found[name]["unit"] for name in ("power", "memory-used", "core-clock", "hccs-sent")]
     assert units == ["W", "B", "Hz", "B/s"]
-    sent, received = found["hccs-sent"]["mean"], found["hccs-received"]["mean"]
-    assert sent == pytest.approx(2e9, rel=0.5) and sent == pytest.approx(4 * received, rel=1e-3)
+    sent, received = found["hccs-sent"], found["hccs-received"]
+    # A delay before a reading raises one rate, and lowers the next.
+    assert 0.9 * sent["min"] <= 2e9 <= 1.1 * sent["max"]
+    assert sent["mean"] == pytest.approx(4 * received["mean"], rel=1e-3)
     assert outcome.absent == {
         "NPU 0": {"cube-utilization": "the device or its driver does not support it"}
     }
@@ -116,28 +119,26 @@ print(ctypes.CDLL(None).aclrtSetDevice(1), runtime.aclrtGetDevice(ctypes.byref(i
     assert outcome.stdout == "0 0 1\n" and "NPU 1" in outcome.samples
 
 
-def test_sentinels_and_failed_calls_leave_no_value(job):
-    outcome = sample(job, machine(quirks="sentinels flaky"), rounds=6)
+@pytest.mark.parametrize("delay", ["", "stalls"])
+def test_sentinels_and_failed_calls_leave_no_value(job, delay):
+    outcome = sample(job, machine(quirks=f"sentinels flaky {delay}"), rounds=6)
     found = outcome.samples["NPU 0"]
     assert (extremes(found["temperature"]), extremes(found["power"])) == ((40, 40), (100, 100))
-    assert found["temperature"]["count"] == found["aicore-clock"]["count"] - 2
-    assert found["power"]["count"] == found["aicore-clock"]["count"] - 1
+    assert [outcome.left_out(name) for name in ("temperature", "power", "core-clock")] == [2, 1, 0]
     assert outcome.warns("NPU 0 misses samples of power: the device did not answer in time")
     assert outcome.warns("NPU 0 misses samples of temperature: the sensor gave no valid value")
 
 
 def test_a_sensor_that_keeps_failing_is_asked_ever_less(job):
-    env = machine(quirks="timeouts")
-    outcome = record(job, "init; rounds 9; calls", env, ascend_interval="10ms")
-    calls, rounds = map(int, outcome.stdout.split())
-    assert calls <= (rounds + 1).bit_length()
+    outcome = sample(job, machine(quirks="timeouts"), rounds=9)
+    asked = outcome.asked()
+    assert asked["power"] <= (max(asked.values()) + 1).bit_length()
     assert outcome.absent["NPU 0"]["power"] == "the device did not answer in time"
 
 
 def test_a_call_that_blocks_rests_while_the_others_go_on(job):
-    outcome = record(job, "init; rounds 5; calls", machine(quirks="slow"), ascend_interval="10ms")
-    calls, rounds = map(int, outcome.stdout.split())
-    assert 1 <= calls < rounds - 1
+    outcome = sample(job, machine(quirks="slow"), rounds=9)
+    assert 1 <= outcome.asked()["power"] < outcome.asked()["core-clock"] - 1
     assert outcome.notes("power of NPU 0 is sampled less often")
 
 
@@ -163,9 +164,10 @@ def test_an_old_driver_gives_hccs_rates_in_gib_and_adds_to_what_it_is_given(job)
 
 
 def test_hccs_counters_that_are_cleared_give_no_rate(job):
-    found = sample(job, machine(quirks="cleared"), rounds=5).samples["NPU 0"]
+    outcome = sample(job, machine(quirks="cleared"), rounds=5)
+    found = outcome.samples["NPU 0"]
     assert 0 < found["hccs-sent"]["min"] and found["hccs-sent"]["max"] < 1e11
-    assert found["hccs-sent"]["count"] == found["aicore-clock"]["count"] - 2
+    assert outcome.left_out("hccs-sent") == 2
 
 
 def test_what_a_container_or_a_virtual_machine_withholds_is_absent(job):
@@ -178,9 +180,9 @@ def test_what_a_container_or_a_virtual_machine_withholds_is_absent(job):
 
 
 def test_zeros_count_once_the_sensor_has_shown_that_it_works(job):
-    found = sample(job, machine(quirks="wakes"), rounds=5).samples["NPU 0"]
-    assert extremes(found["memory-utilization"]) == (0, 20)
-    assert found["memory-utilization"]["count"] == found["temperature"]["count"]
+    outcome = sample(job, machine(quirks="wakes"), rounds=5)
+    assert extremes(outcome.samples["NPU 0"]["memory-utilization"]) == (0, 20)
+    assert outcome.left_out("memory-utilization") == 0
 
 
 def test_a_card_that_is_barred_does_not_hide_the_next(job):

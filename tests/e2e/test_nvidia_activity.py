@@ -226,7 +226,7 @@ def test_an_unmodified_program_is_traced_under_run(job):
 
 
 def test_an_unmodified_program_has_telemetry_by_default(job):
-    outcome = run(job, "kernel k 1000; sleep 50", program="unmodified")
+    outcome = run(job, "kernel k 1000", program="unmodified")
     assert outcome.devices["GPU 0"]["metrics"]["power"]["value"] == 300
 
 

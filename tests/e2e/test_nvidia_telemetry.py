@@ -14,7 +14,7 @@ SENSORS = {
     "memory-utilization": (41, "%"),
     "memory-used": (5 * GIB, "B"),
     "temperature": (61, "C"),
-    "sm-clock": (1980e6, "Hz"),
+    "core-clock": (1980e6, "Hz"),
     "memory-clock": (2619e6, "Hz"),
     "throttled-power": (0, "%"),
     "throttled-thermal": (0, "%"),
@@ -149,7 +149,7 @@ def test_on_a_mixed_node_each_card_lacks_only_its_own(job):
             **dict.fromkeys(GPM, "the device has no GPM, which came with Hopper"),
         },
         "GPU 2": {
-            **dict.fromkeys(["sm-clock", "memory-clock"], "permission is denied"),
+            **dict.fromkeys(["core-clock", "memory-clock"], "permission is denied"),
             "nvlink-received": "the device does not support it",
         },
     }

@@ -25,7 +25,7 @@ ascend_test_telemetry() {
     ends_well
     between "power, W" "$(figure 'devices/.*/metrics/power/value')" 5 1500
     between "temperature, C" "$(figure 'devices/.*/metrics/temperature/value')" 5 110
-    between "clock of the AI Cores, Hz" "$(figure 'devices/.*/metrics/aicore-clock/max')" 1e8 4e9
+    between "clock of the AI Cores, Hz" "$(figure 'devices/.*/metrics/core-clock/max')" 1e8 4e9
     between "memory used, in arrays" \
         "$(calculate "$(figure 'devices/.*/metrics/memory-used/max') / $(said bytes)")" 2 4000
 }

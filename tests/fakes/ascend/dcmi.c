@@ -103,7 +103,7 @@ static int give_packets(const struct npu *npu, void *out)
 
 static int give_power(const struct npu *npu, enum query query, void *out)
 {
-    unsigned call = fake.power_calls++;
+    unsigned call = npu->calls[query] - 1;
     PUT(out, 0, int, 1000 + 10 * npu->logic_id);
     if (fake_has("slow"))
         usleep(105000);
@@ -148,10 +148,6 @@ static int give_memory(const struct npu *npu, enum query query, void *out)
 static int answer(struct npu *npu, enum query query, int type, void *out)
 {
     unsigned call = npu->calls[query]++;
-    if (query == CHIP || query == PCI)
-        return give_identity(npu, query, out);
-    if (query == CLOCK && npu->logic_id == npu_count - 1)
-        fake.rounds++;
     if (fake_has("denied"))
         return E_NOT_PERMITTED;
     if (fake_has("lost") && npu->logic_id == 0 && call >= 2)
@@ -179,12 +175,41 @@ static int answer(struct npu *npu, enum query query, int type, void *out)
     }
 }
 
+static enum fake_sensor sensor_of(enum query query, int type)
+{
+    static const enum fake_sensor sensors[] = {
+        [POWER] = FAKE_POWER, [CARD_POWER] = FAKE_POWER, [TEMPERATURE] = FAKE_TEMPERATURE,
+        [CLOCK] = FAKE_CLOCK, [HBM] = FAKE_MEMORY,       [DDR] = FAKE_MEMORY,
+        [RATES] = FAKE_LINKS, [PACKETS] = FAKE_LINKS};
+    if (query != LOAD)
+        return sensors[query];
+    return type == 2    ? FAKE_CORE_LOAD
+           : type == 12 ? FAKE_VECTOR_LOAD
+           : type == 14 ? FAKE_CUBE_LOAD
+           : type == 3  ? FAKE_CPU_LOAD
+                        : FAKE_MEMORY_LOAD;
+}
+
+static int answer_and_count(struct npu *npu, enum query query, int type, void *out)
+{
+    const enum fake_sensor sensor = sensor_of(query, type);
+    const bool is_last = npu->logic_id == npu_count - 1;
+    if (is_last && fake.calls[sensor]++ == 1 && fake_has("stalls") && sensor % 2)
+        usleep(25000); /* as if the caller were descheduled */
+    const int error = answer(npu, query, type, out);
+    if (is_last && !error)
+        fake.has_answered[sensor] = true;
+    return error;
+}
+
 static int ask(struct npu *npu, enum query query, int type, void *out)
 {
     static atomic_int callers;
     fake_require(callers++ == 0, "DCMI has one caller at a time");
     fake_require(syscall(SYS_gettid) != fake.program_thread, "DCMI stays off the program's thread");
-    int error = npu ? answer(npu, query, type, out) : E_BAD_ID;
+    int error = !npu                            ? E_BAD_ID
+                : query == CHIP || query == PCI ? give_identity(npu, query, out)
+                                                : answer_and_count(npu, query, type, out);
     callers--;
     return error;
 }

@@ -29,11 +29,28 @@ struct fake_observer {
     void (*finalized)(void);
 };
 
+/* The sensors of the last NPU. pmtap rests one whose call was slow, as any is when its thread is
+ * descheduled, so their counts can differ. */
+enum fake_sensor {
+    FAKE_POWER,
+    FAKE_TEMPERATURE,
+    FAKE_CLOCK,
+    FAKE_MEMORY,
+    FAKE_LINKS,
+    FAKE_CORE_LOAD,
+    FAKE_VECTOR_LOAD,
+    FAKE_CUBE_LOAD,
+    FAKE_CPU_LOAD,
+    FAKE_MEMORY_LOAD,
+    FAKE_SENSOR_COUNT
+};
+
 extern struct fake_state {
     const struct fake_observer *_Atomic observer;
     atomic_bool is_initialized, is_tracing, is_counting;
     _Atomic int program_thread; /* 0 in the pmtap command */
-    atomic_uint rounds, power_calls;
+    atomic_uint calls[FAKE_SENSOR_COUNT];
+    atomic_bool has_answered[FAKE_SENSOR_COUNT];
     _Atomic uint64_t devices; /* by the runtime's index */
 } fake;
 

@@ -44,6 +44,8 @@ static bool use_pmtap(const struct command *command)
         pmtap_step();
     else if (is(command, "flush"))
         pmtap_flush();
+    else if (is(command, "stop"))
+        pmtap_finalize();
     else if (is(command, "churn"))
         for (long i = 0; i < command->number; i++) {
             pmtap_begin(command->word);
@@ -104,15 +106,44 @@ static bool use_device(const struct command *command)
     return true;
 }
 
+static void say_goodbye(void)
+{
+    puts("goodbye");
+}
+
+/* The alarm ends a child that hangs. */
 static void fork_and_exit(void)
 {
     int status = -1;
     pid_t child = fork();
     if (child == 0) {
+        alarm(60);
         aclFinalize();
         exit(0);
     }
     fake_require(waitpid(child, &status, 0) == child && status == 0, "a child is unharmed");
+}
+
+/* Until each sensor that works has been asked `count` more times. The first call may have begun
+ * before, and the last may not have ended. */
+static void await_rounds(unsigned count)
+{
+    unsigned goals[FAKE_SENSOR_COUNT];
+    for (int i = 0; i < FAKE_SENSOR_COUNT; i++)
+        goals[i] = fake.calls[i] + count;
+    while (fake.calls[FAKE_CLOCK] < goals[FAKE_CLOCK])
+        usleep(500);
+    for (int i = 0; i < FAKE_SENSOR_COUNT; i++) {
+        while (fake.has_answered[i] && fake.calls[i] < goals[i] &&
+               !(i == FAKE_POWER && fake_has("slow")))
+            usleep(500);
+    }
+}
+
+static void print_calls(void)
+{
+    for (int i = 0; i < FAKE_SENSOR_COUNT; i++)
+        printf("%u\n", fake.calls[i]);
 }
 
 static void obey(struct command *command)
@@ -123,15 +154,15 @@ static void obey(struct command *command)
     if (is(command, "worker") || is(command, "helper")) {
         fake_require(pthread_create(&thread, NULL, work, command) == 0, "a thread starts");
         pthread_join(thread, NULL);
-    } else if (is(command, "rounds")) { /* of telemetry, on the last NPU */
-        for (unsigned goal = fake.rounds + (unsigned)strtol(command->word, NULL, 10);
-             fake.rounds < goal;)
-            usleep(500);
+    } else if (is(command, "rounds")) {
+        await_rounds((unsigned)strtol(command->word, NULL, 10));
     } else if (is(command, "second-power")) {
-        while (fake.power_calls < 2)
+        while (fake.calls[FAKE_POWER] < 2)
             usleep(500);
     } else if (is(command, "calls")) {
-        printf("%u %u\n", fake.power_calls, fake.rounds);
+        print_calls();
+    } else if (is(command, "atexit")) {
+        atexit(say_goodbye);
     } else if (is(command, "visible")) {
         setenv("ASCEND_RT_VISIBLE_DEVICES", command->word, true);
     } else if (is(command, "chdir")) {
