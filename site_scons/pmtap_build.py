@@ -104,16 +104,19 @@ def backend_names(env: Any) -> List[str]:
 
 def plugin(env: Any, name: str, libs: Sequence[str] = (), sources: Any = None) -> Any:
     """Builds `sources`, or else the C files of the current directory, with common/ as
-    lib/pmtap/NAME.so, and installs the files below groups/ in lib/pmtap/groups/NAME."""
+    lib/pmtap/NAME.so and lib/libpmtap-NAME.a, and installs the files below groups/ in
+    lib/pmtap/groups/NAME."""
     _summary[f"plugin {name}"] = "enabled"
-    env.AppendUnique(CPPPATH=["#common"])
+    env.AppendUnique(CPPPATH=["#common"], CCFLAGS=["-fno-lto"])  # objcopy needs machine code
     groups = env.Dir("groups").srcnode()
     for file in groups.glob("*.group") + groups.glob("*/*.group"):
         target = f"$BUILD/lib/pmtap/groups/{name}/{groups.rel_path(file)}"
         env.Alias("product", env.InstallAs(target, file))
     target = f"$BUILD/lib/pmtap/{name}.so"
     built = module(env, target, sources or env.Glob("*.c"), [env["LIBCOMMON"], *libs])
-    return env.Alias("product", built)
+    entry = ["--redefine-sym", f"pmtap_plugin_entry=pmtap_plugin_{name}"]
+    archive = sealed_library(env, f"pmtap-{name}", [*built[0].sources, env["LIBCOMMON"]], entry)
+    return env.Alias("product", built + archive)
 
 
 def module(env: Any, target: str, sources: Any, libs: Sequence[str] = ()) -> Any:
@@ -137,10 +140,11 @@ def _objcopy(env: Any) -> str:
         return "objcopy"
 
 
-def sealed_library(env: Any, name: str, objects: Any) -> Any:
-    """lib/libNAME.a as one object, so that none of its hidden names can meet a program's."""
+def sealed_library(env: Any, name: str, objects: Any, edits: Sequence[str] = ()) -> Any:
+    """lib/libNAME.a as one object, so that none of its hidden names can meet a program's.
+    `edits` are further arguments of objcopy."""
     steps = "$CC -r -nostdlib -o $TARGET $SOURCES"
-    steps += f" && {shlex.quote(_objcopy(env))} --localize-hidden $TARGET"
+    steps += f" && {shlex.join([_objcopy(env), *edits])} --localize-hidden $TARGET"
     whole = env.Command(f"{name}.o", objects, Action(steps, env.get("LINKCOMSTR")))
     return env.StaticLibrary(f"$BUILD/lib/{name}", whole)
 
