@@ -18,8 +18,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 # These test parsing, and the parts of the command and the core that have one thread.
-SINGLE_THREADED = """amd_devices amd_oracle check_plugin command config cpu_groups diff docs doctor export
-    headers html import list model nvidia_devices plugin_path recover regions replay report run
+SINGLE_THREADED = """amd_devices amd_oracle check_plugin command config cpu_groups diff docs doctor
+    export headers html import list model nvidia_devices plugin_path recover regions replay report
+    run
 """.split()
 
 
