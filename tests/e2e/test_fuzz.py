@@ -18,6 +18,7 @@ import pytest
 from harness import BUILD, ROOT, fake, missing
 from message_recording import FROM_EARLIER, FROM_ROOT, WILDCARD, collective, receive, send
 from recording import CHUNK_HEADER_SIZE, HEADER_SIZE, PADDING
+from roofline_report import CEILINGS
 from simulated_job import call, simulate, start, step, unrecorded, work
 
 pytestmark = pytest.mark.fuzz_build_only
@@ -106,6 +107,11 @@ def test_config(job):
     seeds.append(b"PMTAP_CPU_COUNT=3\nPMTAP_BUFFERSIZE=1\n-stimeline_ranks=0,4-7\n-scpu.trace=y\n")
     reaches = ["pmtap_config_read_flag", "pmtap_config_suggest", "pmtap_ranks_include"]
     fuzz(job, fuzzer, seeds, 4000, reaches)
+
+
+def test_ceilings(job):
+    seed = CEILINGS.replace("[1", "model = EPYC\nhost = n1\nwarning = w\n[1") + "L1 = absent: no"
+    fuzz(job, target("ceilings"), [seed.encode()], 4000, ["ceilings_at", "ceilings_choose"])
 
 
 def exchange(rank):

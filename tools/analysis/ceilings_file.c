@@ -155,9 +155,13 @@ static bool read_property(struct parser *parser, const char *key, const char *va
         char **text = properties[i].text;
         if (text && *text)
             return fail(parser, "%s is given twice", key);
-        if (*value)
-            *(text ? text : APPEND(ceilings->warnings.items, ceilings->warnings.count)) =
-                text_printable(text_of(value));
+        char *printable = *value ? text_printable(text_of(value)) : NULL;
+        if (text) {
+            *text = printable;
+        } else if (printable) {
+            lines_add(&ceilings->warnings, "%s", printable);
+            free(printable);
+        }
         return true;
     }
     for (int kind = 0; kind < CEILING_KINDS; kind++)
