@@ -14,7 +14,7 @@ static void use(const struct ceilings_shelf *shelf)
     struct lines warnings = {0};
     const struct ceilings *ceilings =
         ceilings_choose(shelf, text_of("AMD EPYC 9654"), text_of("n1"), &warnings);
-    REQUIRE(ceilings && is_ceilings_file(ceilings->path));
+    REQUIRE(ceilings == shelf->items);
     for (int kind = 0; kind < CEILING_KINDS; kind++) {
         for (uint32_t cores = 0; cores < 100; cores = 3 * cores + 1) {
             const struct ceiling_value ceiling = ceilings_at(ceilings, kind, cores);
