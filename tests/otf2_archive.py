@@ -13,7 +13,7 @@ from harness import require
 Slice = namedtuple("Slice", "name begin end path location attributes")
 Location = namedtuple("Location", "name type events group")
 End = namedtuple("End", "process time call")
-Message = namedtuple("Message", "send receive communicator tag bytes")
+Message = namedtuple("Message", "send receive communicator tag bytes received")
 Part = namedtuple("Part", "process operation root sent received call")
 
 TEXT = r'"(.*?)" <\d+>'
@@ -73,8 +73,8 @@ class Archive:
 
     def members(self, communicator):
         """Its processes, by their rank in it."""
-        group = self.definitions["GROUP"][_reference(self.definitions["COMM"][communicator], "Group")]
-        return [int(each) for each in re.findall(r"<(\d+)>\)", group)]
+        group = _reference(self.definitions["COMM"][communicator], "Group")
+        return [int(each) for each in re.findall(r"<(\d+)>\)", self.definitions["GROUP"][group])]
 
     def _read(self, events):
         counts = defaultdict(int)
@@ -127,7 +127,8 @@ class Archive:
             part = Part(process, _field(rest, "Operation"), root, *sizes, call)
             self._parts[on, process].append((order, part))
             return
-        tag, end = int(_field(rest, "Tag")), (order, End(process, time, call), _field(rest, "Length"))
+        tag, size = (int(_field(rest, key)) for key in ("Tag", "Length"))
+        end = (order, End(process, time, call), size)
         if "Receiver" in rest:
             self._sends[on, process, _reference(rest, "Receiver"), tag].append(end)
         else:
@@ -140,8 +141,7 @@ class Archive:
             sends, receives = sorted(self._sends[key]), sorted(self._receives[key])
             assert len(sends) == len(receives)
             for (_, send, size), (_, receive, taken) in zip(sends, receives):
-                assert send.time <= receive.time and int(taken) <= int(size)
-                self.messages.append(Message(send, receive, key[0], key[3], int(size)))
+                self.messages.append(Message(send, receive, key[0], key[3], size, taken))
         self.messages.sort(key=lambda each: each.send.time)
         for on in sorted({on for on, _ in self._parts}):
             members = [sorted(self._parts[on, process]) for process in self.members(on)]

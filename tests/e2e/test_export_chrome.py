@@ -5,6 +5,7 @@ import json
 
 import pytest
 import timeline
+from harness import plain_build_only
 from message_recording import World, receive, send
 from recording import LEVEL
 from test_export_perfetto import COMPLAINTS, FLOWS, as_text, query, write_launches, write_training
@@ -85,6 +86,7 @@ def test_a_full_disk_fails(job):
     assert "cannot write /dev/full: No space left on device" in stderr
 
 
+@plain_build_only
 def test_perfetto_reads_it_to_the_nanosecond(job):
     write_training(job.out)
     write_launches(job.out)

@@ -106,6 +106,20 @@ def test_a_region_whose_end_was_damaged_is_not_stretched_to_the_end(job):
     assert [(s.begin, s.end) for s in trace.of("loss")] == [(550, 1000)]
 
 
+def garble(process, intact, dice):
+    """Gives the process chunks that repeat, or hold nonsense under a right checksum."""
+    process.chunks = dice.choices(intact, k=2) + intact
+    for _ in range(dice.randrange(1, 6)):
+        at = dice.randrange(len(process.chunks))
+        kind, flags, _, *place = struct.unpack_from("<HHIIQQ", process.chunks[at], 4)
+        payload = bytearray(process.chunks[at][CHUNK_HEADER_SIZE:])
+        start = dice.randrange(len(payload))
+        nonsense = dice.choice((dice.randbytes(1), dice.randbytes(3), b"\xff" * 8 + b"\x7f"))
+        payload[start:start + dice.randrange(2)] = nonsense
+        stream, sequence, time_base = place
+        process.chunks[at] = chunk(kind, bytes(payload), sequence, stream, time_base, flags)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_every_slice_ends_whatever_a_chunk_with_a_right_checksum_holds(job, seed):
     dice = random.Random(seed)
@@ -113,16 +127,7 @@ def test_every_slice_ends_whatever_a_chunk_with_a_right_checksum_holds(job, seed
     intact = process.chunks
     options = [(), ("--max-slices", "9"), ("--from", "30us"), ("--to", "50us")][seed]
     for _ in range(100):
-        process.chunks = dice.choices(intact, k=2) + intact
-        for _ in range(dice.randrange(1, 6)):
-            at = dice.randrange(len(process.chunks))
-            kind, flags, _, *place = struct.unpack_from("<HHIIQQ", process.chunks[at], 4)
-            payload = bytearray(process.chunks[at][CHUNK_HEADER_SIZE:])
-            start = dice.randrange(len(payload))
-            nonsense = dice.choice((dice.randbytes(1), dice.randbytes(3), b"\xff" * 8 + b"\x7f"))
-            payload[start:start + dice.randrange(2)] = nonsense
-            stream, sequence, time_base = place
-            process.chunks[at] = chunk(kind, bytes(payload), sequence, stream, time_base, flags)
+        garble(process, intact, dice)
         process.write(job.out)
         trace = timeline.export(job, *options)
         assert trace.slices and all(0 <= s.begin <= s.end < 2**62 for s in trace.slices)

@@ -9,6 +9,7 @@ import pytest
 import timeline
 from harness import plain_build_only
 from message_recording import AMONG_SOME, FROM_ROOT, Clock, World, collective, receive, send
+from test_export_faults import garble
 from timeline_recording import ACTIVITY, COPY, KERNEL, Process, training
 
 REGIONS = ("region", "span", "activity", "launch")
@@ -115,6 +116,22 @@ def test_a_killed_program_agrees_with_its_report(job):
     assert [s.name for s in archive.slices if "(unfinished)" in s.attributes] == ["main", "stuck"]
 
 
+def test_damaged_recordings_give_whole_archives(job):
+    dice, world = random.Random(1), World(2)
+    for at in range(0, 1000, 100):
+        request = receive(0)
+        world[0].call(at, at + 9, "MPI_Send", send(1)).call(at + 30, at + 60, "sum", collective())
+        world[1].start(at, at + 5, "MPI_Irecv", request).call(at + 5, at + 20, "MPI_Wait", request)
+        world[1].call(at + 40, at + 60, "sum", collective()).timeline.flush()
+    world.write(job.out)
+    for process in (world[1].process, training(rank=2).finish()):
+        intact = process.chunks
+        for _ in range(6):
+            garble(process, intact, dice)
+            process.write(job.out)
+            assert otf2_archive.export(job).slices
+
+
 def test_messages_lie_in_their_calls_on_aligned_clocks(job):
     world = World(2, hosts=["a", "b"], clocks={"b": Clock(offset=-(10**6))})
     early, late, reply = receive(0), receive(0), send(0, tag=7, bytes=64)
@@ -130,6 +147,7 @@ def test_messages_lie_in_their_calls_on_aligned_clocks(job):
         ("MPI_Send", "MPI_Wait", 0, 8),
         ("MPI_Isend", "MPI_Recv", 7, 64),
     ]
+    assert all(m.send.time <= m.receive.time for m in archive.messages)
     assert archive.kind("MPI_Irecv") == ("POINT2POINT", "MPI")
     assert_agrees_with_perfetto(job, archive)
 
@@ -144,7 +162,7 @@ def test_an_end_without_its_partner_shifts_no_other(job):
         else:
             world[1].call(at, at + 500, "MPI_Recv", receive(0, bytes=n))
     world.write(job.out)
-    assert [m.bytes for m in otf2_archive.export(job).messages] == [0, 2, 3]
+    assert [m[-2:] for m in otf2_archive.export(job).messages] == [(0, 0), (2, 2), (3, 3)]
     part = otf2_archive.export(job, "--from", "200ns", "--to", "3200ns")
     assert [m.bytes for m in part.messages] == [2]
     assert "part of each is not in the trace: 2" in part.stderr
@@ -174,7 +192,9 @@ def test_communicators_have_their_own_ranks(job):
     assert [(m.send.process, m.receive.process) for m in archive.messages] == [(3, 0)]
     assert archive.kind("MPI_Bcast") == ("COLL_ONE2ALL", "MPI")
     part = otf2_archive.export(job, "--rank", "1,3")
-    assert [[each.root for each in parts] for parts in part.collectives[:2]] == [[None] * 2, [0] * 2]
+    assert [[each.root for each in parts] for parts in part.collectives] == [
+        [root] * 2 for root in (None, 0, None)
+    ]
 
 
 @plain_build_only
@@ -183,4 +203,5 @@ def test_a_real_job_agrees_with_its_report(job):
     mpi.record(job, 2, mpi.program("point_to_point"))
     archive = otf2_archive.export(job)
     assert len(archive.messages) == mpi_jobs.messages(job.report())["matched"]
+    assert all(m.send.time <= m.receive.time and m.received <= m.bytes for m in archive.messages)
     assert_agrees_with_the_report(job, archive)

@@ -34,6 +34,7 @@ static void remove_tree(int parent, const char *name) /* NOLINT(misc-no-recursio
     if (directory < 0)
         return;
     _Alignas(struct dirent64) char entries[4096];
+    /* NOLINTNEXTLINE(bugprone-signal-handler): a bare system call is safe */
     for (long size; (size = syscall(SYS_getdents64, directory, entries, sizeof entries)) > 0;) {
         for (long at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen) {
             const char *entry = entries + at + offsetof(struct dirent64, d_name);

@@ -36,7 +36,7 @@ static inline void bytes_add_string(struct bytes *bytes, const char *string)
 
 static inline struct text bytes_text(const struct bytes *bytes)
 {
-    return (struct text){(const char *)bytes->data, bytes->length};
+    return (struct text){bytes->data ? (const char *)bytes->data : "", bytes->length};
 }
 
 #endif

@@ -137,7 +137,8 @@ void rows_put(struct rows *rows, uint32_t row, const struct event *first, uint64
         .category = (uint8_t)first->category,
         .has_name = first->name.bytes != NULL,
     };
-    bytes_add(&rows->texts, first->name.bytes, first->name.length);
+    if (first->name.bytes)
+        bytes_add(&rows->texts, first->name.bytes, first->name.length);
     bytes_add(&rows->texts, first->details.bytes, first->details.length);
     if (rows->waiting_count == BATCH_SLICES || rows->texts.length >= BATCH_BYTES)
         write_batch(rows);

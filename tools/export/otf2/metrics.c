@@ -28,9 +28,9 @@ static uint32_t add_definition(struct metrics *metrics, struct metric_definition
 void metrics_describe(struct metrics *metrics, uint64_t id, const struct track *track)
 {
     struct definitions *definitions = metrics->tree->definitions;
-    uint32_t member = names_add_joined(&metrics->members, track->name, track->is_rate ? 'r' : 'p',
-                                       track->unit.length ? track->unit : text_of("")) -
-                      1;
+    uint32_t member =
+        names_add_joined(&metrics->members, track->name, track->is_rate ? 'r' : 'p', track->unit) -
+        1;
     if (!map_get(&metrics->classes, member)) {
         OTF2_StringRef name = define_string(definitions, track->name);
         OTF2_StringRef unit =
