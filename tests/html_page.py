@@ -48,5 +48,5 @@ class Page(Part):
 
     def heat(self):
         """The tips of the heat map's cells, by name."""
-        rows = re.findall(r"<span>([^<]*)</span>(<svg.*?</svg>)", self["Balance"].markup)
+        rows = re.findall(r">([^<]*)</span>(<svg.*?</svg>)", self["Balance"].markup)
         return {html.unescape(name): Part(cells).tips for name, cells in rows}

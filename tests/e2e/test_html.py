@@ -183,6 +183,8 @@ def test_waiting_is_drawn_for_those_who_wait_and_for_its_cause(job):
     page = Page(job)
     assert page.figure("How long each rank waited").tips == ["rank 0: 8.00 ms", "rank 2: 5.00 ms"]
     assert page.figure("How much waiting").tips == ["rank 1: 13.0 ms"]
+    assert "Milliseconds, where a time has no unit" in page["Waiting"].text
+    assert "incomplete" in Page(job, "--rank", "0")["Waiting"].text
     assert "Waiting" not in Page(job, "--no-timeline").titles
 
 

@@ -110,7 +110,8 @@ static bool draw_line(const struct drawing *drawing, const struct chart_line *li
         has_band |= bucket->least < bucket->most;
         last = i;
     }
-    struct figure look = figure_format("c%zu %s", colour, standing_class(line->standing));
+    struct figure look = figure_format("c%zu %s%s", colour, line->is_broad ? "broad " : "",
+                                       standing_class(line->standing));
     if (has_band)
         plot_band(&drawing->plot, ranges, count, look.text);
     plot_line(&drawing->plot, means, count, look.text, line->name);

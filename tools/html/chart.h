@@ -9,6 +9,7 @@ struct chart_line {
     const char *name; /* printable */
     const struct buckets *values;
     enum standing standing;
+    bool is_broad; /* so that it still shows if the next one is the same */
 };
 
 struct chart {

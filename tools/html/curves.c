@@ -142,7 +142,8 @@ void curves_free(struct curves *curves)
 
 static struct chart_line line_of(const struct sensor_line *line, const char *name)
 {
-    return (struct chart_line){name, &line->values, line->is_estimate ? ESTIMATED : MEASURED};
+    return (struct chart_line){name, &line->values, line->is_estimate ? ESTIMATED : MEASURED,
+                               false};
 }
 
 static void draw_sensor(struct html *html, struct sensor_chart *sensor, const struct survey *survey)
@@ -202,6 +203,7 @@ struct step_parts {
     const char *names[3];
     struct buckets values[3];
     enum standing standings[3];
+    bool is_broad[3];
 };
 
 static void draw_parts(struct html *html, const char *caption, struct step_parts *parts,
@@ -209,7 +211,8 @@ static void draw_parts(struct html *html, const char *caption, struct step_parts
 {
     struct chart_line lines[COUNT_OF(parts->values)];
     for (size_t i = 0; i < COUNT_OF(lines); i++)
-        lines[i] = (struct chart_line){parts->names[i], &parts->values[i], parts->standings[i]};
+        lines[i] = (struct chart_line){parts->names[i], &parts->values[i], parts->standings[i],
+                                       parts->is_broad[i]};
     double last_step = (double)survey->steps.count - 1;
     html_chart(html, &(struct chart){caption, OVER_STEPS, last_step, text_of("ns"), false}, lines,
                COUNT_OF(lines));
@@ -249,7 +252,7 @@ void html_step_charts(struct html *html, const struct curves *curves, const stru
     double last_step = (double)survey->steps.count - 1;
     html_chart(html,
                &(struct chart){"Time of each step", OVER_STEPS, last_step, text_of("ns"), false},
-               &(struct chart_line){name.text, &curves->steps, MEASURED}, 1);
+               &(struct chart_line){name.text, &curves->steps, MEASURED, false}, 1);
     if (curves->steps.shift)
         add_note(notes, string_format("A point stands for %" PRIu64 " steps.",
                                       UINT64_C(1) << curves->steps.shift));
@@ -269,7 +272,8 @@ void html_io_chart(struct html *html, const struct survey *survey)
         return;
     struct step_parts parts = {
         {"the whole step", "in I/O", "not hidden by compute"},
-        .standings = {MEASURED, MEASURED, io_steps_reading(steps, 0).standing}};
+        .standings = {MEASURED, MEASURED, io_steps_reading(steps, 0).standing},
+        .is_broad[1] = true};
     for (const struct io_step *step = steps->items; step < steps->items + steps->count; step++) {
         const uint64_t ns[] = {step->time_ns, step->io_ns, step->unhidden_ns};
         for (size_t i = 0; i < COUNT_OF(ns); i++)

@@ -16,6 +16,7 @@ enum {
     MOST_TICKS = 10,
     COLUMNS_WITH_TEXT = 12
 };
+enum { NAME_WIDTH = 44, TIP_WIDTH = 400 };
 
 /* Both are shares of the run's time. */
 #define SMALL_ROW 0.005
@@ -167,16 +168,28 @@ static void draw_cell(const struct picture *picture, const struct heat_cell *cel
     fputs("</text>", picture->out);
 }
 
+static void write_name(FILE *out, struct text name)
+{
+    char *whole = text_printable(name), *tip = html_shortened(whole, TIP_WIDTH);
+    char *brief = html_shortened(whole, NAME_WIDTH);
+    fputs("<span title=\"", out);
+    html_printable(out, tip);
+    fputs("\">", out);
+    html_printable(out, brief);
+    fputs("</span>", out);
+    free(brief);
+    free(tip);
+    free(whole);
+}
+
 static void draw_row(const struct picture *picture, const struct survey *survey,
                      struct heat_row row)
 {
     const struct heat_map *map = picture->map;
     const struct extremes *self = &row.spread->self;
-    struct mention name =
-        mention(row.path ? path_name(&survey->dictionary, row.path) : text_of(OUTSIDE_REGIONS));
-    fputs("<span>", picture->out);
-    html_printable(picture->out, name.text);
-    fputs("</span><svg role=\"img\" aria-label=\"", picture->out);
+    write_name(picture->out,
+               row.path ? path_name(&survey->dictionary, row.path) : text_of(OUTSIDE_REGIONS));
+    fputs("<svg role=\"img\" aria-label=\"", picture->out);
     html_format(picture->out, "from %s on %s to %s on %s",
                 figure_duration((double)self->least_ns).text, figure_member(self->least_at).text,
                 figure_duration((double)self->most_ns).text, figure_member(self->most_at).text);

@@ -11,7 +11,9 @@
 #include "report/footnotes.h"
 #include "report/functions.h"
 #include "report/io.h"
+#include "report/metrics.h"
 #include "report/nodes.h"
+#include "report/regions.h"
 #include "report/sections.h"
 
 #include <stdlib.h>
@@ -79,15 +81,25 @@ static void show_roofline(const struct subject *subject, struct names *notes)
     html_roofline(subject->html, subject->survey, notes);
 }
 
+/* In the text, the line above the call tree says this for the tables that follow it. */
+static void note_unit(const struct subject *subject, struct names *notes)
+{
+    struct region_view view = view_of_survey(subject->survey, false, notes);
+    if (subject->html->text_bytes)
+        add_note(notes, string_format("%s, where a time has no unit.", view_unit_name(&view)));
+}
+
 static void show_calls(const struct subject *subject, struct names *notes)
 {
     write_call_tables(subject->page, subject->survey, notes);
+    note_unit(subject, notes);
 }
 
 static void show_waiting(const struct subject *subject, struct names *notes)
 {
     html_waiting_charts(subject->html, subject->survey, notes);
     write_waiting(subject->page, subject->survey, notes);
+    note_unit(subject, notes);
 }
 
 static void show_io(const struct subject *subject, struct names *notes)

@@ -96,6 +96,8 @@ void html_waiting_charts(struct html *html, const struct survey *survey, struct 
     draw(&bars, "How long each rank waited", "c0", waited, waits->wait_count);
     draw(&bars, "How much waiting each rank caused", "c1", caused, causes);
     fputs("</div>\n", html->out);
+    if (survey->ranks < bars.ranks)
+        names_add(notes, text_of("Of ranks that are not in this report, the bars are incomplete."));
     if (bars.ranks_per_bar > 1)
         add_note(notes, string_format("A bar stands for %" PRIu64 " ranks, and shows the longest.",
                                       bars.ranks_per_bar));

@@ -94,6 +94,11 @@ static const char *members_word(const struct region_view *view)
     return view->ranks == view->members ? "ranks" : "processes";
 }
 
+const char *view_unit_name(const struct region_view *view)
+{
+    return units[view->unit].name;
+}
+
 void write_region_legend(const struct page *page, const struct region_view *view)
 {
     page_say(page, 0, "%s%s%s.%s", units[view->unit].name, view->members > 1 ? ", mean over " : "",

@@ -28,6 +28,9 @@ bool view_has_regions(const struct region_view *view);
 /* Whether there is one that is not a library's call. */
 bool view_has_own_regions(const struct region_view *view);
 
+/* Such as "Seconds". */
+const char *view_unit_name(const struct region_view *view);
+
 /* A time in the view's unit, and as a share of another. */
 struct figure time_figure(const struct region_view *view, double ns);
 struct figure share_figure(double ns, double run_ns);
