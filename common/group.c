@@ -1,8 +1,9 @@
 /* Finds groups, and hands them to the host. */
 #include "group.h"
 
+#include "plugin_files.h"
+
 #include <dirent.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -35,7 +36,6 @@ bool group_next_name(const char **list, char name[GROUP_PATH_SIZE])
 /* The shelf's directories in the order of search. False past the last. */
 static bool directory_at(const struct group_shelf *shelf, size_t index, char path[GROUP_PATH_SIZE])
 {
-    static const char inside_plugin;
     size_t variant_count = 0;
     while (shelf->variants && shelf->variants[variant_count])
         variant_count++;
@@ -47,10 +47,8 @@ static bool directory_at(const struct group_shelf *shelf, size_t index, char pat
         return snprintf(path, GROUP_PATH_SIZE, "%s%s%s", shelf->directory, slash, variant) <
                GROUP_PATH_SIZE;
     char plugin[PATH_MAX];
-    Dl_info self;
-    if (!dladdr(&inside_plugin, &self) || !realpath(self.dli_fname, plugin))
+    if (!plugin_directory(plugin))
         return false;
-    *strrchr(plugin, '/') = '\0';
     return snprintf(path, GROUP_PATH_SIZE, "%s/groups/%s%s%s", plugin, shelf->backend, slash,
                     variant) < GROUP_PATH_SIZE;
 }
