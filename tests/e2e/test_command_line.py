@@ -8,7 +8,7 @@ import shlex
 
 import pytest
 from command_lines import COMMANDS, examples_in, help_of, options_in, write_job, write_table
-from harness import BUILD, PMTAP, fake, program
+from harness import BUILD, PMTAP, fake, plain_build_only, program
 from vendor_csv import obey_modes_even_as_root
 
 
@@ -19,6 +19,7 @@ def test_the_overview_lists_every_command(job):
     assert job.pmtap("help", "replay").stdout == help_of("replay")
 
 
+@plain_build_only  # it starts the command many times
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_examples_that_parse(job, command):
     text = help_of(command)
@@ -31,6 +32,7 @@ def test_help_has_examples_that_parse(job, command):
         assert job.pmtap(*own, "--help").stdout.startswith(f"Usage: pmtap {words[0]}")
 
 
+@plain_build_only  # it starts the command many times
 @pytest.mark.parametrize("command", ["", "run", "report", "replay", "list", "check-plugin"])
 def test_examples_work(job, command):
     (job.dir / "app").symlink_to(program("script"))
@@ -73,6 +75,7 @@ def test_the_example_of_import_works(job, libcsv):
         ("report --root step/slove out", "step/solve", 1),
         ("export --format folded --root slove out", "solve", 1),
         ("replay --scale slove=2 out", "solve", 1),
+        ("diff --metric cals out out", "calls", 1),
     ],
 )
 def test_a_typo_gets_the_nearest_word(job, line, meant, status):
@@ -87,6 +90,7 @@ def test_a_far_word_gets_no_guess(job):
     )
 
 
+@plain_build_only  # it starts the command many times
 @pytest.mark.parametrize("command", COMMANDS)
 def test_no_option_can_be_abbreviated(job, command):
     options = options_in(help_of(command))
@@ -94,6 +98,7 @@ def test_no_option_can_be_abbreviated(job, command):
         assert f"unknown option '{short}'" in job.pmtap(command, short, "x", status=2).stderr
 
 
+@plain_build_only  # it starts the command many times
 def test_a_letter_means_one_thing_and_formats_can_go_to_a_file():
     helps = [help_of(command) for command in COMMANDS]
     pairs = set(re.findall(r"^  -(\w), (--[\w-]+)", "".join(helps), re.MULTILINE))
