@@ -71,7 +71,15 @@ def test_the_bar_fills_and_then_gives_way_to_the_result(job, line, label):
     assert without_bars(written).split() == (piped.stdout + piped.stderr).split()
 
 
-@pytest.mark.parametrize("line", ["export -o trace out", "diff out out"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "export -o trace out",
+        "export --format folded out",
+        "export --format otf2 -o archive out",
+        "diff out out",
+    ],
+)
 def test_other_commands_show_their_own_work(job, line):
     write_job(job.out)
     written = on_terminal(job, line)

@@ -2,6 +2,7 @@
 
 #include "analysis/symbols.h"
 #include "reader/memory.h"
+#include "reader/progress.h"
 #include "report/report.h"
 
 #include <ctype.h>
@@ -268,8 +269,12 @@ const char *folded_write(FILE *out, struct catalog *catalog, const struct placem
     struct folding folding = {catalog, places, .options = options};
     dictionary_init(&folding.sampled.frames, NULL);
     dictionary_init(&folding.regions.frames, NULL);
-    for (size_t i = 0; i < catalog->run_count; i++)
+    progress_begin("folding stacks", catalog->run_count);
+    for (size_t i = 0; i < catalog->run_count; i++) {
         add_run(&folding, &catalog->runs[i], root);
+        progress_advance(1);
+    }
+    progress_end();
     warn_of_omissions(&folding);
     const struct flames *chosen = folding.with_stacks ? &folding.sampled : &folding.regions;
     write_lines(out, chosen);
