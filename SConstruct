@@ -1,65 +1,122 @@
 """Builds pmtap into a directory laid out like an install prefix. `scons -h` lists the options."""
 
 import atexit
+import functools
 import os
+import sys
+from pathlib import Path
+from typing import Any, Callable, Dict
 
 import pmtap_build
+import pmtap_dist
+import pmtap_install
+import pmtap_options
+from SCons.Errors import BuildError
 from SCons.Script import (
     ARGUMENTS,
-    BoolVariable,
+    COMMAND_LINE_TARGETS,
+    DefaultEnvironment,
     Environment,
     Exit,
     GetBuildFailures,
     GetOption,
     Help,
     SetOption,
-    Variables,
 )
 
-options = Variables(None, ARGUMENTS)
-options.Add("BUILD", "directory for all that is built", "build")
-options.Add("CC", "C compiler", os.environ.get("CC", "cc"))
-options.Add("SANITIZE", "sanitizers, such as address,undefined or thread", "")
-options.Add("CUDA", "prefix with NVIDIA's headers, or none; by default they are searched for", "")
-options.Add("MPICC", "one mpicc, several with commas, or none", os.environ.get("MPICC", ""))
-options.Add(BoolVariable("WERROR", "treat warnings as errors", False))
-options.Add(BoolVariable("VERBOSE", "show whole command lines", False))
 
-tools = ["cc", "link", "ar", "install", "compilation_db"]
-env = Environment(variables=options, ENV=os.environ, tools=tools)
-if options.UnknownVariables():
-    print("unknown option:", *options.UnknownVariables(), "(see scons -h)")
+def add_task(env: Any, name: str, needs: Any, task: Callable[[], object]) -> Any:
+    """A target that is no file, and is never up to date."""
+
+    def action(target: Any, source: Any, env: Any) -> object:
+        try:
+            task()
+        except (OSError, ValueError) as error:
+            return BuildError(errstr=str(error))
+        return 0
+
+    return env.AlwaysBuild(env.Alias(name, needs, env.Action(action, None)))
+
+
+def read_scripts(env: Any, directories: Any) -> None:
+    """Each adds to the aliases "product", "examples", "tests" or "bench"."""
+    for directory in directories:
+        objects = os.path.join(env["BUILD"], "obj", directory)
+        env.SConscript(f"{directory}/SConscript", variant_dir=objects, duplicate=False)
+
+
+def add_product(env: Any, build: Path, options: Dict[str, str]) -> None:
+    pmtap_build.configure(env, options)
+    read_scripts(env, ["core", "common", "tools"])
+    for name in pmtap_build.backend_names(env):
+        if pmtap_build.wants(f"plugin {name}"):
+            read_scripts(env, [f"plugins/{name}"])
+    read_scripts(env, ["plugins/hooks", "tools/manual"])
+
+    made = {os.path.relpath(node.abspath, build) for node in env.Alias("product")[0].sources}
+    remembered = {name: options[name] for name in pmtap_options.REMEMBERED}
+    write = functools.partial(pmtap_install.write_manifest, build, remembered, made)
+    add_task(env, "manifest", "product", write)
+
+    @atexit.register
+    def print_summary() -> None:
+        if not (GetBuildFailures() or GetOption("clean")):
+            print(f"the build is in {build}\n{pmtap_build.summary()}")
+
+
+def add_the_rest(env: Any) -> None:
+    read_scripts(env, ["examples", *(str(file.dir) for file in env.Glob("tests/*/SConscript"))])
+    database = env.CompilationDatabase("$BUILD/compile_commands.json")
+    env.Default(env.Alias("default", ["manifest", "examples", database]))
+    env.Alias("tests", "default")
+    env.Alias("bench", "default")
+    env.Alias("all", ["tests", "bench"])
+
+
+def install_for_another(build: Path, options: Dict[str, str]) -> None:
+    """Whoever does not own the build leaves it as it is. sudo changes the environment, so to bring
+    it up to date would be to compile it again, as root and perhaps without its MPI."""
+    manifest = pmtap_install.read_manifest(build)
+    for name, value in manifest.options.items() if manifest else ():
+        if name not in ("PREFIX", "LIBDIR") and options[name] != value:
+            raise ValueError(f"{build} is another user's, and was built with {name}='{value}'")
+    print(f"{build} is another user's, so it is installed as it was last built")
+    if not (GetOption("no_exec") or GetOption("clean")):
+        pmtap_install.install(build, pmtap_install.Destination(options))
+
+
+def main() -> None:
+    targets = set(COMMAND_LINE_TARGETS)
+    given = pmtap_options.given(ARGUMENTS)
+    build = Path(os.path.abspath(pmtap_options.with_defaults(given)["BUILD"]))
+    former = pmtap_install.read_manifest(build) if "install" in targets else None
+    options = pmtap_options.with_defaults({**(former.options if former else {}), **given})
+    if "install" in targets and options["SANITIZE"]:
+        raise ValueError("a build with sanitizers is not for installing")
+    if targets == {"install"} and former and build.stat().st_uid != os.geteuid():
+        install_for_another(build, options)
+        Exit(0)
+
+    DefaultEnvironment(tools=[])
+    tools = ["cc", "link", "ar", "install", "compilation_db"]
+    env = Environment(ENV=os.environ, tools=tools, BUILD=str(build))
+    SetOption("num_jobs", len(os.sched_getaffinity(0)))
+    build.mkdir(parents=True, exist_ok=True)
+    env.SConsignFile(str(build / ".sconsign"))
+    add_task(env, "dist", [], lambda: print("wrote", pmtap_dist.write_tarball(build)))
+    if targets != {"dist"}:
+        add_product(env, build, options)
+    if "install" in targets:
+        destination = pmtap_install.Destination(options)
+        add_task(env, "install", "manifest", lambda: pmtap_install.install(build, destination))
+    if not targets or targets - {"dist", "install"}:
+        add_the_rest(env)
+
+
+Help(pmtap_options.help_text())
+try:
+    if not GetOption("help"):
+        main()
+except (OSError, ValueError) as error:
+    print(f"scons: {error}", file=sys.stderr)
     Exit(2)
-Help("Targets: (default), tests, bench, all\n" + options.GenerateHelpText(env))
-SetOption("num_jobs", len(os.sched_getaffinity(0)))
-
-build = env.Dir(env["BUILD"])
-env["BUILD"] = build.abspath
-os.makedirs(build.abspath, exist_ok=True)
-env.SConsignFile(os.path.join(build.abspath, ".sconsign"))
-pmtap_build.configure(env, env["SANITIZE"], env["WERROR"])
-if not env["VERBOSE"]:
-    env["CCCOMSTR"] = env["SHCCCOMSTR"] = "compile $SOURCE"
-    env["LINKCOMSTR"] = env["SHLINKCOMSTR"] = env["ARCOMSTR"] = "link    $TARGET"
-    env["INSTALLSTR"] = "install $TARGET"
-    env["RANLIBCOMSTR"] = "index   $TARGET"
-
-# Each directory adds to the aliases "product", "tests" or "bench".
-scripts = ["core/SConscript", "common/SConscript", "tools/SConscript", "examples/SConscript"]
-scripts += map(str, env.Glob("plugins/*/SConscript") + env.Glob("tests/*/SConscript"))
-scripts += ["tools/manual/SConscript"]
-for script in filter(os.path.exists, scripts):
-    objects = os.path.join(build.abspath, "obj", os.path.dirname(script))
-    env.SConscript(script, variant_dir=objects, duplicate=False)
-
-env.Alias("product", env.CompilationDatabase("$BUILD/compile_commands.json"))
-env.Alias("tests", "product")
-env.Alias("bench", "product")
-env.Alias("all", ["tests", "bench"])
-env.Default("product")
-
-
-@atexit.register
-def print_summary() -> None:
-    if not (GetBuildFailures() or GetOption("help") or GetOption("clean")):
-        print(f"pmtap is in {build}\n{pmtap_build.summary()}")

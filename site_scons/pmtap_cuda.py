@@ -5,8 +5,6 @@ import os
 import re
 from typing import Any, List, Optional
 
-import pmtap_build
-
 
 def _prefixes(env: Any) -> List[str]:
     """CUDA=DIR alone if it is given; otherwise the usual places, the most specific first."""
@@ -45,6 +43,8 @@ def library_directory(env: Any, library: str) -> Optional[str]:
 
 def use_cupti(env: Any) -> bool:
     """Lets `env` compile against CUPTI 12.6 or later, if its headers are found."""
+    import pmtap_build  # it needs SCons, which scripts/install-cuda-headers may not have
+
     flags = header_flags(env, "cupti_range_profiler.h", "cuda.h", "crt/host_defines.h")
     if flags is None:
         return False

@@ -14,9 +14,9 @@ FAMILIES = {"openmpi": "libopenmpi-dev", "mpich": "libmpich-dev"}
 
 PROBE = """#include <mpi.h>
 #ifdef OPEN_MPI
-const char family[] = "pmtap-family-openmpi";
+const volatile char family[] = "pmtap-family-openmpi";
 #elif defined MPICH_VERSION
-const char family[] = "pmtap-family-mpich";
+const volatile char family[] = "pmtap-family-mpich";
 #endif
 int main(void) { return MPI_Init(0, 0) + MPI_Comm_idup(0, 0, 0) + family[0]; }
 """
@@ -40,15 +40,15 @@ def _output(command: List[str], text: str = "") -> Optional[str]:
     return None if result.returncode else result.stdout
 
 
-def _probe(env: Any, wrapper: str) -> Optional[Mpi]:
+def _probe(wrapper: str) -> Optional[Mpi]:
     """Takes the wrapper's flags, so that the compiler stays the one that builds the rest."""
     words = shlex.split(_output([wrapper, "-show"]) or "")[1:]
     compile_flags = ["-isystem" + word[2:] for word in words if word.startswith("-I")]
     link_flags = [word for word in words if word.startswith(("-L", "-l", "-Wl,"))]
     with tempfile.TemporaryDirectory() as directory:
         program = os.path.join(directory, "probe")
-        command = [*shlex.split(env["CC"]), *compile_flags, "-x", "c", "-", "-o", program]
-        if not words or _output(command + link_flags, PROBE) is None:
+        command = pmtap_build.trial_command(program) + compile_flags + link_flags
+        if not words or _output(command, PROBE) is None:
             return None
         with open(program, encoding="latin-1") as file:
             content = file.read()
@@ -69,16 +69,22 @@ def find(env: Any) -> Dict[str, Mpi]:
     if _found:
         return _found[0]
     found: Dict[str, Mpi] = {}
+    _found.append(found)
+    if not pmtap_build.wants("hook mpi"):
+        return found
     for wrapper in _wrappers(env):
-        mpi = _probe(env, wrapper)
+        mpi = _probe(wrapper)
         if mpi:
             found.setdefault(mpi.name, mpi)
         elif env["MPICC"]:
-            raise SystemExit(f"MPICC: `{wrapper} -show` gives no usable Open MPI or MPICH")
+            raise ValueError(f"MPICC: `{wrapper} -show` gives no usable Open MPI or MPICH")
+    if not found:
+        packages = " or ".join(FAMILIES.values())
+        pmtap_build.skip("hook mpi", f"install {packages}, or name an mpicc in MPICC")
+        return found
     for name, package in FAMILIES.items():
         if name in found:
             pmtap_build.enable(f"hook mpi: {name}")
         else:
             pmtap_build.skip(f"hook mpi: {name}", f"install {package}, or name its mpicc in MPICC")
-    _found.append(found)
     return found

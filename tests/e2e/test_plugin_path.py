@@ -121,13 +121,13 @@ def run_with_moved_library(job, search_path):
 def test_backends_beside_a_moved_library_are_taken(job, way):
     moved = job.dir / "moved lib"
     (moved / "pmtap").mkdir(parents=True)
-    shutil.copy(BUILD / "lib/libpmtap.so", moved)
+    shutil.copy(BUILD / "lib/libpmtap.so.1", moved)
     shutil.copy(BUILD / "lib/pmtap/cpu.so", moved / "pmtap")
-    (job.dir / "libpmtap.so").symlink_to(moved / "libpmtap.so")
+    (job.dir / "libpmtap.so.1").symlink_to(moved / "libpmtap.so.1")
     search_path = {"absolute": moved, "relative": moved.name, "link": job.dir}[way]
     assert "backend.system" not in run_with_moved_library(job, search_path)
 
 
 def test_a_library_that_moved_alone_takes_the_backends_of_its_build(job):
-    shutil.copy(BUILD / "lib/libpmtap.so", job.dir)
+    shutil.copy(BUILD / "lib/libpmtap.so.1", job.dir)
     assert "backend.system" in run_with_moved_library(job, job.dir)

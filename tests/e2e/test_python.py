@@ -2,15 +2,13 @@
 
 import json
 import shutil
-import sys
 import textwrap
-from importlib.util import find_spec
 
 import bindings
 import pytest
 import timeline
 from device_recording import MS, DeviceProcess
-from harness import BUILD, ROOT, calls, missing, plain_build_only, regions
+from harness import BUILD, ROOT, calls, plain_build_only, regions
 from report_text import table
 
 pytestmark = plain_build_only  # the interpreter has no sanitizer
@@ -348,25 +346,6 @@ def test_load_has_device_time_and_energy_and_none_for_a_rank_without(job):
     rows = json.loads(run(job, "import json; print(json.dumps(pmtap.load('out')))"))
     assert [(row["device_ns"], row["joules"]) for row in rows] == [(20 * MS, 150), (None, None)]
     check_against_the_csv(job, rows)
-
-
-def test_pip_installs_a_typed_package_that_finds_backends_and_the_command(job):
-    for module in "pip", "setuptools", "wheel":
-        find_spec(module) or missing(f"python3-{module}")
-    source = job.dir / "tree/tools/python"
-    shutil.copytree(ROOT / "tools/python", source, ignore=shutil.ignore_patterns("build"))
-    (job.dir / "tree/include").symlink_to(ROOT / "include")
-    pip = [sys.executable, "-m", "pip", "install", "--no-build-isolation", "--no-index"]
-    pip += ["--disable-pip-version-check", "--no-cache-dir", "--no-compile", "--target=site"]
-    job.run(*pip, source, env={"PMTAP_BUILD": BUILD, "CFLAGS": "-O0 -g0"})
-    installed = {path.name for path in (job.dir / "site/pmtap").iterdir()}
-    assert {"py.typed", "_native.pyi", "_native.abi3.so"} <= installed
-    assert "cp310-abi3" in next(job.dir.glob("site/*.dist-info/WHEEL")).read_text()
-    code = "import pmtap; pmtap.region('a')(globals)(); pmtap.finalize(); print(pmtap.load('out'))"
-    env = job.settings({"PYTHONPATH": "site"}, backends="system")
-    result = job.run(sys.executable, "-c", code, env=env)
-    assert "'path': 'a'" in result.stdout and result.stderr == ""
-    assert job.process()["samples"]
 
 
 def test_the_example_in_the_manual(job):

@@ -1,36 +1,71 @@
-"""Links the package with a build of pmtap: PMTAP_BUILD, or else build/ in this source tree. Like a
-C program, it then takes its backends from there."""
+"""Makes a wheel that needs nothing outside itself: pmtap/prefix has the command, the shared core,
+the backends and the hooks. The root of the tree links to this file, so pip takes either directory.
+scons builds in PMTAP_BUILD, or else in build/, and takes options from SCONSFLAGS."""
 
 import os
 import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = (ROOT / os.environ.get("PMTAP_BUILD", "build")).resolve()
-ARCHIVE = BUILD / "lib/libpmtap.a"
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+SOURCE = Path(os.path.relpath(HERE))  # setuptools refuses absolute paths
 
-if not ARCHIVE.exists():
-    raise SystemExit(f"{ARCHIVE} is missing: run scons first, or name its build in PMTAP_BUILD")
+(VERSION,) = re.findall(r'define PMTAP_VERSION "(.*)"', (ROOT / "include/pmtap.h").read_text())
+SONAME = f"libpmtap.so.{VERSION.split('.')[0]}"
 
-(version,) = re.findall(r'PMTAP_VERSION "(.*)"', (ROOT / "include/pmtap.h").read_text())
-prefix = "".join(f"\\{byte:03o}" for byte in os.fsencode(BUILD))
+
+def install_into(prefix: Path) -> None:
+    if not (find_spec("SCons") or shutil.which("scons")):
+        raise SystemExit("pmtap is built with SCons, which is not installed")
+    scons = [sys.executable, "-m", "SCons"] if find_spec("SCons") else ["scons"]
+    options = [f"BUILD={os.environ.get('PMTAP_BUILD', 'build')}", "PREFIX=/usr/local", "LIBDIR=lib"]
+    with tempfile.TemporaryDirectory() as stage:
+        if subprocess.call([*scons, "-Q", "install", *options, f"DESTDIR={stage}"], cwd=ROOT):
+            raise SystemExit("scons could not build pmtap")
+        shutil.rmtree(prefix, ignore_errors=True)
+        staged = Path(stage, "usr/local")
+        shutil.copytree(staged / "bin", prefix / "bin")
+        shutil.copytree(staged / "lib/pmtap", prefix / "lib/pmtap")
+        shutil.copy(staged / "lib" / SONAME, prefix / "lib")
+        shutil.copy(ROOT / "LICENSE", prefix)
+
+
+class BuildWithPrefix(build_ext):  # type: ignore[misc]
+    def build_extension(self, extension: Extension) -> None:
+        prefix = Path(self.get_ext_fullpath(extension.name)).parent / "prefix"
+        install_into(prefix)
+        extension.extra_objects = [str(prefix / "lib" / SONAME)]
+        super().build_extension(extension)
+
+
+# The shared core finds the backends beside itself, wherever the wheel is put. An RPATH, unlike a
+# RUNPATH, comes before LD_LIBRARY_PATH, where a site may have an older pmtap.
 native = Extension(
     "pmtap._native",
-    sorted(map(str, Path("native").glob("*.c"))),
+    sorted(map(str, SOURCE.glob("native/*.c"))),
     include_dirs=[str(ROOT / "include")],
-    define_macros=[("PMTAP_PREFIX", f'"{prefix}"')],
-    extra_compile_args=["-fvisibility=hidden", "-fno-plt"],
-    extra_objects=[str(ARCHIVE)],
-    extra_link_args=["-pthread", "-ldl", "-Wl,--exclude-libs,ALL"],
+    extra_compile_args=["-fvisibility=hidden", "-fno-plt", f"-fdebug-prefix-map={ROOT}=."],
+    extra_link_args=["-Wl,--disable-new-dtags,-rpath,$ORIGIN/prefix/lib"],
     py_limited_api=True,
 )
 setup(
-    version=version,
+    version=VERSION,
     packages=["pmtap"],
+    package_dir={"": str(SOURCE)},
     package_data={"pmtap": ["py.typed", "*.pyi"]},
     ext_modules=[native],
-    # setuptools would not notice another PMTAP_BUILD.
-    options={"bdist_wheel": {"py_limited_api": "cp310"}, "build_ext": {"force": True}},
+    cmdclass={"build_ext": BuildWithPrefix},
+    options={
+        "bdist_wheel": {"py_limited_api": "cp310"},
+        "build": {"build_base": str(SOURCE / "build")},
+        "build_ext": {"force": True},
+    },
 )

@@ -220,11 +220,8 @@ static PyMethodDef functions[] = {
 
 static int populate(PyObject *module)
 {
-    PyObject *prefix = PyUnicode_DecodeFSDefault(PMTAP_PREFIX);
-    bool is_done = prefix && PyModule_AddObjectRef(module, "PREFIX", prefix) == 0 &&
-                   PyModule_AddStringConstant(module, "VERSION", PMTAP_VERSION) == 0 &&
-                   region_add_to(module);
-    Py_XDECREF(prefix);
+    bool is_done =
+        PyModule_AddStringConstant(module, "VERSION", PMTAP_VERSION) == 0 && region_add_to(module);
     return is_done ? 0 : -1;
 }
 

@@ -4,7 +4,6 @@ from typing import Any, SupportsFloat, SupportsIndex, TypeVar, final
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-PREFIX: str
 VERSION: str
 
 @final

@@ -6,8 +6,6 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from . import _native
-
 Path = str | os.PathLike[str]
 Row = dict[str, Any]
 
@@ -23,12 +21,21 @@ class ReportWarning(UserWarning):
     """One of the report's warnings, such as a loss or a missing rank."""
 
 
+def own_command() -> str:
+    """Where the command that came with this package belongs: pip puts a prefix inside the package,
+    and scons puts the package in a prefix."""
+    package = os.path.dirname(os.path.realpath(__file__))
+    prefix = package.removesuffix("/lib/python/pmtap")
+    is_inside = prefix == package or os.path.isdir(f"{package}/prefix")
+    return f"{package}/prefix/bin/pmtap" if is_inside else f"{prefix}/bin/pmtap"
+
+
 def _command() -> str:
     import shutil
 
-    found = shutil.which(os.path.join(_native.PREFIX, "bin/pmtap")) or shutil.which("pmtap")
+    found = shutil.which(own_command()) or shutil.which("pmtap")
     if not found:
-        raise ReportError(f"the pmtap command is neither in {_native.PREFIX}/bin nor on the PATH")
+        raise ReportError(f"the pmtap command is neither {own_command()} nor on the PATH")
     return found
 
 
