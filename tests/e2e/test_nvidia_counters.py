@@ -179,7 +179,7 @@ def test_a_users_group_is_found_after_a_change_of_directory(job):
         ({"counters": "off", "groups": "roofline"}, "needs nvidia.counters"),
         ({"metrics": PATCHED}, "is counted by patching kernels"),
         ({"counters": "sampling", "metrics": PATCHED}, "GH100 has no metric"),
-        ({"counters": "sampling", "counter_interval": "1s"}, "must be from 100us to 100ms, not '1s'"),
+        ({"counters": "sampling", "counter_interval": "1s"}, "from 100us to 100ms, not '1s'"),
         ({"buffer_size": "100K"}, "must be from 512K to 1G, not '100K'"),
     ],
 )

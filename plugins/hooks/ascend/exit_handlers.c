@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* A sanitizer registers a handler of its own before it is ready for instrumented code. */
-#if defined(__has_attribute) && __has_attribute(disable_sanitizer_instrumentation)
+#if __has_attribute(disable_sanitizer_instrumentation)
 #define UNINSTRUMENTED __attribute__((disable_sanitizer_instrumentation))
 #else
 #define UNINSTRUMENTED __attribute__((no_sanitize_address, no_sanitize_thread))
