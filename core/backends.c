@@ -63,10 +63,11 @@ static int open_one(struct pmtap_plugin *plugin)
 
 int pmtap_backends_open(uint32_t flags)
 {
+    const size_t kept = offsetof(struct pmtap_plugin, self);
     int result = PMTAP_OK;
     pmtap_plugins.reader_count = pmtap_plugins.column_count = 0;
     PMTAP_EACH_PLUGIN (plugin)
-        *plugin = (struct pmtap_plugin){.host = plugin->host, .table = plugin->table};
+        memset((char *)plugin + kept, 0, sizeof *plugin - kept);
     pmtap_callbacks_begin();
     PMTAP_EACH_PLUGIN (plugin) {
         int status = (plugin->table.flags & flags) == flags ? open_one(plugin) : PMTAP_OK;

@@ -114,6 +114,18 @@ static PMTAP_COLD pmtap_id insert(const struct pmtap_entry *head, const void *by
     }
 }
 
+enum absence { STAYS_ABSENT, IS_ADDED, IS_ADDED_UNSAID };
+
+static PMTAP_APART pmtap_id look_up(uint8_t kind, const void *bytes, size_t length,
+                                    enum absence absence)
+{
+    struct pmtap_entry head = {hash_of(kind, bytes, length), (uint16_t)length, kind,
+                               absence == IS_ADDED_UNSAID};
+    uint32_t place = head.hash;
+    pmtap_id id = probe(&head, bytes, &place);
+    return pmtap_likely(id) || absence == STAYS_ABSENT ? id : insert(&head, bytes);
+}
+
 static void adopt(const struct pmtap_shelf *shelf, uint32_t *index, uint32_t index_size)
 {
     catalog.own = *shelf;
@@ -128,26 +140,14 @@ static PMTAP_COLD void begin_early(void)
     static uint32_t offsets[EARLY_IDS], index[2 * EARLY_IDS];
     static _Alignas(ALIGNMENT) uint8_t text[EARLY_TEXT];
     adopt(&(struct pmtap_shelf){offsets, text, EARLY_IDS, EARLY_TEXT}, index, 2 * EARLY_IDS);
-    pmtap_catalog_name(PMTAP_OTHER_NAME, strlen(PMTAP_OTHER_NAME));
-}
-
-enum absence { STAYS_ABSENT, IS_ADDED, IS_ADDED_UNSAID };
-
-static PMTAP_APART pmtap_id look_up(uint8_t kind, const void *bytes, size_t length,
-                                    enum absence absence)
-{
-    if (pmtap_unlikely(!catalog.index))
-        begin_early();
-    struct pmtap_entry head = {hash_of(kind, bytes, length), (uint16_t)length, kind,
-                               absence == IS_ADDED_UNSAID};
-    uint32_t place = head.hash;
-    pmtap_id id = probe(&head, bytes, &place);
-    return pmtap_likely(id) || absence == STAYS_ABSENT ? id : insert(&head, bytes);
+    look_up(PMTAP_PROFILE_STRING, PMTAP_OTHER_NAME, strlen(PMTAP_OTHER_NAME), IS_ADDED);
 }
 
 pmtap_id pmtap_catalog_add(enum pmtap_profile_record kind, const void *bytes, size_t length,
                            bool is_unsaid)
 {
+    if (pmtap_unlikely(!catalog.index))
+        begin_early();
     return look_up(kind, bytes, length, is_unsaid ? IS_ADDED_UNSAID : IS_ADDED);
 }
 

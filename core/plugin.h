@@ -12,7 +12,7 @@
 struct pmtap_plugin {
     pmtap_host host; /* first, so that a service finds its plugin */
     pmtap_backend table;
-    void *self;
+    void *self; /* this and all below start as zeros at each open */
     pmtap_id name;
     int declined; /* the result of open */
     bool is_opening, is_open, has_warned;

@@ -93,7 +93,8 @@ def test_the_io_hook_exports_only_names_of_the_c_library(job):
 
 
 def test_the_mpi_hooks_export_only_names_of_mpi(job):
-    shared, archives = list(HOOKS.glob("mpi/*.so")), list(LIB.glob("libpmtap-*.a"))
+    shared = list(HOOKS.glob("mpi/*.so"))
+    archives = [LIB / f"libpmtap-{path.stem}.a" for path in shared]
     if not shared:
         missing("an MPI")
     for arguments in [
