@@ -350,7 +350,9 @@ typedef struct pmtap_backend {
 } pmtap_backend;
 
 /* To link several plugins into a program, build each with -DPMTAP_PLUGIN_ENTRY=pmtap_plugin_NAME
- * and list those functions in pmtap_setup. */
+ * and list those functions in pmtap_setup. One of several files must also keep its other names
+ * local: -fvisibility=hidden, cc -r, objcopy --localize-hidden. pmtap's own come so, as
+ * libpmtap-NAME.a. */
 #ifndef PMTAP_PLUGIN_ENTRY
 #define PMTAP_PLUGIN_ENTRY pmtap_plugin_entry
 #endif
