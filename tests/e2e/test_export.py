@@ -334,7 +334,7 @@ def test_hosts_are_aligned_by_wall_clock_and_times_are_relative(job):
         ("rank 0", 800),
         ("rank 2", 800),
     ]
-    assert [s.begin for s in timeline.export(job, "--ranks", "2").regions] == [700, 800]
+    assert [s.begin for s in timeline.export(job, "--rank", "2").regions] == [700, 800]
 
 
 def stepping(**description):
