@@ -2,6 +2,7 @@
 
 import collections
 import random
+import resource
 
 import mpi_jobs
 import otf2_archive
@@ -106,6 +107,40 @@ def test_more_definitions_markers_and_events_than_fit_a_chunk(job):
     archive = otf2_archive.export(job)
     assert [int(s.attributes["text"]) for s in archive.slices] == list(range(200))
     assert_agrees_with_perfetto(job, archive)
+
+
+def test_every_one_of_many_threads_keeps_its_tags_and_messages(job):
+    world = World(2)
+    threads = [world[0].thread() for _ in range(30)]
+    for n in range(60):
+        at, thread = 100 * n, threads[n % 30]
+        thread.begin(at, "work").timeline.tag(thread.clock.read(at), "n", n)
+        thread.call(at + 1, at + 9, "MPI_Send", send(1, bytes=n)).end(at + 10).timeline.flush()
+        world[1].call(at, at + 20, "MPI_Recv", receive(0, bytes=n))
+    world.write(job.out)
+    archive = otf2_archive.export(job)
+    assert_agrees_with_perfetto(job, archive)
+    work = sorted((s for s in archive.slices if s.name == "work"), key=lambda s: s.begin)
+    assert [int(s.attributes["n"]) for s in work] == list(range(60))
+    assert {s.location.events for s in work} == {10}
+    assert sorted((m.bytes, m.send.call) for m in archive.messages) == [
+        (n, "MPI_Send") for n in range(60)
+    ]
+
+
+@plain_build_only
+def test_memory_does_not_follow_the_threads(job):
+    """An open location takes 256 kB at once, and 4 MB more when it has filled those."""
+    process = Process()
+    for _ in range(500):
+        process.thread().region(0, 10, "work")
+    process.write(job.out)
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (96 << 20, 96 << 20))
+
+    job.pmtap("export", "--format", "otf2", "-o", "archive", job.out, preexec_fn=limit)
+    assert len(list((job.dir / "archive/traces").glob("*.evt"))) >= 500
 
 
 def test_a_killed_program_agrees_with_its_report(job):

@@ -16,6 +16,11 @@ void spool_init(struct spool *spool, size_t bin_count)
     spool->bins = allocate(bin_count, sizeof *spool->bins);
 }
 
+void spool_add_bin(struct spool *spool)
+{
+    (void)APPEND(spool->bins, spool->bin_count);
+}
+
 void spool_free(struct spool *spool)
 {
     for (size_t i = 0; i < spool->bin_count; i++) {

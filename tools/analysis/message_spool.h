@@ -23,6 +23,10 @@ struct spool {
 
 void spool_init(struct spool *spool, size_t bin_count);
 void spool_free(struct spool *spool);
+
+/* Only for a spool that began with none. */
+void spool_add_bin(struct spool *spool);
+
 void spool_put(struct spool *spool, size_t bin, const void *bytes, size_t length);
 
 /* A copy of all that was put into the bin, which the caller frees. */

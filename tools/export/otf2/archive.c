@@ -10,13 +10,25 @@
 
 #define TICKS_PER_SECOND 1000000000
 
+/* libotf2 holds over 4 MB and a file for each location that is open. The edges of a process's
+ * further tracks wait in a spool, and are written a track at a time. */
+#define OPEN_TRACKS 12
+
 struct open_track {
     OTF2_StringRef name;
     uint32_t slot, stream;
     bool has_threads, has_location;
     size_t location;
+    size_t arrival; /* by its first edge, from 1 */
     uint32_t depth, capacity;
     OTF2_RegionRef *stack;
+};
+
+/* In the spool, its details follow. */
+struct edge {
+    uint64_t time;
+    OTF2_RegionRef region;
+    uint32_t is_end : 1, details_length : 31;
 };
 
 struct archive {
@@ -35,33 +47,15 @@ struct archive {
     size_t track_count;
     uint64_t first_track;
     bool has_main_thread;
+    size_t *arrivals, arrival_count; /* positions in `tracks` */
+    struct spool waiting;            /* a bin for each arrival after OPEN_TRACKS */
+    struct bytes scratch;
 };
 
 static bool is_region(enum category category)
 {
     return category == CATEGORY_REGION || category == CATEGORY_SPAN ||
            category == CATEGORY_ACTIVITY || category == CATEGORY_LAUNCH;
-}
-
-static void begin_part(struct writer *writer)
-{
-    struct archive *archive = (struct archive *)writer;
-    archive->first_track = writer->tracks + 1;
-    archive->has_main_thread = false;
-}
-
-static void end_part(struct writer *writer)
-{
-    struct archive *archive = (struct archive *)writer;
-    if (writer->recording) {
-        metrics_end_process(&archive->metrics);
-        exchanges_end_process(&archive->exchanges);
-        tree_end_process(&archive->tree);
-    }
-    while (archive->track_count)
-        free(archive->tracks[--archive->track_count].stack);
-    free(archive->tracks);
-    archive->tracks = NULL;
 }
 
 static void put_track(struct writer *writer, uint64_t id, const struct track *track)
@@ -99,12 +93,23 @@ static struct location *location_of(struct archive *archive, struct open_track *
     return &tree->locations[track->location];
 }
 
-static void write_edge(struct archive *archive, struct open_track *track, const struct event *event)
+static void write_edge(struct archive *archive, struct open_track *track, struct edge edge,
+                       const char *details)
 {
     struct location *location = location_of(archive, track);
-    bool is_end = event->type == EVENT_END;
+    location_open(&archive->tree, location);
     if (track->has_threads && archive->exchanges.count)
-        exchanges_write(&archive->exchanges, location, track->slot, event->time, is_end);
+        exchanges_write(&archive->exchanges, location, track->slot, edge.time, edge.is_end);
+    otf2_check((edge.is_end ? libotf2.EvtWriter_Leave : libotf2.EvtWriter_Enter)(
+        location->writer,
+        define_attributes(&archive->definitions, &archive->writer,
+                          (struct text){details, edge.details_length}),
+        location_time(location, edge.time), edge.region));
+}
+
+static void put_edge(struct archive *archive, struct open_track *track, const struct event *event)
+{
+    bool is_end = event->type == EVENT_END;
     if (!is_end && track->depth == track->capacity) {
         track->capacity = 2 * track->capacity + 1;
         track->stack = reallocate(track->stack, track->capacity, sizeof *track->stack);
@@ -112,12 +117,68 @@ static void write_edge(struct archive *archive, struct open_track *track, const 
     if (!is_end)
         track->stack[track->depth++] =
             define_region(&archive->definitions, &archive->writer, event, track->stream);
-    OTF2_RegionRef region = track->stack[track->depth - 1];
+    struct edge edge = {event->time, track->stack[track->depth - 1], is_end,
+                        event->details.length & INT32_MAX};
     track->depth -= is_end;
-    otf2_check((is_end ? libotf2.EvtWriter_Leave : libotf2.EvtWriter_Enter)(
-        location->writer,
-        define_attributes(&archive->definitions, &archive->writer, event->details),
-        location_time(location, event->time), region));
+    if (!track->arrival) {
+        *APPEND(archive->arrivals, archive->arrival_count) = (size_t)(track - archive->tracks);
+        track->arrival = archive->arrival_count;
+        if (track->arrival > OPEN_TRACKS)
+            spool_add_bin(&archive->waiting);
+    }
+    if (track->arrival <= OPEN_TRACKS) {
+        write_edge(archive, track, edge, event->details.bytes);
+        return;
+    }
+    archive->scratch.length = 0;
+    bytes_add(&archive->scratch, &edge, sizeof edge);
+    bytes_add(&archive->scratch, event->details.bytes, edge.details_length);
+    spool_put(&archive->waiting, track->arrival - OPEN_TRACKS - 1, archive->scratch.data,
+              archive->scratch.length);
+}
+
+/* In the order of arrival, because threads that had one slot in turn take its messages in turn. */
+static void write_waiting_edges(struct archive *archive)
+{
+    for (size_t bin = 0; bin < archive->waiting.bin_count; bin++) {
+        struct open_track *track = &archive->tracks[archive->arrivals[OPEN_TRACKS + bin]];
+        struct parcel piece;
+        for (size_t i = 0; spool_read_piece(&archive->waiting, bin, i, &piece); i++) {
+            for (struct edge edge; parcel_take(&piece, &edge, sizeof edge);
+                 piece.taken += edge.details_length)
+                write_edge(archive, track, edge, (const char *)piece.bytes + piece.taken);
+            parcel_free(&piece);
+        }
+        parcel_free(&piece);
+        location_close(&archive->tree, location_of(archive, track));
+    }
+}
+
+static void begin_part(struct writer *writer)
+{
+    struct archive *archive = (struct archive *)writer;
+    archive->first_track = writer->tracks + 1;
+    archive->has_main_thread = false;
+    spool_init(&archive->waiting, 0);
+}
+
+static void end_part(struct writer *writer)
+{
+    struct archive *archive = (struct archive *)writer;
+    if (writer->recording) {
+        write_waiting_edges(archive);
+        metrics_end_process(&archive->metrics);
+        exchanges_end_process(&archive->exchanges);
+        tree_end_process(&archive->tree);
+    }
+    while (archive->track_count)
+        free(archive->tracks[--archive->track_count].stack);
+    free(archive->tracks);
+    free(archive->arrivals);
+    spool_free(&archive->waiting);
+    archive->tracks = NULL;
+    archive->arrivals = NULL;
+    archive->arrival_count = 0;
 }
 
 /* Such as "start, host=n1, pid=12". */
@@ -163,9 +224,9 @@ static void put_event(struct writer *writer, const struct event *event)
     if (archive->marker.category) {
         write_marker(archive, track, event->time);
     } else if (event->type == EVENT_END || is_region(event->category)) {
-        write_edge(archive, track, event);
+        put_edge(archive, track, event);
         if (event->type == EVENT_INSTANT)
-            write_edge(archive, track, &(struct event){.type = EVENT_END, .time = event->time});
+            put_edge(archive, track, &(struct event){.type = EVENT_END, .time = event->time});
     } else {
         archive->marker = (struct event){.category = event->category, .time = event->time};
         describe_marker(&archive->marker_text, event);
@@ -210,6 +271,7 @@ static void close_archive(struct archive *archive, uint64_t start_realtime_ns)
     tree_free(&archive->tree);
     definitions_free(&archive->definitions);
     free(archive->marker_text.data);
+    free(archive->scratch.data);
 }
 
 void otf2_write(struct trace_plan *plan, const char *directory, void (*give_up)(const char *reason))

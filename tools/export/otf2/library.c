@@ -5,7 +5,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
 #define MEMBER_BYTES 9 /* at most, in the definition of a group */
 
@@ -88,19 +87,10 @@ static void take_chunk(void *self, OTF2_FileType type, OTF2_LocationRef location
     *chunk = NULL;
 }
 
-/* Each busy thread of a process has a file open. */
-static void allow_many_files(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 OTF2_Archive *otf2_open_archive(const char *directory, size_t most_members)
 {
     static const OTF2_FlushCallbacks flushing = {.otf2_pre_flush = always_flush};
     static const OTF2_MemoryCallbacks memory = {give_chunk, take_chunk};
-    allow_many_files();
     uint64_t definition_chunk = OTF2_CHUNK_SIZE_MIN;
     while (definition_chunk < OTF2_CHUNK_SIZE_MAX &&
            definition_chunk <= (MEMBER_BYTES + 1) * most_members)

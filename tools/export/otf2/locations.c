@@ -21,9 +21,23 @@ size_t tree_add_location(struct system_tree *tree, OTF2_StringRef name, OTF2_Loc
                          OTF2_LocationGroupRef group)
 {
     OTF2_LocationRef id = map_pair((uint32_t)(tree->location_count - tree->main), tree->process);
-    *APPEND(tree->locations, tree->location_count) = (struct location){
-        id, name, type, group, .writer = OTF2_GET(Archive_GetEvtWriter, tree->archive, id)};
+    *APPEND(tree->locations, tree->location_count) =
+        (struct location){id, name, type, .group = group};
     return tree->location_count - 1;
+}
+
+void location_close(struct system_tree *tree, struct location *location)
+{
+    if (location->is_closed)
+        return;
+    location_open(tree, location);
+    tree->end = larger(tree->end, location->time);
+    OTF2_DO(EvtWriter_GetNumberOfEvents, location->writer, &location->events);
+    OTF2_DO(Archive_CloseEvtWriter, tree->archive, location->writer);
+    /* Readers complain without a file of local definitions, even an empty one. */
+    OTF2_DO(Archive_CloseDefWriter, tree->archive,
+            OTF2_GET(Archive_GetDefWriter, tree->archive, location->id));
+    location->is_closed = true;
 }
 
 void tree_begin_process(struct system_tree *tree, const struct recording *recording,
@@ -39,15 +53,8 @@ void tree_begin_process(struct system_tree *tree, const struct recording *record
 
 void tree_end_process(struct system_tree *tree)
 {
-    for (size_t i = tree->main; i < tree->location_count; i++) {
-        struct location *location = &tree->locations[i];
-        tree->end = larger(tree->end, location->time);
-        OTF2_DO(EvtWriter_GetNumberOfEvents, location->writer, &location->events);
-        OTF2_DO(Archive_CloseEvtWriter, tree->archive, location->writer);
-        /* Readers complain without a file of local definitions, even an empty one. */
-        OTF2_DO(Archive_CloseDefWriter, tree->archive,
-                OTF2_GET(Archive_GetDefWriter, tree->archive, location->id));
-    }
+    for (size_t i = tree->main; i < tree->location_count; i++)
+        location_close(tree, &tree->locations[i]);
     map_free(&tree->devices);
     tree->devices = (struct map){0};
 }

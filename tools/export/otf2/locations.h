@@ -15,8 +15,9 @@ struct location {
     OTF2_LocationGroupRef group;
     uint64_t events;
 
-    OTF2_EvtWriter *writer; /* until its process ends */
+    OTF2_EvtWriter *writer; /* while it is open */
     uint64_t time;          /* of its latest event */
+    bool is_closed;
 };
 
 struct system_tree {
@@ -57,6 +58,15 @@ OTF2_LocationGroupRef tree_device(struct system_tree *tree, const struct profile
 /* Returns its position in `locations`. */
 size_t tree_add_location(struct system_tree *tree, OTF2_StringRef name, OTF2_LocationType type,
                          OTF2_LocationGroupRef group);
+
+static inline void location_open(const struct system_tree *tree, struct location *location)
+{
+    if (!location->writer)
+        location->writer = OTF2_GET(Archive_GetEvtWriter, tree->archive, location->id);
+}
+
+/* For good. The end of a process closes the rest of its locations. */
+void location_close(struct system_tree *tree, struct location *location);
 
 /* The time for a location's next event, which OTF2 does not let go back. */
 static inline uint64_t location_time(struct location *location, uint64_t time)

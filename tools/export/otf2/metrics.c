@@ -70,6 +70,7 @@ static void write_point(struct metrics *metrics, const struct metric_point *poin
         map_set(&metrics->instances, key, instance);
     }
     struct location *location = &metrics->tree->locations[metrics->lanes[lane]];
+    location_open(metrics->tree, location);
     OTF2_DO(EvtWriter_Metric, location->writer, NULL, location_time(location, point->time),
             instance - 1, 1, &(OTF2_Type){OTF2_TYPE_DOUBLE},
             &(OTF2_MetricValue){.floating_point = point->value});
