@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 from figures import Figure, Invalid, Skipped, expect
 from pairs import BURST, COUNTED_PAIRS
 from rounds import time_pairs
-from workspace import Workspace, bytes_below, clean_environment
+from workspace import Word, Workspace, bytes_below, clean_environment
 
 SYSTEM_LTTNG = Path("/var/run/lttng")
 PATIENCE_SECONDS = 30
@@ -107,3 +107,43 @@ def lttng(space: Workspace) -> List[Figure]:
         size = bytes_below(trace) / rounds.sent
     expect("the trace has room for every event's integer", size >= 8, True)
     return [rounds.wall("An LTTng-UST pair"), Figure("An LTTng-UST pair on disk", size, "bytes")]
+
+
+def _without_network(space: Workspace) -> List[str]:
+    """A launcher into an empty network namespace."""
+    launcher = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"])]
+    try:
+        space.run(*launcher, "true")
+    except (Invalid, FileNotFoundError) as reason:
+        raise Skipped(f"Tracy broadcasts on the network, and `unshare --net` fails: {reason}")
+    return launcher
+
+
+def _build_with_tracy(space: Workspace) -> Path:
+    """Not part of the build, so that no program that broadcasts is left lying about."""
+    prefix = Path(os.environ.get("TRACY_PREFIX", "/usr")).resolve()
+    headers = [path.parents[1] for path in prefix.glob("include/*/tracy/Tracy.hpp")]
+    if not headers or not shutil.which("c++"):
+        raise Skipped("install g++ and conda-forge's tracy-profiler-client, and set TRACY_PREFIX")
+    sources, program = Path(__file__).resolve().parent, space.directory / "pair_tracy"
+    space.run("cc", "-O2", "-D_GNU_SOURCE", "-c", sources / "rounds.c")
+    flags = ["-O2", "-DTRACY_ENABLE", f"-I{headers[0]}", "-pthread"]
+    library = [f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lTracyClient"]
+    space.run("c++", *flags, "-o", program, sources / "pair_tracy.cpp", "rounds.o", *library)
+    return program
+
+
+def tracy(space: Workspace) -> List[Figure]:
+    """As `pair`, with Tracy's `ZoneScopedN` and its shared client library from `TRACY_PREFIX`. Its
+    system tracing is off. No viewer is connected, so every event stays in memory and none is
+    compressed or sent; the growth is the peak memory of one long round less that of a short one.
+    The client announces itself on the network, so it runs only under `unshare --net`."""
+    launcher, program = _without_network(space), _build_with_tracy(space)
+    env = clean_environment(TRACY_NO_SYS_TRACE=1)
+    rounds = time_pairs(space, program, "zone", BURST, launcher=launcher, env=env)
+    count = space.size(2_000_000, 200_000)
+    timed: List[Word] = [*launcher, space.program("timed"), 1, program, "zone", "ticks", 0]
+    short, long = (int(space.run(*timed, pairs, 1, env=env).split()[1]) for pairs in (1, count))
+    growth = (long - short) / count
+    expect("Tracy's memory has room for every pair's times", growth >= 16, True)
+    return [rounds.wall("A Tracy zone"), Figure("A Tracy zone in memory", growth, "bytes")]

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
+#include <sched.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,11 +15,15 @@
 
 enum { THREAD_LIMIT = 64, STATUS_SKIPPED = 77 };
 
+struct times {
+    double wall_ns, cpu_ns;
+};
+
 static struct {
     void (*floor)(long pairs), (*subject)(long pairs), (*settle)(void);
     long rounds, pairs, threads;
     pthread_barrier_t barrier;
-    double floor_ns[THREAD_LIMIT], subject_ns[THREAD_LIMIT];
+    struct times floors[THREAD_LIMIT], subjects[THREAD_LIMIT];
 } bench;
 
 static _Thread_local int group = -1;
@@ -87,41 +93,70 @@ static void floor_of_reads(long pairs)
     }
 }
 
-static double time_together(void (*run)(long pairs))
+static struct times time_pairs(void (*run)(long pairs))
 {
-    pthread_barrier_wait(&bench.barrier);
-    double start = now_ns(CLOCK_MONOTONIC);
+    double cpu_start = now_ns(CLOCK_THREAD_CPUTIME_ID), start = now_ns(CLOCK_MONOTONIC);
     run(bench.pairs);
-    return now_ns(CLOCK_MONOTONIC) - start;
+    double wall_ns = now_ns(CLOCK_MONOTONIC) - start;
+    return (struct times){wall_ns, now_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_start};
 }
 
-static double sum(const double *times)
+/* Returns the process's CPU time, for thread 0. */
+static double take_step(long thread, void (*run)(long pairs), bool in_turn, struct times *times)
 {
-    double total = 0;
-    for (long thread = 0; thread < bench.threads; thread++)
-        total += times[thread];
-    return total;
+    double start = now_ns(CLOCK_PROCESS_CPUTIME_ID);
+    for (long turn = 0; turn < (in_turn ? bench.threads : 1); turn++) {
+        pthread_barrier_wait(&bench.barrier);
+        if (!in_turn || turn == thread)
+            times[thread] = time_pairs(run);
+    }
+    pthread_barrier_wait(&bench.barrier);
+    if (thread == 0 && run == bench.subject && bench.settle)
+        bench.settle();
+    return now_ns(CLOCK_PROCESS_CPUTIME_ID) - start;
+}
+
+static void print_round(double floor_cpu_ns, double subject_cpu_ns)
+{
+    struct times floor = {0, 0}, subject = {0, 0};
+    for (long thread = 0; thread < bench.threads; thread++) {
+        floor.wall_ns += bench.floors[thread].wall_ns;
+        floor.cpu_ns += bench.floors[thread].cpu_ns;
+        subject.wall_ns += bench.subjects[thread].wall_ns;
+        subject.cpu_ns += bench.subjects[thread].cpu_ns;
+    }
+    double pairs = (double)(bench.threads * bench.pairs);
+    printf("%f %f %f %f %f %f\n", floor.wall_ns / pairs, subject.wall_ns / pairs,
+           floor_cpu_ns / pairs, subject_cpu_ns / pairs, floor.cpu_ns / pairs,
+           subject.cpu_ns / pairs);
+}
+
+/* Threads that shared a CPU would take turns, and could not get in each other's way. */
+static void take_own_cpu(long thread)
+{
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) != 0)
+        fail("sched_getaffinity", strerror(errno));
+    for (int cpu = 0, seen = 0; cpu < CPU_SETSIZE; cpu++) {
+        if (CPU_ISSET(cpu, &cpus) && seen++ != thread)
+            CPU_CLR(cpu, &cpus);
+    }
+    if (sched_setaffinity(0, sizeof cpus, &cpus) != 0)
+        skip("threads", "needs a CPU for each");
 }
 
 static void *take_part(void *argument)
 {
-    intptr_t thread = (intptr_t)argument;
+    long thread = (intptr_t)argument;
     for (long round = 0; round <= bench.rounds; round++) {
-        double before_floor = now_ns(CLOCK_PROCESS_CPUTIME_ID);
-        bench.floor_ns[thread] = time_together(bench.floor);
-        pthread_barrier_wait(&bench.barrier);
-        double before_subject = now_ns(CLOCK_PROCESS_CPUTIME_ID);
-        bench.subject_ns[thread] = time_together(bench.subject);
-        pthread_barrier_wait(&bench.barrier);
-        if (thread != 0)
-            continue;
-        if (bench.settle)
-            bench.settle();
-        double after = now_ns(CLOCK_PROCESS_CPUTIME_ID),
-               pairs = (double)(bench.threads * bench.pairs);
-        if (round > 0)
-            printf("%f %f %f %f\n", sum(bench.floor_ns) / pairs, sum(bench.subject_ns) / pairs,
-                   (before_subject - before_floor) / pairs, (after - before_subject) / pairs);
+        double floor_ns =
+            take_step(thread, bench.floor, bench.floor == bench.subject, bench.floors);
+        double subject_ns = take_step(thread, bench.subject, false, bench.subjects);
+        /* Not before, or the tool's own threads would inherit it. */
+        if (round == 0 && bench.threads > 1)
+            take_own_cpu(thread);
+        if (round > 0 && thread == 0)
+            print_round(floor_ns, subject_ns);
     }
     return NULL;
 }
@@ -129,14 +164,16 @@ static void *take_part(void *argument)
 int run_rounds(int argc, char **argv, const struct subject *subjects, void (*settle)(void))
 {
     if (argc != 6)
-        fail("usage", "SUBJECT ticks|reads ROUNDS PAIRS THREADS");
+        fail("usage", "SUBJECT ticks|reads|alone ROUNDS PAIRS THREADS");
     while (subjects->name && strcmp(subjects->name, argv[1]) != 0)
         subjects++;
     if (!subjects->name)
         fail(argv[1], "no such subject");
     bench.subject = subjects->run;
     bench.settle = settle;
-    bench.floor = strcmp(argv[2], "reads") == 0 ? floor_of_reads : floor_of_ticks;
+    bench.floor = strcmp(argv[2], "reads") == 0   ? floor_of_reads
+                  : strcmp(argv[2], "alone") == 0 ? bench.subject
+                                                  : floor_of_ticks;
     bench.rounds = strtol(argv[3], NULL, 10);
     bench.pairs = strtol(argv[4], NULL, 10);
     bench.threads = strtol(argv[5], NULL, 10);

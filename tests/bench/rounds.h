@@ -1,9 +1,10 @@
 /* The frame of the pair_* programs, which time begin and end pairs against a floor:
  *
- *   pair_TOOL SUBJECT ticks|reads ROUNDS PAIRS THREADS
+ *   pair_TOOL SUBJECT ticks|reads|alone ROUNDS PAIRS THREADS
  *
- * After one round to warm up, each round prints four times in nanoseconds a pair: the wall time of
- * the floor and of the subject, and then the whole process's CPU time in each. */
+ * The floor `alone` is the subject itself, on one thread at a time. After one round to warm up,
+ * each round prints six times in nanoseconds a pair, each for the floor and then for the subject:
+ * wall time, the whole process's CPU time, and the CPU time of the threads that made the pairs. */
 #ifndef PMTAP_BENCH_ROUNDS_H
 #define PMTAP_BENCH_ROUNDS_H
 
@@ -20,9 +21,9 @@ struct subject {
  * counts towards the CPU time only. */
 int run_rounds(int argc, char **argv, const struct subject *subjects, void (*settle)(void));
 
-_Noreturn void fail(const char *what, const char *reason);
+__attribute__((noreturn)) void fail(const char *what, const char *reason);
 
 /* For what this machine cannot do. */
-_Noreturn void skip(const char *what, const char *reason);
+__attribute__((noreturn)) void skip(const char *what, const char *reason);
 
 #endif

@@ -8,7 +8,7 @@ from typing import Any, List, Optional, Sequence
 from figures import Figure, expect, number
 from workspace import Workspace
 
-FLOORS = {"ticks": "two clock reads", "reads": "two grouped reads"}
+FLOORS = {"ticks": "two clock reads", "reads": "two grouped reads", "alone": "one thread"}
 
 
 def ratio_figure(
@@ -32,12 +32,17 @@ class Rounds:
     wall_ns: List[float]
     floor_cpu_ns: List[float]
     cpu_ns: List[float]
+    floor_own_ns: List[float]
+    own_ns: List[float]
 
     def wall(self, what: str, at_most: Optional[float] = None) -> Figure:
         return ratio_figure(self._label(what), self.wall_ns, self.floor_ns, "ns", at_most)
 
     def cpu(self, what: str, at_most: Optional[float] = None) -> Figure:
         return ratio_figure(self._label(what), self.cpu_ns, self.floor_cpu_ns, "ns", at_most)
+
+    def own_cpu(self, what: str, at_most: Optional[float] = None) -> Figure:
+        return ratio_figure(self._label(what), self.own_ns, self.floor_own_ns, "ns", at_most)
 
     def _label(self, what: str) -> str:
         return f"{what}, over {FLOORS[self.floor]}"
@@ -50,11 +55,14 @@ def time_pairs(
     pairs: int,
     floor: str = "ticks",
     threads: int = 1,
+    multiple: int = 1,
+    launcher: Sequence[str] = (),
     **options: Any,
 ) -> Rounds:
-    rounds, pairs = space.size(41, 3), space.size(pairs, 1000)
-    output = space.run(program, subject, floor, rounds, pairs, threads, **options)
+    rounds, pairs = space.size(41, 3), space.size(pairs, 1000) // multiple * multiple
+    output = space.run(*launcher, program, subject, floor, rounds, pairs, threads, **options)
     rows = [[float(time) for time in line.split()] for line in output.splitlines()]
     expect("rounds", len(rows), rounds)
     columns = [list(column) for column in zip(*rows)]
-    return Rounds(floor, (rounds + 1) * pairs * threads, *columns)
+    sent = (rounds + 1) * pairs * threads * (2 if floor == "alone" else 1)
+    return Rounds(floor, sent, *columns)

@@ -1,5 +1,6 @@
 """The benchmark measures what it says, and refuses a run that did less. No timing is asserted."""
 
+import os
 import re
 import shlex
 
@@ -11,11 +12,14 @@ pytestmark = plain_build_only  # it measures memory, and its peers are not instr
 RUN = ROOT / "tests/bench/run"
 COLUMNS = ("case", "what", "measured", "target", "result", "detail")
 TARGETS = {
-    "pair": ["at most 1.5 x", "at most 8 bytes"],
+    "pair": ["at most 1.2 x", "at most 8 bytes"],
     "sustained": ["", "at most 2.5 x"],
     "off": ["at most 0.1 x"],
-    **dict.fromkeys(["totals", "string", "handle", "nested", "distinct", "shuffled"], [""]),
-    "threads": [""],
+    **dict.fromkeys(["totals", "handle", "nested", "distinct", "shuffled"], [""]),
+    **dict.fromkeys(["string", "depth"], ["at most 1.2 x"]),
+    "names": ["at most 1.2 x"] * 4,
+    "siblings": ["at most 1.2 x", "at most 1.2 x", ""],
+    "threads": ["at most 1.2 x", "", "at most 1.05 x"],
     "lttng": ["", ""],
     "counters": ["at most 1.1 x"],
     "papi-read": [""],
@@ -44,8 +48,9 @@ TARGETS = {
 SIGNED = ("memory", "mpi-call", "lammps", "io-call", "io-loader", "sample-cost")
 
 
-def quick(job, *cases, build=BUILD, status=0):
-    result = job.run(RUN, "--quick", "--build", build, *cases, status=None, env={"TMPDIR": job.dir})
+def quick(job, *cases, build=BUILD, status=0, **variables):
+    env = {"TMPDIR": job.dir, **variables}
+    result = job.run(RUN, "--quick", "--build", build, *cases, status=None, env=env)
     assert result.returncode == status, result.stdout + result.stderr
     assert not list(job.dir.glob("pmtap-bench-*"))
     lines = [line for line in result.stdout.splitlines() if line.startswith("| `")]
@@ -91,7 +96,8 @@ def test_each_case_gives_its_figures_and_verdicts(job, case):
 
 def test_every_case_describes_its_method(job):
     methods = dict(re.findall(r"^\| `(.*?)` \| (.*) \|$", job.run(RUN, "--methods").stdout, re.M))
-    assert set(methods) == {*TARGETS, "ceilings"}  # whose peer takes a second for each figure
+    # The peer of the first takes a second for each figure, and the second is not in Debian.
+    assert set(methods) == {*TARGETS, "ceilings", "tracy"}
     assert all(method.endswith(".") for method in methods.values())
 
 
@@ -128,6 +134,14 @@ def test_the_slice_counter_sees_an_open_slice(job):
 def test_a_missing_peer_is_skipped_with_the_reason(job):
     (row,) = quick(job, "papi-hl", build=altered_build(job, "pair_papi", None))
     assert (row["result"], row["detail"]) == ("skipped", "install libpapi-dev and build again")
+
+
+@pytest.mark.parametrize("status, reason", [(1, "`unshare --net` fails"), (0, "set TRACY_PREFIX")])
+def test_tracy_needs_a_namespace_and_its_client(job, status, reason):
+    (job.dir / "unshare").write_text(f"#!/bin/sh\nexit {status}\n")
+    (job.dir / "unshare").chmod(0o755)
+    (row,) = quick(job, "tracy", PATH=f"{job.dir}:{os.environ['PATH']}", TRACY_PREFIX=job.dir)
+    assert row["result"] == "skipped" and reason in row["detail"]
 
 
 def test_misuse_is_explained(job):
