@@ -56,7 +56,7 @@ def add_product(env: Any, build: Path, options: Dict[str, str]) -> None:
     made = {os.path.relpath(node.abspath, build) for node in env.Alias("product")[0].sources}
     remembered = {name: options[name] for name in pmtap_options.REMEMBERED}
     write = functools.partial(pmtap_install.write_manifest, build, remembered, made)
-    add_task(env, "manifest", "product", write)
+    add_task(env, "installable", "product", write)
 
     @atexit.register
     def print_summary() -> None:
@@ -67,7 +67,7 @@ def add_product(env: Any, build: Path, options: Dict[str, str]) -> None:
 def add_the_rest(env: Any) -> None:
     read_scripts(env, ["examples", *(str(file.dir) for file in env.Glob("tests/*/SConscript"))])
     database = env.CompilationDatabase("$BUILD/compile_commands.json")
-    env.Default(env.Alias("default", ["manifest", "examples", database]))
+    env.Default(env.Alias("default", ["installable", "examples", database]))
     env.Alias("tests", "default")
     env.Alias("bench", "default")
     env.Alias("all", ["tests", "bench"])
@@ -104,12 +104,13 @@ def main() -> None:
     build.mkdir(parents=True, exist_ok=True)
     env.SConsignFile(str(build / ".sconsign"))
     add_task(env, "dist", [], lambda: print("wrote", pmtap_dist.write_tarball(build)))
-    if targets != {"dist"}:
-        add_product(env, build, options)
     if "install" in targets:
         destination = pmtap_install.Destination(options)
-        add_task(env, "install", "manifest", lambda: pmtap_install.install(build, destination))
-    if not targets or targets - {"dist", "install"}:
+        install = functools.partial(pmtap_install.install, build, destination)
+        add_task(env, "install", env.Alias("installable"), install)
+    if targets != {"dist"}:
+        add_product(env, build, options)
+    if not targets or targets - {"dist", "install", "installable"}:
         add_the_rest(env)
 
 

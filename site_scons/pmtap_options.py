@@ -89,7 +89,7 @@ def with_defaults(values: Mapping[str, str]) -> Dict[str, str]:
 
 
 def help_text() -> str:
-    lines = ["Targets: (default), install, dist, tests, bench, all", ""]
+    lines = ["Targets: (default), installable, install, dist, tests, bench, all", ""]
     for name, option in OPTIONS.items():
         mark = "*" if name in FROM_ENVIRONMENT else " "
         lines.append(f"{mark} {name + '=' + option.default:22} {option.help}")

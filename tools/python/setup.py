@@ -1,6 +1,6 @@
 """Makes a wheel that needs nothing outside itself: pmtap/prefix has the command, the shared core,
 the backends and the hooks. The root of the tree links to this file, so pip takes either directory.
-scons builds in PMTAP_BUILD, or else in build/, and takes options from SCONSFLAGS."""
+scons takes options from SCONSFLAGS, and builds afresh unless PMTAP_BUILD names a build to use."""
 
 import os
 import re
@@ -26,15 +26,16 @@ def install_into(prefix: Path) -> None:
     if not (find_spec("SCons") or shutil.which("scons")):
         raise SystemExit("pmtap is built with SCons, which is not installed")
     scons = [sys.executable, "-m", "SCons"] if find_spec("SCons") else ["scons"]
-    options = [f"BUILD={os.environ.get('PMTAP_BUILD', 'build')}", "PREFIX=/usr/local", "LIBDIR=lib"]
-    with tempfile.TemporaryDirectory() as stage:
+    with tempfile.TemporaryDirectory() as scratch:
+        stage, build = Path(scratch, "stage"), os.environ.get("PMTAP_BUILD")
+        options = [f"BUILD={build}"] if build else [f"BUILD={scratch}/build", "WITH_PYTHON=off"]
         if subprocess.call([*scons, "-Q", "install", *options, f"DESTDIR={stage}"], cwd=ROOT):
             raise SystemExit("scons could not build pmtap")
         shutil.rmtree(prefix, ignore_errors=True)
-        staged = Path(stage, "usr/local")
+        staged = next(stage.rglob("include/pmtap.h")).parents[1]
         shutil.copytree(staged / "bin", prefix / "bin")
         shutil.copytree(staged / "lib/pmtap", prefix / "lib/pmtap")
-        shutil.copy(staged / "lib" / SONAME, prefix / "lib")
+        shutil.copy(next(staged.rglob(SONAME)), prefix / "lib")
         shutil.copy(ROOT / "LICENSE", prefix)
 
 

@@ -1,0 +1,3 @@
+repo:
+  namespace: pmtap
+  api: v2.0
