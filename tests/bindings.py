@@ -1,4 +1,4 @@
-"""Builds and runs programs in C++, Fortran and Python, by the commands in docs/languages.md."""
+"""Builds and runs programs in C++, Fortran and Python, by the commands in docs/api.md."""
 
 import os
 import sys

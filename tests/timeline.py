@@ -5,7 +5,7 @@
     [s.path for s in trace.regions]             # "main", "main/solve", ...
     trace.of("loss"), trace.marks, trace.counters, trace.flows, trace.stderr
 
-docs/export.md lists the kinds and names. Times are nanoseconds since the first process started.
+docs/output.md lists the kinds and names. Times are nanoseconds since the first process started.
 """
 
 import struct

@@ -46,7 +46,7 @@ def test_a_report_uses_what_was_measured_and_repeats_its_warnings(job):
 
 def test_the_manuals_example_is_read(job):
     record(job)
-    example = re.search(r"```ini\n(.*?)```", (ROOT / "docs/ceilings.md").read_text(), re.S)[1]
+    example = re.search(r"```ini\n(.*?)```", (ROOT / "docs/commands.md").read_text(), re.S)[1]
     (job.out / "sheet").write_text(example)
     assert peaks(job) == [measured(99.2 * G), measured(13 * G)]
 

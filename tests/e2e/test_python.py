@@ -349,5 +349,5 @@ def test_load_has_device_time_and_energy_and_none_for_a_rank_without(job):
 
 
 def test_the_example_in_the_manual(job):
-    code = (ROOT / "docs/languages.md").read_text().split("```python\n")[1].partition("```")[0]
+    code = (ROOT / "docs/api.md").read_text().split("```python\n")[1].partition("```")[0]
     assert calls(off_and_on(job, code)) == {"load": 3, "train": 2, "train/forward": 2}

@@ -1,5 +1,5 @@
 /* A CPU's peak FLOP/s and bandwidths, from a file that `pmtap ceilings` or a user has written.
- * docs/ceilings.md describes it. */
+ * docs/commands.md describes it. */
 #ifndef PMTAP_ANALYSIS_CEILINGS_H
 #define PMTAP_ANALYSIS_CEILINGS_H
 

@@ -1,3 +1,8 @@
+/* For each thread slot, a recording has the time in a path and the stretch from its first begin to
+ * its last end. The lower bound is the most time in any set of stretches that do not overlap;
+ * threads that used one slot always ran in turn. The upper bound is the least of the sum of the
+ * threads' times, the stretch that they span, and the parent's upper bound, unless work begun in
+ * its context outlasts it. */
 #include "analysis/elapsed.h"
 
 #include "reader/memory.h"

@@ -1,4 +1,4 @@
-/* When a process was in I/O calls, and when it computed. docs/io.md defines computing. */
+/* When a process was in I/O calls, and when it computed. docs/commands.md defines computing. */
 #ifndef PMTAP_ANALYSIS_IO_TRACE_H
 #define PMTAP_ANALYSIS_IO_TRACE_H
 

@@ -1,5 +1,7 @@
 /* Takes each moment of a node's meter from one sampler, and divides it among the processes alive.
- */
+ *
+ * The sampler is one that has a timeline, or else the one that sampled longest. A total is an
+ * estimate if it takes part of a process's samples, or if there is a gap between two samplers. */
 #include "analysis/nodes.h"
 
 #include "reader/memory.h"

@@ -1,3 +1,10 @@
+/* While a device runs work, its joules go in equal parts to the regions that launched that work.
+ * The rest goes to the main thread's innermost region; if that thread has no regions, to that of
+ * the thread that launched most.
+ *
+ * Unattributed is what was used outside the windows, or after the last activity of a killed process
+ * whose launches lack theirs; or all, if the timeline lacks over 1% of the activities, regions or
+ * joules. With the regions' and that outside them, it adds up to the whole. */
 #include "analysis/region_energy.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* How near regions, kernels and devices come to the peaks of arithmetic and of memory.
- * docs/roofline.md describes it. */
+ * docs/commands.md describes it. */
 #ifndef PMTAP_ANALYSIS_ROOFLINE_H
 #define PMTAP_ANALYSIS_ROOFLINE_H
 

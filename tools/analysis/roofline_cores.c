@@ -1,3 +1,9 @@
+/* A host's processes are the mean number alive at once, times the share of them that entered the
+ * region; they are taken to be in it together. The threads of each are those with regions in or
+ * below it, or its busy cores if counters of the whole process show more. A process that used more
+ * CPU time than its threads with regions can, as when one thread counts for an OpenMP team, has the
+ * mean of its busy cores, as an estimate. The product is at most the physical cores that the
+ * processes may use, where those are known. */
 #include "analysis/roofline_cores.h"
 
 #include "reader/memory.h"

@@ -1,3 +1,8 @@
+/* Processes of one host share a device if they give it one uuid. At each moment, those that sample
+ * it divide its energy by the device time that each had on it per second. If none ran work on it,
+ * those that traced no work at all divide it equally, so a process is not charged for a device that
+ * it only sees. Work on a partition without a meter, such as a MIG instance, draws on its
+ * parent. */
 #include "analysis/sharing.h"
 
 #include "analysis/team.h"

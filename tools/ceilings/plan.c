@@ -1,3 +1,7 @@
+/* Fewer threads than cores are spread over packages, NUMA nodes and caches, so that a value is the
+ * most that so many cores can reach. For a cache, a thread takes half of its share, kept between
+ * 1.5 and 8 times its share of the inner caches. All data takes at most half of the memory
+ * allowed. */
 #include "ceilings/plan.h"
 
 #include "ceilings/kernels.h"

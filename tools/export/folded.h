@@ -1,4 +1,4 @@
-/* Exports stacks as the lines that flame graphs are drawn from. See docs/export.md. */
+/* Exports stacks as the lines that flame graphs are drawn from. See docs/commands.md. */
 #ifndef PMTAP_EXPORT_FOLDED_H
 #define PMTAP_EXPORT_FOLDED_H
 

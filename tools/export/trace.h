@@ -1,4 +1,4 @@
-/* The walk over timelines that all formats of trace share. docs/export.md says what it gives. */
+/* The walk over timelines that all formats of trace share. docs/commands.md has its tracks. */
 #ifndef PMTAP_EXPORT_TRACE_H
 #define PMTAP_EXPORT_TRACE_H
 

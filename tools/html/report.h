@@ -1,4 +1,4 @@
-/* `pmtap report --format html`. docs/html.md describes it. */
+/* `pmtap report --format html`. docs/commands.md describes it. */
 #ifndef PMTAP_HTML_REPORT_H
 #define PMTAP_HTML_REPORT_H
 

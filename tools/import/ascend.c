@@ -1,4 +1,8 @@
-/* msprof's op_summary, and kernel_details, which is torch_npu's copy with other column names. */
+/* msprof's op_summary, and kernel_details, which is torch_npu's copy with other column names.
+ *
+ * A counter has its column's name, in lower case and without the unit. Times, cycles, operations,
+ * hits and sizes are sums; ratios, rates and bandwidths are levels, which are absent for a core
+ * that has no cycles in a task. Shapes, formats and waiting times are not imported. */
 #include <stdlib.h>
 #include <string.h>
 

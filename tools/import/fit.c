@@ -1,3 +1,7 @@
+/* A file goes to the process with its pid, and its devices are matched by Device_id; rows without
+ * one go to the vendor's only device, or else to one of their own. Wall-clock times are converted
+ * by the clocks' difference at the start of the process, so they are off by as much as the wall
+ * clock was set since. rocprof's are off by as long as the machine has been suspended. */
 #include "import/fit.h"
 
 #include "analysis/series.h"

@@ -1,4 +1,8 @@
-/* rocprof's counters: a column for each (rocprof, rocprofv2, Omniperf), or a row (rocprofv3). */
+/* rocprof's counters: a column for each (rocprof, rocprofv2, Omniperf), or a row (rocprofv3).
+ *
+ * Hardware counters are sums, and TCC_HIT[0] and its like add up to TCC_HIT_sum unless the file has
+ * that column. Of rocprof's derived metrics, the sizes and the numbers of waves and operations are
+ * sums, and the others means. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-/* A vendor's CSV export, read as a backend would report it; see docs/import-formats.md. An error is
- * printable text, "FILE:LINE: what is wrong", which the caller frees. */
+/* A vendor's CSV export, read as a backend would report it. An error is printable text,
+ * "FILE:LINE: what is wrong", which the caller frees. */
 #ifndef PMTAP_IMPORT_SOURCE_H
 #define PMTAP_IMPORT_SOURCE_H
 

@@ -1,3 +1,8 @@
+/* Which files of a directory make up an export, which is one process's. An Omniperf workload has
+ * pmc_perf.csv, the passes pmc_perf_N.csv and SQ_*.csv, and sysinfo.csv. rocprofv3 has
+ * *counter_collection.csv with *agent_info.csv beside it, in pmc_N/ or pass_N/ if there are passes.
+ * Of msprof's op_summary*.csv, all slices of the latest export count. The PROF_* directory beside
+ * torch_npu's kernel_details*.csv is left out. Links to directories are not followed. */
 #include "import/source_files.h"
 
 #include <dirent.h>

@@ -1,6 +1,10 @@
 /* Counters become metrics, and a backend's groups give formulas over them. A counter has its plain
  * name in the first pass that has it. Another pass's copy is kept only for a formula that can then
- * take all its inputs from one run of the program. */
+ * take all its inputs from one run of the program.
+ *
+ * That matters: for the first dispatch of Omniperf's no_roof/MI300X_A1, one pass gives 2626
+ * resident waves, and the cycles of another give 464. pmc_perf.csv is itself joined from several
+ * runs, so it is the last choice. */
 #include <stdlib.h>
 #include <string.h>
 

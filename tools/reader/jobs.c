@@ -1,5 +1,9 @@
 /* Each rank starts as a group of its own. Groups are then joined on weaker and weaker evidence, so
- * a job that is already whole never takes a stranger. */
+ * a job that is already whole never takes a stranger.
+ *
+ * Ranks of one size are joined until a rank repeats; their arguments may differ. First come those
+ * that ran at the same time and share a `pmtap run`, a parent or a command; then those that share a
+ * `pmtap run` or a command. Sharing only a parent, or only the time, is a guess. */
 #include "reader/jobs.h"
 
 #include "reader/memory.h"

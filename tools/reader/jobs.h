@@ -1,4 +1,4 @@
-/* Which ranks belong together when their launcher gave no id. docs/report.md gives the rules. */
+/* Which ranks belong together when their launcher gave no id. */
 #ifndef PMTAP_READER_JOBS_H
 #define PMTAP_READER_JOBS_H
 

@@ -1,4 +1,4 @@
-/* Which processes make up one run. docs/report.md gives the rules. */
+/* Which processes make up one run. docs/commands.md gives the rules. */
 #ifndef PMTAP_READER_RUNS_H
 #define PMTAP_READER_RUNS_H
 

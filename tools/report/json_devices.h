@@ -1,4 +1,4 @@
-/* The keys that devices and formulas add to the JSON report. docs/devices.md describes them. */
+/* The keys that devices and formulas add to the JSON report. docs/output.md describes them. */
 #ifndef PMTAP_REPORT_JSON_DEVICES_H
 #define PMTAP_REPORT_JSON_DEVICES_H
 

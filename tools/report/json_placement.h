@@ -1,4 +1,4 @@
-/* The key that the topology backend adds to a run in JSON. docs/topology.md describes it. */
+/* The key that the topology backend adds to a run in JSON. docs/output.md describes it. */
 #ifndef PMTAP_REPORT_JSON_PLACEMENT_H
 #define PMTAP_REPORT_JSON_PLACEMENT_H
 

@@ -1,4 +1,4 @@
-/* The forms of `pmtap report`. docs/report.md describes them. */
+/* The forms of `pmtap report`. docs/commands.md and docs/output.md describe them. */
 #ifndef PMTAP_REPORT_REPORT_H
 #define PMTAP_REPORT_REPORT_H
 
