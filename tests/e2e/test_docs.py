@@ -1,24 +1,228 @@
-"""The manual's examples and tables agree with the product."""
+"""The manual agrees with the product: its commands run, and its keys and links exist.
 
+tests/manual_pages.py says how a page marks a block that cannot run here.
+"""
+
+import json
 import os
 import re
 import socket
+from pathlib import Path
 
-from harness import BUILD, ROOT, calls, plain_build_only, program, require
+import mpi_jobs
+import pytest
+from harness import BUILD, ROOT, calls, missing, plain_build_only, program, require
+from manual_pages import (
+    PAGES,
+    anchors_in,
+    blocks_in,
+    first_block,
+    keys_in,
+    links_in,
+    pmtap_lines,
+    prose_in,
+    read,
+    script_of,
+)
+
+pytestmark = plain_build_only  # a user's link line has no sanitizer, and that build no manual
+
+each_page = pytest.mark.parametrize("page", PAGES)
 
 
-def first_block(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[1]
+@pytest.fixture(scope="module")
+def tables():
+    """The commands' options and the keys of the core and the backends, as they were compiled."""
+    product = json.loads((BUILD / "obj/tools/manual/description.json").read_text())
+    product["commands"] = {command["name"]: command for command in product["commands"]}
+    product["keys"] = {f"{key['section']}.{key['key']}".lstrip("."): key for key in product["keys"]}
+    product["sections"] = {key["section"] for key in product["keys"].values()}
+    return product
 
 
-@plain_build_only  # the user's link line has no sanitizer
+def stand_in(path, *command):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f'#!/bin/sh\nexec {" ".join(command)}\n')
+    path.chmod(0o755)
+
+
+def follow(job, text):
+    """Runs a page in what looks like a built checkout, with short examples as its programs."""
+    script = script_of(text)
+    (job.dir / "build").symlink_to(BUILD)
+    for name in "include", "examples":
+        (job.dir / name).symlink_to(ROOT / name)
+    if not (BUILD / "examples/cg").exists():
+        missing("libomp-dev")
+    for name in "app", "solver", "cuda_app", "old/app", "new/app":
+        stand_in(job.dir / name, f"'{BUILD}/examples/cg'", "16")
+    env = {"PMTAP": ROOT, "PATH": f"{job.dir}/bin:{BUILD}/bin:{os.environ['PATH']}"}
+    env.update(OMP_NUM_THREADS=2, OMP_WAIT_POLICY="passive", PYTHONDONTWRITEBYTECODE=1)
+    if "mpirun" in script:
+        mpi = mpi_jobs.find("openmpi")
+        env.update(mpi.variables)
+        stand_in(job.dir / "bin/mpirun", mpi.tool("mpirun"), '"$@"')
+        for name in "mpi_app", "bin/mpi_nbody":
+            stand_in(job.dir / name, f"'{BUILD}/examples/openmpi/mpi_nbody'", '"$@" 400 20')
+    for tool in re.findall(r"^(cc|c\+\+|clang|gfortran|cmake|pkg-config) ", script, re.MULTILINE):
+        require(tool)
+    trap = "trap 'echo \"line $LINENO of the page failed\" >&2' ERR; "
+    return job.run("bash", "-eo", "pipefail", "-c", trap + script, env=env, input="", status=None)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if any(b.runs for b in blocks_in(read(p)))])
+def test_the_commands_of_a_page_run(job, page):
+    result = follow(job, read(page))
+    assert result.returncode == 0, result.stderr
+
+
+def test_a_page_stops_at_its_first_failing_line(job):
+    page = "<!-- file: a -->\n```text\n$x\n```\n<!-- not run: why -->\n```sh\necho no\n```\n"
+    result = follow(job, page + "```sh\ncat a\npmtap report nothing | cat\necho no\n```\n")
+    assert (result.returncode, result.stdout) == (1, "$x\n")
+    assert "line 11 of the page" in result.stderr
+
+
+def key_faults(key, tables):
+    """A section that this build lacks may be a backend that was left out, or the reader's own."""
+    if key.rpartition(".")[0] in tables["sections"] and key not in tables["keys"]:
+        yield f"no key {key}"
+
+
+def line_faults(words, tables):
+    if not words or words[0] in ("--help", "--version", "help", "COMMAND"):
+        return
+    if words[0] not in tables["commands"]:
+        yield f"no command {words[0]}"
+        return
+    command = tables["commands"][words[0]]
+    options = {f"--{option['name']}": option for option in command["options"]}
+    options.update({f"-{each['letter']}": each for each in command["options"] if each["letter"]})
+    rest = iter(words[1:])
+    for word in rest:
+        is_option = word.startswith("-") and word != "-"
+        if word == "--" or (not is_option and command["operands"] == "program"):
+            return
+        name, _, value = word.partition("=")
+        if is_option and name not in options:
+            yield f"{words[0]} has no {name}"
+        elif is_option and options[name]["value"]:
+            yield from value_faults(options[name], value or next(rest, ""), tables)
+
+
+def value_faults(option, value, tables):
+    if not value or value.isupper():  # prose may name just the option, or a placeholder
+        return
+    if option["name"] == "set":
+        yield from key_faults(value.partition("=")[0], tables)
+    elif option["choices"] and not {*value.split(",")} <= {*option["choices"]}:
+        yield f"--{option['name']} has no {value}"
+
+
+def faults_in(text, tables):
+    """What the blocks and the code in the prose name, and the product does not have."""
+    spans = [" ".join(span.split()) for span in re.findall(r"`([^`]+)`", prose_in(text))]
+    commands = [block.text for block in blocks_in(text) if block.language == "sh"]
+    for lines in commands + [span for span in spans if re.match(r"pmtap(-mpi)? [a-z]", span)]:
+        for words in pmtap_lines(lines):
+            yield from line_faults(words, tables)
+    for span in spans:
+        if setting := re.match(r"(?:-s )?(\w+\.\w+) ?=", span):
+            yield from key_faults(setting[1], tables)
+
+
+@each_page
+def test_a_page_names_only_commands_options_and_keys_that_exist(page, tables):
+    assert not list(faults_in(read(page), tables))
+
+
+@pytest.mark.parametrize(
+    "line, fault",
+    [
+        ("pmtap reprot out", "no command reprot"),
+        ("srun -n 2 build/bin/pmtap-mpi report out \\\n --ranks 0", "report has no --ranks"),
+        ("pmtap export --format=svg out | less -S", "--format has no svg"),
+        ("srun sh -c 'exec pmtap run --hook cuda ./a -x'", "--hook has no cuda"),
+        ("pmtap run -s system.period=1s -- ./a --anything", "no key system.period"),
+    ],
+)
+def test_a_wrong_line_is_found_in_a_block_that_is_not_run(tables, line, fault):
+    page = f"<!-- not run: why -->\n```sh\n{line}\n```\n"
+    assert list(faults_in(page, tables)) == [fault]
+
+
+@each_page
+def test_no_command_escapes_these_tests(page):
+    text = read(page)
+    assert not re.search(r"```|<!-- (not run|file)", prose_in(text))
+    for block in blocks_in(text):
+        assert block.language not in ("", "bash", "shell", "console"), f"line {block.line}"
+        is_command = re.search(r"^(\$ |pmtap [a-z-]+ +-)", block.text, re.MULTILINE)
+        assert block.language == "sh" or not is_command, f"line {block.line}"
+
+
+@each_page
+def test_the_settings_on_a_page_are_valid(job, page, tables):
+    for block in blocks_in(read(page)):
+        if block.language != "ini" or not (block.file or ".conf").endswith(".conf"):
+            continue
+        section = ""
+        for heading, key in re.findall(r"^(?:\[(\w+)\]|([\w.]+) *=)", block.text, re.MULTILINE):
+            section = heading or section
+            assert not key or not list(key_faults(f"{section}.{key}".lstrip("."), tables))
+        # Which events a backend takes depends on the machine, so only the core reads the values.
+        (job.dir / "page.conf").write_text(block.text)
+        job.pmtap("run", "-q", "-c", "page.conf", "-s", "backends=none", "--", "true")
+
+
+def test_the_tables_of_keys_are_those_of_the_product(tables):
+    documented = sorted(keys_in(read("docs/config.md")))
+    built = [row for row in documented if row[0].rpartition(".")[0] in tables["sections"]]
+    assert built == sorted((name, key["default"]) for name, key in tables["keys"].items())
+    if built != documented:
+        missing(f"a build with {sorted({*documented} - {*built})[0][0]}")
+
+
+@each_page
+def test_every_link_leads_somewhere(page):
+    for target, anchor in links_in(read(page)):
+        path = (ROOT / page).parent / target if target else ROOT / page
+        assert path.exists(), target
+        assert not anchor or anchor in anchors_in(path.read_text()), f"{target}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    assert {*PAGES} - {target for target, _ in links_in(read("README.md"))} == {"README.md"}
+
+
+def sources_in(*folders):
+    """Less what other tests build or cache meanwhile, and the frozen copies of old headers."""
+    for folder in folders:
+        for parent, children, names in os.walk(ROOT / folder):
+            children[:] = {*children} - {"__pycache__", "build", "compat"}
+            texts = (name for name in names if name.endswith((".c", ".h", ".py", ".conf", ".md")))
+            yield from (Path(parent, name) for name in texts)
+
+
+def test_the_sources_name_only_pages_that_exist():
+    for path in sources_in("common", "core", "examples", "include", "plugins", "tests", "tools"):
+        assert not {*re.findall(r"\bdocs/[\w-]+\.md", path.read_text())} - {*PAGES}, path
+
+
+def test_every_key_that_the_commands_write_as_json_is_described():
+    sources = [path for path in sources_in("tools") if path.parent.name != "manual"]
+    code = "".join(path.read_text() for path in sources)
+    keys = {*re.findall(r'\bjson_\w+\([^,()]+, "(\w+)"', code)}
+    assert len(keys) > 100
+    assert not keys - {*re.findall(r"`(\w+)`", read("docs/output.md"))}
+
+
 def test_the_readme_example_records(job):
-    rest = "void sweep(void) {}\nint main(void) { solve(3); return 0; }\n"
-    (job.dir / "app.c").write_text("void sweep(void);\n" + first_block("README.md", "c") + rest)
+    (job.dir / "app.c").write_text(first_block("README.md", "c"))
     library = BUILD / "lib/libpmtap.a"
     job.run(require("cc"), "app.c", f"-I{ROOT}/include", library, "-pthread", "-ldl", "-o", "app")
-    job.pmtap("run", "-o", job.out, "-s", "cpu.events=instructions,cycles", "--", "./app")
-    assert calls(job.process()) == {"solve": 1, "solve/sweep": 3}
+    job.pmtap("run", "-o", job.out, "--", "./app")
+    assert calls(job.process()) == {"solve": 1, "solve/sweep": 100}
 
 
 def test_the_plugin_walk_through_measures_real_traffic(job):
@@ -37,32 +241,3 @@ def test_the_plugin_walk_through_measures_real_traffic(job):
     assert "received" in report and "link-speed (this interface does not report it)" in report
     totals = {sample["name"]: sample["total"] for sample in job.process()["samples"]}
     assert totals.keys() == {"received", "sent"} and totals["sent"] >= 50000
-
-
-def test_the_example_settings_are_valid(job):
-    (job.dir / "my.conf").write_text(first_block("docs/config.md", "ini"))
-    job.pmtap("run", "-c", "my.conf", "--", program("script"), input="pairs 1\n")
-    assert len(list(job.dir.glob("runs/lulesh/*.pmtap"))) == 1
-
-
-def test_every_key_is_documented_with_its_default():
-    source = (ROOT / "core/settings.c").read_text()
-    keys = re.findall(r'KEY\((\w+), PMTAP_\w+, (?:"(.*?)"|PMTAP_PLUGIN_DIR)', source)
-    page = (ROOT / "docs/config.md").read_text()
-    assert len(keys) > 20
-    for key, default in keys:
-        assert f"| `{key}` | " + (f"`{default}`" if default else "") in page
-
-
-def slug(heading):
-    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
-
-
-def test_every_link_leads_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-            path = page.parent / target if target else page
-            assert path.exists(), f"{page.name}: {target}"
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
-                assert anchor in [slug(each) for each in headings], anchor
