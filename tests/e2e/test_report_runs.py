@@ -126,7 +126,9 @@ def test_missing_ranks_are_named(job):
     assert warning.endswith("missing: 17,511")
     chosen = job.report("--rank", "3,16-18")
     assert [process["rank"] for process in chosen["processes"]] == [3, 16, 18]
-    assert chosen["warnings"] == []
+    assert chosen["warnings"] == ["--rank names 17, but run job has no such rank"]
+    assert job.report("--rank", "3,16")["warnings"] == []
+    assert "names 512, but" in job.pmtap("export", "-o", "t", "--rank", "0,512", job.out).stderr
     assert "rank 17" in job.pmtap("report", "--rank", "17", job.out, status=1).stderr
 
 

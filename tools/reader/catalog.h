@@ -63,6 +63,10 @@ struct selection {
 /* Narrows `runs`, and their recordings, to a selection. Fails if nothing is left. */
 bool catalog_select(struct catalog *catalog, const struct selection *selection);
 
+/* A hook also records mpirun, as a run without ranks beside the job's in one `pmtap run`. Drops
+ * such runs, before any selection. Some run is always left. */
+void catalog_drop_launchers(struct catalog *catalog);
+
 /* A rank list is like "0,4-7". */
 bool rank_list_is_valid(const char *list);
 bool rank_list_has(const char *list, int32_t rank);

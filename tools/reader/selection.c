@@ -149,6 +149,37 @@ static bool keep_named(struct catalog *catalog, const char *wanted)
     return false;
 }
 
+static void warn_of_missing_rank(struct catalog *catalog, const char *list)
+{
+    for (const struct run *run = catalog->runs; run < catalog->runs + catalog->run_count; run++) {
+        int32_t missing = first_missing_rank(run, list);
+        if (missing == NO_RANK)
+            continue;
+        char *id = text_printable(run->id);
+        lines_add(&catalog->warnings, "--rank names %d, but run %s has no such rank", missing, id);
+        free(id);
+        return;
+    }
+}
+
+void catalog_drop_launchers(struct catalog *catalog)
+{
+    struct names trees_of_jobs = {0};
+    for (size_t i = 0; i < catalog->count; i++)
+        if (catalog->recordings[i].rank != NO_RANK && catalog->recordings[i].tree.length)
+            names_add(&trees_of_jobs, catalog->recordings[i].tree);
+    size_t kept = 0;
+    for (size_t i = 0; i < catalog->run_count; i++) {
+        struct run *run = &catalog->runs[i];
+        if (!run->ranks && names_find(&trees_of_jobs, run->recordings[0]->tree))
+            run_free(run);
+        else
+            catalog->runs[kept++] = *run;
+    }
+    catalog->run_count = kept;
+    names_free(&trees_of_jobs);
+}
+
 bool catalog_select(struct catalog *catalog, const struct selection *selection)
 {
     if (selection->tree && !keep_recordings(catalog, is_in_tree, selection->tree)) {
@@ -163,5 +194,7 @@ bool catalog_select(struct catalog *catalog, const struct selection *selection)
         catalog->error = string_format("no recorded process has rank %s", selection->ranks);
         return false;
     }
+    if (selection->ranks)
+        warn_of_missing_rank(catalog, selection->ranks);
     return true;
 }
