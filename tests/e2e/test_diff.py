@@ -108,6 +108,29 @@ def test_kernels_and_device_time(job):
     assert "regressed: kernel gemm" in text(job, *GATE, "--min-time", "10ms", status=3)
 
 
+def test_energy_is_an_estimate_by_region(job):
+    for side, joules in (("a", 100), ("b", 150)):
+        made = DeviceProcess(ticks=100 * MS)
+        made.main.region(0, 40 * MS, "solve")
+        made.samples(made.device("gpu0", uuid="A"), "energy", {0: 7, 100 * MS: 7 + joules})
+        made.write(job.dir / side)
+    options = ("--metric", "energy", *GATE)
+    found = rows(compare(job, *options, "--allow", "estimated", status=3))
+    assert values(found[""]) == pytest.approx((100, 150))
+    assert values(found["solve"]) == pytest.approx((40, 60))
+    assert found["solve"]["b"]["status"] == "estimated"
+
+
+def test_busy_cpus_are_neither_better_nor_worse(job):
+    for side, busy_ms in (("a", 100), ("b", 25)):
+        made = process({})
+        made.counter("task-clock", unit="ns")
+        made.region("solve", 100 * MS, values=[busy_ms * MS])
+        made.write(job.dir / side)
+    solve = rows(compare(job, "--metric", "CPUs"))["solve"]
+    assert (values(solve), solve["change"]) == ((1, 0.25), "lower")
+
+
 def test_repeated_runs_give_a_median_and_a_spread(job):
     a = [{"noisy": ms, "slow": ms} for ms in (100, 90, 110)]
     b = [{"noisy": 104, "slow": 130, "rare": 5}, {"noisy": 108, "slow": 120}]

@@ -2,7 +2,7 @@
 
 import pytest
 from comparing import GATE, MS, cells, compare, process, rows, text, write_ranks, write_sides
-from recording import CHECKPOINT, COUNT, RECOVERED
+from recording import CHECKPOINT, COUNT, RECOVERED, START_NS, attributes
 
 TIMES = {"solve": 100}
 
@@ -38,10 +38,25 @@ def test_time_outside_regions_counts_and_the_log_says_why(job):
 
 def test_a_renamed_region_does_not_slip_through(job):
     write_sides(job, TIMES, {"solver": 150})
-    assert "add --allow added,removed" in text(job, *GATE, status=1)
-    compare(job, *GATE, "--allow", "added", status=1)
-    compare(job, *GATE, "--allow", "added", "--allow", "removed")
+    assert "add --allow removed" in text(job, *GATE, status=1)
+    compare(job, *GATE, "--allow", "removed")
+    assert "add --allow added,removed" in text(job, *GATE, "--metric", "self", status=1)
+    compare(job, *GATE, "--metric", "self", "--allow", "added", "--allow", "removed")
     compare(job, *GATE, "--allow", "added,removed", "--root", "solve", status=1)
+
+
+@pytest.mark.parametrize("solve_ms, status", [(100, 0), (180, 3)])
+def test_an_added_region_is_judged_by_its_caller(job, solve_ms, status):
+    write_sides(job, TIMES, {"solve": solve_ms, "solve/new": 80, "solve/new/inner": 70})
+    found = rows(compare(job, *GATE, status=status))
+    assert found["solve/new"]["gate"] == found["solve/new/inner"]["gate"] == "skipped"
+
+
+@pytest.mark.parametrize("ms, status", [(9.9, 0), (10, 1)])
+def test_a_hundredth_of_the_run_may_come_and_go(job, ms, status):
+    write_sides(job, {**TIMES, "old": ms}, {**TIMES, "new": ms})
+    found = rows(compare(job, *GATE, "--metric", "self", status=status))
+    assert found["old"]["gate"] == found["new"]["gate"] == ("undecided" if status else "skipped")
 
 
 def with_cycles(cycles, read=2, **description):
@@ -103,6 +118,11 @@ def test_noise_that_could_hide_a_regression_is_no_pass(job):
     compare(job, "--fail-above", "25%", "--run", "all")
 
 
+def test_noise_with_a_good_run_of_b_is_no_regression(job):
+    write_sides(job, [{"f": ms} for ms in (90, 100, 130)], [{"f": ms} for ms in (105, 120, 125)])
+    assert rows(compare(job, *GATE, "--run", "all"))["f"]["change"] == "within spread"
+
+
 def altered(method, *arguments, **keywords):
     made = process(TIMES)
     getattr(made, method)(*arguments, **keywords)
@@ -139,6 +159,68 @@ def test_what_changes_no_total_is_comparable(job):
     write_sides(job, TIMES, b)
     diff = compare(job, *GATE)
     assert diff["comparable"] and "B ran on node2, and A did not" in diff["warnings"][-1]
+
+
+@pytest.mark.parametrize(
+    "a, b, numbers",
+    [
+        ("old/train.py --out run1 -n 9", "new/train.py --out run2 -n 9", None),
+        ("-log 1.log --out=2026/a", "-log 2.log --out=2027/b", None),
+        ("in.txt 8x8", "in.txt 9x9", "8x8 in A, 9x9 in B"),
+        ("-v --size=4G -n8 --dt .1", "-v --size=4G -n9 --dt .1", "--size=4G -n8 --dt .1 in A"),
+    ],
+)
+def test_other_numbers_are_other_work_and_other_places_only_warn(job, a, b, numbers):
+    write_sides(job, *(process(TIMES, command=f"app {x} ".replace(" ", "\0")) for x in (a, b)))
+    diff = compare(job, *GATE, status=1 if numbers else 0)
+    assert diff["warnings"] == [f"other arguments: {a} in A, {b} in B"]
+    assert not numbers or numbers in diff["mismatches"][0]["text"]
+
+
+def test_a_launcher_is_no_run_of_the_job(job):
+    for side, tree in ["a1", "a2", "b3"]:
+        process({"open()": 5}, tree=tree, command="mpirun\0").write(job.dir / side)
+        for rank in range(2):
+            process(TIMES, rank=rank, size=2, run_id=f"job{tree}", tree=tree).write(job.dir / side)
+    diff = compare(job, *GATE, "--run", "all")
+    assert (diff["a"]["runs"], diff["b"]["runs"]) == (["job1", "job2"], ["job3"])
+    assert compare(job, *GATE, paths=("a",))["a"]["runs"] == ["job1"]
+    assert "open()" in rows(compare(job, "--run-a", "1", "--run-b", "3"))
+
+
+def test_a_shell_around_the_program_is_no_crash(job):
+    for side, shells in (("a", 1), ("b", 1), ("more", 2)):
+        for ending in [RECOVERED] * shells:
+            process({}, ending=ending, tree=side).write(job.dir / side)
+        process(TIMES, tree=side).write(job.dir / side)
+    compare(job, *GATE)
+    found = compare(job, *GATE, status=1, paths=("a", "more"))["mismatches"]
+    assert "recovered processes: 1 in A, 2 in B" in [mismatch["text"] for mismatch in found]
+
+
+def on_hosts(directory, hosts, model):
+    for rank, host in enumerate(hosts):
+        made = process(TIMES, rank=rank, size=2, run_id="job", host=host)
+        machine = {"model": model, "packages": "0-7", "numa": "0=0-7", "cores": "0,4*4+1"}
+        made.define(6, "topology", "machine", "machine", 0, *attributes(machine))
+        bindings = {"since": str(START_NS), "threads": f"{made.pid}=100@0-7"}
+        made.define(6, "topology", "bindings", "", 0, *attributes(bindings))
+        made.write(directory)
+
+
+@pytest.mark.parametrize(
+    "hosts, model, kind, words",
+    [
+        ("xy", "Acme 9", "hosts", "hosts: 1 in A, 2 in B"),
+        ("xx", "Acme 10", "hardware", "CPU model: Acme 9 in A, Acme 10 in B"),
+    ],
+)
+def test_other_machines_are_not_comparable(job, hosts, model, kind, words):
+    on_hosts(job.dir / "a", "xx", "Acme 9")
+    on_hosts(job.dir / "b", hosts, model)
+    (mismatch,) = compare(job, *GATE, status=1)["mismatches"]
+    assert (mismatch["kind"], mismatch["text"]) == (kind, words)
+    compare(job, *GATE, "--allow", kind)
 
 
 def test_ranks_must_match_and_all_be_there(job):

@@ -107,6 +107,8 @@ static int open_input(struct input *input, const struct arguments *arguments, en
     input->unread = catalog->warnings.count;
     struct selection selection = {.run = run_of(arguments, side),
                                   .ranks = option_value(arguments, "rank")};
+    if (!selection.run || strcmp(selection.run, "all") == 0)
+        catalog_drop_launchers(catalog);
     const struct run *run = &catalog->runs[catalog->run_count - 1];
     if (!selection.run && is_alone && side == SIDE_A)
         run = run_before(catalog, run_of(arguments, SIDE_B));
@@ -216,7 +218,7 @@ static const struct command_option options[] = {
      .help = "which values of the metric are the better ones"},
     {.name = "run",
      .value = "ID|all",
-     .help = "of both sides: this run, or the median and spread of all, and not the newest"},
+     .help = "on both sides, this run and not the newest; with all, the median and spread"},
     {.name = "run-a", .value = "ID|all", .help = "the same for A alone"},
     {.name = "run-b", .value = "ID|all", .help = "the same for B alone"},
     OPTION_RANK,
@@ -227,12 +229,14 @@ static const struct command_option options[] = {
      .accepts = is_percentage,
      .expected = "a percentage with its sign, such as 5% or 0.5%",
      .help = "fail if a region or kernel is worse in B by more than this"},
-    {.name = "min-time", TAKES_TIME, .help = "pass over what is shorter on both sides"},
+    {.name = "min-time",
+     TAKES_TIME,
+     .help = "neither show nor judge what is shorter on both sides"},
     {.name = "allow",
-     .value = "LIST",
+     .value = "REASON",
      .choices = allowable_names,
      .is_list = true,
-     .help = "what may not keep --fail-above from a verdict"},
+     .help = "let --fail-above reach a verdict in spite of these"},
     {.name = "all", .help = "fold no rows, and shorten no names"},
     {0},
 };

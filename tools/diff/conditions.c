@@ -6,6 +6,7 @@
 #include "report/figures.h"
 #include "report/page.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -114,18 +115,53 @@ static void add_settings(struct conditions *conditions, enum side side,
     names_free(&seen);
 }
 
+/* Such as 64, 1e-3, 8x8, -n9 or --size=4G, but not run2, 2.log or 2026/out. */
+static bool is_numeric(struct text word)
+{
+    const char *end = word.bytes + word.length, *at = memchr(word.bytes, '=', word.length);
+    at = at ? at + 1 : word.bytes;
+    if (end - at > 2 && at[0] == '-' && isalpha((uint8_t)at[1]))
+        at += 2;
+    while (at < end && (*at == '-' || *at == '+' || *at == '.'))
+        at++;
+    if (at == end || !isdigit((uint8_t)*at))
+        return false;
+    for (; at < end; at++)
+        if (*at == '/' || (*at == '.' && at + 1 < end && isalpha((uint8_t)at[1])))
+            return false;
+    return true;
+}
+
+/* Numbers say how much work there is. Other words are mostly places, which differ between any two
+ * checkouts, so they only warn. The program is left out, as two builds are what is compared. */
+static void add_arguments(struct conditions *conditions, enum side side, struct text command)
+{
+    char *all = string_format("%s", ""), *numbers = string_format("%s", "");
+    struct text option = text_of("");
+    for (text_split(&command, '\0'); command.length;) {
+        struct text word = text_split(&command, '\0');
+        bool is_option = word.length && word.bytes[0] == '-', is_number = is_numeric(word);
+        append_shell_word(&all, word);
+        if (is_number && option.length && !is_option)
+            append_shell_word(&numbers, option);
+        if (is_number)
+            append_shell_word(&numbers, word);
+        option =
+            is_option && !is_number && !memchr(word.bytes, '=', word.length) ? word : text_of("");
+    }
+    if (*numbers)
+        add_fact(conditions, side, OBSTACLE_ARGUMENTS, text_of("numeric arguments"), numbers);
+    if (*all)
+        add_fact(conditions, side, OBSTACLE_NONE, text_of("arguments"), all);
+    free(numbers);
+    free(all);
+}
+
 void conditions_add_process(struct conditions *conditions, enum side side,
                             const struct survey *survey)
 {
     add_settings(conditions, side, &survey->profile);
-    /* The program itself is left out, as two builds are what is usually compared. */
-    struct text rest = survey->recording->command;
-    char *arguments = string_format("%s", "");
-    for (text_split(&rest, '\0'); rest.length;)
-        append_shell_word(&arguments, text_split(&rest, '\0'));
-    if (*arguments)
-        add_fact(conditions, side, OBSTACLE_ARGUMENTS, text_of("arguments"), arguments);
-    free(arguments);
+    add_arguments(conditions, side, survey->recording->command);
 }
 
 static int by_text(const void *a, const void *b)
@@ -173,6 +209,26 @@ static void add_hardware(struct conditions *conditions, enum side side, const st
         add_number(conditions, side, OBSTACLE_HARDWARE, "devices in use", survey->fleet.loaded);
 }
 
+/* A shell leaves by exec or _exit, and so is always recovered. Beside a program that ended cleanly,
+ * it is enough that both sides have as many. */
+static void check_endings(struct conditions *conditions, enum side side,
+                          const struct survey *survey, const char *label)
+{
+    bool has_finished = survey->ended[ENDED_CLEAN] >= larger(survey->ranks, 1);
+    for (enum ended ended = ENDED_RECOVERED; ended < ENDED_KINDS; ended++) {
+        if (!survey->ended[ended])
+            continue;
+        if (ended == ENDED_RECOVERED && has_finished)
+            add_number(conditions, side, OBSTACLE_INCOMPLETE, "recovered processes",
+                       survey->ended[ended]);
+        else
+            conditions_add_mismatch(conditions, OBSTACLE_INCOMPLETE,
+                                    "%s has not ended cleanly (%s: %u of %s)", label,
+                                    ended_name(ended), survey->ended[ended],
+                                    figure_counted(survey->processes, "process", "processes").text);
+    }
+}
+
 static void check_wholeness(struct conditions *conditions, const struct survey *survey,
                             const char *label)
 {
@@ -183,12 +239,6 @@ static void check_wholeness(struct conditions *conditions, const struct survey *
     if (survey->processes < run->count)
         conditions_add_mismatch(conditions, OBSTACLE_INCOMPLETE,
                                 "%s has recordings that could not be read", label);
-    for (enum ended ended = ENDED_RECOVERED; ended < ENDED_KINDS; ended++)
-        if (survey->ended[ended])
-            conditions_add_mismatch(conditions, OBSTACLE_INCOMPLETE,
-                                    "%s has not ended cleanly (%s: %u of %s)", label,
-                                    ended_name(ended), survey->ended[ended],
-                                    figure_counted(survey->processes, "process", "processes").text);
     if (survey->repeated_ranks || run->is_guessed)
         conditions_add_mismatch(conditions, OBSTACLE_RANKS,
                                 "%s may hold ranks of several runs; give each run its own run_id",
@@ -238,6 +288,7 @@ void conditions_add_run(struct conditions *conditions, enum side side, const str
     /* A program that gives up and calls exit ends cleanly, and looks fast. */
     add_set(conditions, side, OBSTACLE_INCOMPLETE, "unfinished regions", &survey->unfinished.names);
     add_hardware(conditions, side, survey);
+    check_endings(conditions, side, survey, label);
     check_wholeness(conditions, survey, label);
     check_identity(conditions, side, run, label);
 }
@@ -286,9 +337,14 @@ void conditions_settle(struct conditions *conditions, struct lines *warnings)
         for (enum side side = SIDE_A; side < SIDES; side++)
             values[side] =
                 values_listed(&fact->values[side], fact->runs[side] < conditions->runs[side]);
-        conditions_add_mismatch(conditions, fact->kind, "%s: %s in A, %s in B",
-                                mention(conditions->subjects.texts[i]).text, values[SIDE_A],
-                                values[SIDE_B]);
+        char *line =
+            string_format("%s: %s in A, %s in B", mention(conditions->subjects.texts[i]).text,
+                          values[SIDE_A], values[SIDE_B]);
+        if (fact->kind == OBSTACLE_NONE)
+            lines_add(warnings, "other %s", line);
+        else
+            conditions_add_mismatch(conditions, fact->kind, "%s", line);
+        free(line);
         free(values[SIDE_A]);
         free(values[SIDE_B]);
     }

@@ -51,7 +51,7 @@ struct conditions {
     size_t runs[SIDES];
     struct names subjects;
     struct fact {
-        enum obstacle kind;
+        enum obstacle kind; /* none: a difference only warns */
         struct names values[SIDES];
         size_t runs[SIDES]; /* that have it */
     } * facts;              /* by subject */

@@ -83,6 +83,7 @@ static void add_regions(struct diff *diff, enum side side, const struct quantity
         item->path = paths[row->path];
         if (!row->calls) /* it only stands for a caller on another thread */
             continue;
+        diff->longest_ns = fmax(diff->longest_ns, spread->mean_ns);
         /* A region may launch in a microsecond what takes a device a second. */
         double device_ns = (double)device_use_ns(&row->device) / fmax(spread->traced, 1);
         struct observation seen = {.calls = (double)row->calls / spread->members,

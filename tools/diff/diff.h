@@ -1,4 +1,4 @@
-/* Two sets of runs, set against each other by call path. docs/diff.md describes the rules. */
+/* Two sets of runs, set against each other by call path. docs/commands.md has the rules. */
 #ifndef PMTAP_DIFF_DIFF_H
 #define PMTAP_DIFF_DIFF_H
 
@@ -73,6 +73,7 @@ struct diff {
     struct diff_side sides[SIDES];
     struct dictionary dictionary; /* only its paths and names, which also hold reasons */
     struct items regions, work;
+    double longest_ns; /* of any run, or of its root */
     struct conditions conditions;
     struct lines warnings;
 
@@ -104,6 +105,12 @@ static inline bool diff_is_repeated(const struct diff *diff)
 static inline bool item_is_total(const struct item *item)
 {
     return !item->symbol && item->path == WHOLE_PROCESS;
+}
+
+/* Once settled. Null with a root. */
+static inline const struct item *diff_total(const struct diff *diff)
+{
+    return diff->regions.count && item_is_total(diff->regions.all) ? diff->regions.all : NULL;
 }
 
 static inline bool item_is_estimated(const struct item *item)

@@ -52,6 +52,11 @@ bool quantity_is_duration(const struct quantity *quantity)
     return quantity->kind != OF_RECORDED && quantity->is_sum && text_is(quantity->unit, "ns");
 }
 
+bool quantity_includes_children(const struct quantity *quantity)
+{
+    return quantity->kind != OF_SELF && quantity->kind != OF_CALLS;
+}
+
 static bool offer(struct quantity *quantity, struct text name)
 {
     names_add(&quantity->offered, name);

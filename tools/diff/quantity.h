@@ -33,6 +33,7 @@ struct quantity {
 struct quantity quantity_named(const char *word);
 void quantity_free(struct quantity *quantity);
 bool quantity_needs_timeline(const struct quantity *quantity);
+bool quantity_includes_children(const struct quantity *quantity);
 
 /* Whether its values are what --min-time is set against. */
 bool quantity_is_duration(const struct quantity *quantity);

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#define SLIGHT_SHARE 0.01 /* of the run */
+
 const char *change_name(enum change change)
 {
     static const char *const names[] = {
@@ -78,6 +80,11 @@ static enum change change_of(const struct item *item, enum preference better)
     return (item->difference > 0) == (better == BETTER_HIGHER) ? CHANGE_BETTER : CHANGE_WORSE;
 }
 
+static double percent_from(long double a, long double b)
+{
+    return a == b ? 0 : a == 0 ? copysign(INFINITY, (double)b) : (double)(100 * (b - a) / fabsl(a));
+}
+
 static void settle_item(const struct diff *diff, struct item *item)
 {
     for (enum side side = SIDE_A; side < SIDES; side++)
@@ -86,9 +93,7 @@ static void settle_item(const struct diff *diff, struct item *item)
     if (item->sides[SIDE_A].count && item->sides[SIDE_B].count) {
         long double a = item->sides[SIDE_A].reading.value, b = item->sides[SIDE_B].reading.value;
         item->difference = (double)(b - a);
-        item->percent = a == b   ? 0
-                        : a == 0 ? copysign(INFINITY, item->difference)
-                                 : (double)(100 * (b - a) / fabsl(a));
+        item->percent = percent_from(a, b);
     }
     item->change = change_of(item, diff->quantity.better);
 }
@@ -99,10 +104,34 @@ bool item_is_too_short(const struct diff *diff, const struct item *item)
     return item->sides[SIDE_A].ns < least && item->sides[SIDE_B].ns < least;
 }
 
-static bool is_past_limit(const struct diff *diff, const struct item *item)
+static bool is_past_limit(const struct diff *diff, const struct item *item, long double value_of_b)
 {
-    double loss = diff->quantity.better == BETTER_HIGHER ? -item->percent : item->percent;
-    return loss > diff->options.limit_percent;
+    double percent = percent_from(item->sides[SIDE_A].reading.value, value_of_b);
+    return (diff->quantity.better == BETTER_HIGHER ? -percent : percent) >
+           diff->options.limit_percent;
+}
+
+/* Noise slows a run down, and seldom speeds it up. So one slow run of A may hide a regression, but
+ * a good run of B speaks against one. */
+static bool may_hide_regression(const struct diff *diff, const struct item *item)
+{
+    const struct sample *b = &item->sides[SIDE_B];
+    return is_past_limit(diff, item, diff->quantity.better == BETTER_HIGHER ? b->high : b->low);
+}
+
+static bool is_slight(const struct diff *diff, const struct item *item)
+{
+    return item_ns(item) < SLIGHT_SHARE * diff->longest_ns;
+}
+
+/* Whether a row that is judged includes the cost of an added one. Callers are judged first. */
+static bool is_judged_above(const struct diff *diff, const struct item *item)
+{
+    const struct item *above = item->symbol ? diff_total(diff) : item;
+    while (above && above->change == CHANGE_ADDED)
+        above = above->parent ? &diff->regions.all[above->parent - 1] : NULL;
+    return above && above->verdict != VERDICT_SKIPPED &&
+           quantity_includes_children(&diff->quantity);
 }
 
 static enum verdict hindered(const struct diff *diff, struct item *item, enum obstacle obstacle)
@@ -118,9 +147,12 @@ static enum verdict judge(const struct diff *diff, struct item *item)
     if (!diff->options.has_gate || item->change == CHANGE_NONE || item_is_too_short(diff, item))
         return VERDICT_SKIPPED;
     if (item->change == CHANGE_ADDED)
-        return hindered(diff, item, OBSTACLE_ADDED);
+        return is_slight(diff, item) || is_judged_above(diff, item)
+                   ? VERDICT_SKIPPED
+                   : hindered(diff, item, OBSTACLE_ADDED);
+    /* It may have been renamed, or the program may have given up before it. */
     if (item->change == CHANGE_REMOVED)
-        return hindered(diff, item, OBSTACLE_REMOVED);
+        return is_slight(diff, item) ? VERDICT_SKIPPED : hindered(diff, item, OBSTACLE_REMOVED);
     if (item->change == CHANGE_ABSENT)
         return hindered(diff, item, OBSTACLE_ABSENT);
     if (item_is_estimated(item) && !diff_allows(diff, OBSTACLE_ESTIMATED))
@@ -129,12 +161,13 @@ static enum verdict judge(const struct diff *diff, struct item *item)
     if (item->sides[SIDE_A].members != item->sides[SIDE_B].members &&
         !diff_allows(diff, OBSTACLE_RANKS))
         return hindered(diff, item, OBSTACLE_RANKS);
-    if (!is_past_limit(diff, item))
+    if (!is_past_limit(diff, item, item->sides[SIDE_B].reading.value))
         return VERDICT_PASSED;
     if (item->change != CHANGE_WITHIN_SPREAD)
         return VERDICT_REGRESSED;
-    return diff_allows(diff, OBSTACLE_SPREAD) ? VERDICT_PASSED
-                                              : hindered(diff, item, OBSTACLE_SPREAD);
+    return diff_allows(diff, OBSTACLE_SPREAD) || !may_hide_regression(diff, item)
+               ? VERDICT_PASSED
+               : hindered(diff, item, OBSTACLE_SPREAD);
 }
 
 static void settle_items(struct diff *diff, struct items *items)

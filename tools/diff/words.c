@@ -80,8 +80,7 @@ static bool has_changed(const struct diff *diff, const struct item *item)
 
 static bool explains(const struct diff *diff, const struct item *child, const struct item *parent)
 {
-    enum quantity_kind kind = diff->quantity.kind;
-    return kind != OF_SELF && kind != OF_CALLS && has_changed(diff, child) &&
+    return quantity_includes_children(&diff->quantity) && has_changed(diff, child) &&
            child->change == parent->change &&
            item_weight(diff, child) >= MOST_OF_A_CHANGE * item_weight(diff, parent);
 }
@@ -243,9 +242,9 @@ static void add_one_sided(struct lines *lines, const struct diff *diff, const st
 struct lines diff_findings(const struct diff *diff)
 {
     struct lines lines = {0};
-    const struct item *first = diff->regions.all;
-    if (diff->regions.count && item_is_total(first) && !isnan(first->difference))
-        add_change(&lines, diff, first);
+    const struct item *total = diff_total(diff);
+    if (total && !isnan(total->difference))
+        add_change(&lines, diff, total);
     size_t count;
     const struct item **leading = leading_changes(diff, LEADING_CHANGES, &count);
     for (size_t i = 0; i < count; i++)
