@@ -41,8 +41,8 @@ def needs_two_cores(result):
         pytest.skip("needs two CPUs")
 
 
-def test_one_core_and_all_are_measured_and_saved(job):
-    result = as_json(job, "-o", "cpu.ceilings")
+def test_one_core_and_all_are_measured(job):
+    result = as_json(job)
     needs_two_cores(result)
     assert [(each["cores"], each["cpus"]) for each in result["sets"]] == [
         (1, CPUS[:1]),
@@ -50,21 +50,33 @@ def test_one_core_and_all_are_measured_and_saved(job):
     ]
     assert result["host"] == platform.node()
     assert "--time was too short for steady values" in result["warnings"]
-    head, *sections = (job.dir / "cpu.ceilings").read_text().split("\n\n")
-    assert head.startswith("pmtap_ceilings = 1\n")
-    assert re.findall(r"(?m)^warning = (.*)", head) == result["warnings"]
     sizes = [[8, 32, 512, 16 * 1104], [16, 64, 512, 16 * 1184]]
-    for each, section, expected in zip(result["sets"], sections, sizes):
+    for each, expected in zip(result["sets"], sizes):
         ceilings = each["ceilings"]
         assert list(ceilings) == NAMES
         assert [ceilings[name]["data_bytes"] / KB for name in NAMES[2:]] == expected
         for name in NAMES[2:]:
             assert ceilings[name]["value"] == max(ceilings[name]["patterns"].values())
-        saved = re.findall(r"(?m)^(\w+) = (\S+) G(\S+)$", section)
-        assert [(name, float(value) * 1e9, unit) for name, value, unit in saved] == [
-            (name, pytest.approx(one["value"], rel=1e-4, abs=1), one["unit"])
-            for name, one in ceilings.items()
-        ]
+
+
+def test_the_file_has_what_the_table_shows(job):
+    table = measure(job, "--cores=1", "-o", "cpu.ceilings").stdout
+    head, section = (job.dir / "cpu.ceilings").read_text().split("\n\n")
+    assert head.startswith("pmtap_ceilings = 1\n")
+    assert "warning = --time was too short for steady values" in head
+    factors = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+    shown = re.findall(r"(?m)^(\w+) +([\d.]+) ([kMGT]?)(\S+/s)$", table)
+    saved = re.findall(r"(?m)^(\w+) = (\S+) G(\S+)$", section)
+    assert [name for name, _, _ in saved[:2]] == NAMES[:2]
+    assert [(name, float(value) * 1e9, unit) for name, value, unit in saved] == [
+        (name, pytest.approx(float(value) * factors[prefix], rel=0.01, abs=1), unit)
+        for name, value, prefix, unit in shown
+    ]
+
+
+def test_the_format_is_that_of_the_file_as_in_other_commands(job):
+    measure(job, "--cores=1", "--format=json", "-o", "cpu.json")
+    assert json.loads((job.dir / "cpu.json").read_text())["sets"][0]["cores"] == 1
 
 
 @plain_build_only  # a sanitizer does not start under the limit
@@ -92,11 +104,11 @@ def test_only_allowed_cpus_are_used(job):
 
 def test_a_missing_cache_is_absent_with_its_reason(job):
     reason = "the host reports no such cache"
-    (only,) = as_json(job, "--cores=1", "--vectors=portable", "-o", "f", env=machine(""))["sets"]
+    (only,) = as_json(job, "--cores=1", "--vectors=portable", env=machine(""))["sets"]
     absent = {"value": None, "unit": "B/s", "status": "absent", "reason": reason}
     assert only["ceilings"]["L3"] == absent
+    text = measure(job, "--cores=1", "--vectors=portable", "-o", "f", env=machine("")).stdout
     assert f"\nL3 = absent: {reason}\n" in (job.dir / "f").read_text()
-    text = measure(job, "--cores=1", "--vectors=portable", env=machine("")).stdout
     assert "with portable vectors" in text and f"No L3 for 1 core: {reason}." in text
     assert re.search(r"(?m)^double +[\d.]+ \w?FLOP/s\n(.*\n){3}L3 +-\nmemory +[\d.]+ \w?B/s$", text)
 
@@ -152,7 +164,6 @@ def test_what_cannot_be_measured_is_refused_and_leaves_no_file(job):
         (["--cores=many"], "numbers of cores"),
         (["--time=3"], "with its unit"),
         (["--vectors=avx521"], "avx512"),
-        (["--format=json", "-o", "-"], "both need standard output"),
     ],
 )
 def test_misuse_is_explained(job, options, complaint):

@@ -10,11 +10,12 @@
 
 #define DEFAULT_TIME_NS UINT64_C(6000000000)
 
-enum format { TEXT, JSON };
+enum format { TEXT, JSON, CEILINGS };
 
-static const char *const format_names[] = {[TEXT] = "text", [JSON] = "json", NULL};
+static const char *const format_names[] = {
+    [TEXT] = "text", [JSON] = "json", [CEILINGS] = "ceilings", NULL};
 static void (*const writers[])(FILE *, const struct measurement *) = {
-    [TEXT] = measurement_text, [JSON] = measurement_json};
+    [TEXT] = measurement_text, [JSON] = measurement_json, [CEILINGS] = measurement_file};
 
 static bool is_list_of_counts(const char *value)
 {
@@ -23,7 +24,7 @@ static bool is_list_of_counts(const char *value)
 }
 
 /* In a directory each host has its own file, so that all of a job's may measure at once. */
-static char *file_at(const char *path)
+static char *file_at(const char *path, enum format format)
 {
     const bool has_slash = path[strlen(path) - 1] == '/';
     struct stat status;
@@ -35,14 +36,15 @@ static char *file_at(const char *path)
     uname(&system);
     for (char *slash; (slash = strchr(system.nodename, '/'));)
         *slash = '_';
-    return string_format("%s%s%s.ceilings", path, has_slash ? "" : "/", system.nodename);
+    return string_format("%s%s%s.%s", path, has_slash ? "" : "/", system.nodename,
+                         format_names[format]);
 }
 
 /* The file is opened first, so that a bad path costs no wait. */
 static int measure(const struct measurement_options *options, enum format format, const char *path)
 {
-    struct output output = {0};
-    if (path && output_open(&output, path) != STATUS_OK)
+    struct output output;
+    if (output_open(&output, path) != STATUS_OK)
         return STATUS_FAILED;
     struct measurement measurement;
     char *error = measurement_take(&measurement, options);
@@ -52,14 +54,12 @@ static int measure(const struct measurement_options *options, enum format format
         status = cli_fail("%s", error);
     } else {
         const bool takes_stdout = output.file == stdout;
-        if (path) {
-            measurement_file(output.file, &measurement);
-            status = output_close(&output);
-        }
-        if (takes_stdout)
+        writers[format](output.file, &measurement);
+        status = output_close(&output);
+        if (!takes_stdout)
+            measurement_text(stdout, &measurement);
+        else if (format == CEILINGS)
             cli_warn(&measurement.warnings);
-        else
-            writers[format](stdout, &measurement);
     }
     free(error);
     measurement_free(&measurement);
@@ -68,17 +68,17 @@ static int measure(const struct measurement_options *options, enum format format
 
 static int ceilings(const struct arguments *arguments)
 {
-    const enum format format = (enum format)option_choice(arguments, "format");
     const char *cores = option_value(arguments, "cores"), *path = option_value(arguments, "output");
-    if (format == JSON && path && strcmp(path, "-") == 0)
-        return cli_misuse("ceilings", "--format json and -o - both need standard output");
+    const enum format format = path && !option_is_given(arguments, "format")
+                                   ? CEILINGS
+                                   : (enum format)option_choice(arguments, "format");
     struct measurement_options options = {
         .vectors = option_value(arguments, "vectors"),
         .time_ns = option_time(arguments, "time", DEFAULT_TIME_NS),
     };
     if (cores)
         cpu_mask_parse(&options.core_counts, cores, strlen(cores));
-    char *file = path ? file_at(path) : NULL;
+    char *file = path ? file_at(path, format) : NULL;
     const int status = measure(&options, format, file);
     free(file);
     return status;
@@ -87,9 +87,12 @@ static int ceilings(const struct arguments *arguments)
 static const struct command_option options[] = {
     {.name = "output",
      .letter = 'o',
-     .value = "FILE",
-     .help = "also save them for pmtap report; in a directory, as HOST.ceilings"},
-    OPTION_FORMAT(format_names),
+     .value = "PATH",
+     .help = "write to this file, or to HOST.FORMAT in this directory, and show the table"},
+    {.name = "format",
+     .value = "FORMAT",
+     .choices = format_names,
+     .help = "by default text, or with -o the ceilings that pmtap report reads"},
     {.name = "cores",
      .value = "LIST",
      .accepts = is_list_of_counts,
