@@ -11,7 +11,7 @@ from pathlib import Path
 
 import mpi_jobs
 import pytest
-from harness import BUILD, ROOT, calls, missing, plain_build_only, program, require
+from harness import BUILD, PMTAP, ROOT, calls, missing, plain_build_only, program, require
 from manual_pages import (
     PAGES,
     anchors_in,
@@ -27,6 +27,9 @@ from manual_pages import (
 
 pytestmark = plain_build_only  # a user's link line has no sanitizer, and that build no manual
 
+KEYS = dict(keys_in(read("docs/config.md")))
+READERS_BACKEND = "acme"  # which plugins.md has the reader write
+
 each_page = pytest.mark.parametrize("page", PAGES)
 
 
@@ -36,7 +39,6 @@ def tables():
     product = json.loads((BUILD / "obj/tools/manual/description.json").read_text())
     product["commands"] = {command["name"]: command for command in product["commands"]}
     product["keys"] = {f"{key['section']}.{key['key']}".lstrip("."): key for key in product["keys"]}
-    product["sections"] = {key["section"] for key in product["keys"].values()}
     return product
 
 
@@ -46,14 +48,31 @@ def stand_in(path, *command):
     path.chmod(0o755)
 
 
+def require_for(script):
+    """Skips a page that uses an optional part of the build, or a tool, which is not here."""
+    parts = {
+        "": "examples/cg",
+        "lib/python": "lib/python/pmtap/_native.abi3.so",
+        "--hook sample": "lib/pmtap/sample.so",
+        "topology": "lib/pmtap/topology.so",
+        "papi": "lib/pmtap/papi.so",
+    }
+    for use, part in parts.items():
+        if use in script and not (BUILD / part).exists():
+            missing(f"a build with {part}")
+    if "--format otf2" in script and b"libotf2.so" not in PMTAP.read_bytes():
+        missing("libotf2-trace-dev")
+    for tool in re.findall(r"^(cc|c\+\+|clang|gfortran|cmake|pkg-config) ", script, re.MULTILINE):
+        require(tool)
+
+
 def follow(job, text):
     """Runs a page in what looks like a built checkout, with short examples as its programs."""
     script = script_of(text)
+    require_for(script)
     (job.dir / "build").symlink_to(BUILD)
     for name in "include", "examples":
         (job.dir / name).symlink_to(ROOT / name)
-    if not (BUILD / "examples/cg").exists():
-        missing("libomp-dev")
     for name in "app", "solver", "cuda_app", "old/app", "new/app":
         stand_in(job.dir / name, f"'{BUILD}/examples/cg'", "16")
     env = {"PMTAP": ROOT, "PATH": f"{job.dir}/bin:{BUILD}/bin:{os.environ['PATH']}"}
@@ -64,8 +83,6 @@ def follow(job, text):
         stand_in(job.dir / "bin/mpirun", mpi.tool("mpirun"), '"$@"')
         for name in "mpi_app", "bin/mpi_nbody":
             stand_in(job.dir / name, f"'{BUILD}/examples/openmpi/mpi_nbody'", '"$@" 400 20')
-    for tool in re.findall(r"^(cc|c\+\+|clang|gfortran|cmake|pkg-config) ", script, re.MULTILINE):
-        require(tool)
     trap = "trap 'echo \"line $LINENO of the page failed\" >&2' ERR; "
     return job.run("bash", "-eo", "pipefail", "-c", trap + script, env=env, input="", status=None)
 
@@ -83,9 +100,9 @@ def test_a_page_stops_at_its_first_failing_line(job):
     assert "line 11 of the page" in result.stderr
 
 
-def key_faults(key, tables):
-    """A section that this build lacks may be a backend that was left out, or the reader's own."""
-    if key.rpartition(".")[0] in tables["sections"] and key not in tables["keys"]:
+def key_faults(key):
+    """config.md has every key, also of backends that this build lacks; see the test of that."""
+    if key not in KEYS and not key.startswith(f"{READERS_BACKEND}."):
         yield f"no key {key}"
 
 
@@ -107,14 +124,14 @@ def line_faults(words, tables):
         if is_option and name not in options:
             yield f"{words[0]} has no {name}"
         elif is_option and options[name]["value"]:
-            yield from value_faults(options[name], value or next(rest, ""), tables)
+            yield from value_faults(options[name], value or next(rest, ""))
 
 
-def value_faults(option, value, tables):
-    if not value or value.isupper():  # prose may name just the option, or a placeholder
+def value_faults(option, value):
+    if not value or value.partition("=")[0].isupper():  # a bare option, or a placeholder
         return
     if option["name"] == "set":
-        yield from key_faults(value.partition("=")[0], tables)
+        yield from key_faults(value.partition("=")[0])
     elif option["choices"] and not {*value.split(",")} <= {*option["choices"]}:
         yield f"--{option['name']} has no {value}"
 
@@ -128,7 +145,7 @@ def faults_in(text, tables):
             yield from line_faults(words, tables)
     for span in spans:
         if setting := re.match(r"(?:-s )?(\w+\.\w+) ?=", span):
-            yield from key_faults(setting[1], tables)
+            yield from key_faults(setting[1])
 
 
 @each_page
@@ -162,14 +179,14 @@ def test_no_command_escapes_these_tests(page):
 
 
 @each_page
-def test_the_settings_on_a_page_are_valid(job, page, tables):
+def test_the_settings_on_a_page_are_valid(job, page):
     for block in blocks_in(read(page)):
         if block.language != "ini" or not (block.file or ".conf").endswith(".conf"):
             continue
         section = ""
         for heading, key in re.findall(r"^(?:\[(\w+)\]|([\w.]+) *=)", block.text, re.MULTILINE):
             section = heading or section
-            assert not key or not list(key_faults(f"{section}.{key}".lstrip("."), tables))
+            assert not key or not list(key_faults(f"{section}.{key}".lstrip(".")))
         # Which events a backend takes depends on the machine, so only the core reads the values.
         (job.dir / "page.conf").write_text(block.text)
         job.pmtap("run", "-q", "-c", "page.conf", "-s", "backends=none", "--", "true")
@@ -177,7 +194,8 @@ def test_the_settings_on_a_page_are_valid(job, page, tables):
 
 def test_the_tables_of_keys_are_those_of_the_product(tables):
     documented = sorted(keys_in(read("docs/config.md")))
-    built = [row for row in documented if row[0].rpartition(".")[0] in tables["sections"]]
+    sections = {key["section"] for key in tables["keys"].values()}
+    built = [row for row in documented if row[0].rpartition(".")[0] in sections]
     assert built == sorted((name, key["default"]) for name, key in tables["keys"].items())
     if built != documented:
         missing(f"a build with {sorted({*documented} - {*built})[0][0]}")
