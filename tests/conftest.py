@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-sys.path.insert(0, str(Path(__file__).parent))
+sys.path.insert(0, str(Path(__file__).parent / "support"))
 pytest.register_assert_rewrite("harness", "cpu_backend", "cpu_groups")
 
 from harness import PMTAP, Job, missing  # noqa: E402

@@ -24,7 +24,7 @@ def machine(job):
 
 
 def ask_oracle(job, machine):
-    command = (sys.executable, "-S", ROOT / "tests/rocm_smi.py")
+    command = (sys.executable, "-S", ROOT / "tests/support/rocm_smi.py")
     result = job.run("unshare", "-Urm", "sh", "-c", IN_PLACE, machine.sys, *command)
     return json.loads(result.stdout)
 

@@ -1,6 +1,6 @@
 """The manual agrees with the product: its commands run, and its keys and links exist.
 
-tests/manual_pages.py says how a page marks a block that cannot run here.
+tests/support/manual_pages.py says how a page marks a block that cannot run here.
 """
 
 import json

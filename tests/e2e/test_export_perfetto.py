@@ -1,4 +1,4 @@
-"""The real Perfetto reads an exported trace exactly as tests/timeline.py does."""
+"""The real Perfetto reads an exported trace exactly as tests/support/timeline.py does."""
 
 import csv
 import io

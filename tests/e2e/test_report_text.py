@@ -268,7 +268,8 @@ def test_the_summary_of_a_run_is_short_and_only_its_own(job):
     earlier.region("theirs")
     earlier.write(job.out, "earlier")
     program = [sys.executable, "-B", "-c", WRITER, job.out]
-    summary = job.pmtap("run", "-o", job.out, "--", *program, env={"PYTHONPATH": ROOT / "tests"})
+    env = {"PYTHONPATH": ROOT / "tests/support"}
+    summary = job.pmtap("run", "-o", job.out, "--", *program, env=env)
     lines = summary.stderr.splitlines()
     assert "ours39" in summary.stderr and "theirs" not in summary.stderr
     assert "buffer_size" in summary.stderr and len(lines) < 20

@@ -1,7 +1,7 @@
 /* A file of ceilings: it is refused with a message, or every value that it gives is usable. */
 #include "fuzz.h"
 
-#include "analysis/ceilings.h"
+#include "analysis/roofline/ceilings.h"
 
 #include <math.h>
 #include <stdio.h>

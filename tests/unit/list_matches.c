@@ -1,6 +1,6 @@
 /* list_matches BUDGET PATH...: prints what the analysis of messages finds in a run, as JSON. */
-#include "analysis/message_spool.h"
-#include "analysis/waits.h"
+#include "analysis/messages/message_spool.h"
+#include "analysis/waits/waits.h"
 
 #include <inttypes.h>
 #include <stdio.h>

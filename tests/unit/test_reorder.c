@@ -1,5 +1,5 @@
 /* Events come out in order, each once, however they went in and however little room there is. */
-#include "analysis/reorder.h"
+#include "analysis/time/reorder.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -2,8 +2,8 @@
 #ifndef PMTAP_ANALYSIS_HISTORY_H
 #define PMTAP_ANALYSIS_HISTORY_H
 
-#include "analysis/buckets.h"
-#include "analysis/notes.h"
+#include "analysis/team/notes.h"
+#include "analysis/time/buckets.h"
 
 /* The samples of one metric on one track, by ns since the process started. */
 struct course {

@@ -1,9 +1,9 @@
 #include "analysis/process.h"
 
-#include "analysis/device_time.h"
-#include "analysis/elapsed.h"
-#include "analysis/formulas.h"
-#include "analysis/node_parts.h"
+#include "analysis/devices/device_time.h"
+#include "analysis/nodes/node_parts.h"
+#include "analysis/regions/elapsed.h"
+#include "analysis/regions/formulas.h"
 #include "reader/memory.h"
 
 #include <math.h>

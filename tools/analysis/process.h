@@ -2,12 +2,12 @@
 #ifndef PMTAP_ANALYSIS_PROCESS_H
 #define PMTAP_ANALYSIS_PROCESS_H
 
-#include "analysis/devices.h"
+#include "analysis/devices/devices.h"
+#include "analysis/devices/work.h"
 #include "analysis/history.h"
-#include "analysis/io_totals.h"
-#include "analysis/io_trace.h"
-#include "analysis/stack_samples.h"
-#include "analysis/work.h"
+#include "analysis/io/io_totals.h"
+#include "analysis/io/io_trace.h"
+#include "analysis/sampling/stack_samples.h"
 #include "reader/recording.h"
 
 struct step_times {

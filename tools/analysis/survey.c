@@ -1,6 +1,6 @@
 #include "analysis/survey.h"
 
-#include "analysis/readers.h"
+#include "analysis/team/process_reading.h"
 #include "analysis/warnings.h"
 #include "reader/memory.h"
 #include "reader/progress.h"

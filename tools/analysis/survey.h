@@ -2,18 +2,18 @@
 #ifndef PMTAP_ANALYSIS_SURVEY_H
 #define PMTAP_ANALYSIS_SURVEY_H
 
-#include "analysis/communication.h"
-#include "analysis/comparison.h"
-#include "analysis/fleet.h"
-#include "analysis/imports.h"
-#include "analysis/io_steps.h"
-#include "analysis/nodes.h"
-#include "analysis/notes.h"
-#include "analysis/placement.h"
-#include "analysis/roofline.h"
-#include "analysis/sampling.h"
-#include "analysis/sharing.h"
-#include "analysis/uncounted.h"
+#include "analysis/devices/energy_sharing.h"
+#include "analysis/devices/fleet.h"
+#include "analysis/devices/imports.h"
+#include "analysis/io/io_steps.h"
+#include "analysis/messages/communication.h"
+#include "analysis/nodes/nodes.h"
+#include "analysis/placement/placement.h"
+#include "analysis/regions/comparison.h"
+#include "analysis/roofline/roofline.h"
+#include "analysis/sampling/sampling.h"
+#include "analysis/team/notes.h"
+#include "analysis/uncounted_threads.h"
 
 /* The members that have a thread whose open regions end in `path`. */
 struct stack_group {

@@ -2,7 +2,7 @@
 #ifndef PMTAP_CEILINGS_PLAN_H
 #define PMTAP_CEILINGS_PLAN_H
 
-#include "analysis/ceilings.h"
+#include "analysis/roofline/ceilings.h"
 #include "ceilings/topology.h"
 
 struct seat {

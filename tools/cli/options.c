@@ -1,6 +1,6 @@
 #include "cli/options.h"
 
-#include "analysis/named_region.h"
+#include "analysis/regions/named_region.h"
 #include "value.h"
 
 #include <pmtap_plugin.h>

@@ -1,4 +1,4 @@
-#include "analysis/demangle.h"
+#include "analysis/sampling/demangle.h"
 #include "diff/forms.h"
 #include "diff/verdicts.h"
 #include "report/json_writer.h"

@@ -1,6 +1,6 @@
 #include "diff/quantity.h"
 
-#include "analysis/formulas.h"
+#include "analysis/regions/formulas.h"
 #include "reader/memory.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "diff/words.h"
 
-#include "analysis/demangle.h"
+#include "analysis/sampling/demangle.h"
 #include "diff/verdicts.h"
 #include "reader/memory.h"
 #include "report/command.h"

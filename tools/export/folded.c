@@ -1,6 +1,6 @@
 #include "export/folded.h"
 
-#include "analysis/symbols.h"
+#include "analysis/sampling/symbols.h"
 #include "reader/memory.h"
 #include "reader/progress.h"
 #include "report/report.h"

@@ -1,6 +1,6 @@
 #include "export/perfetto.h"
 
-#include "analysis/demangle.h"
+#include "analysis/sampling/demangle.h"
 #include "export/protobuf.h"
 
 #include <stdlib.h>

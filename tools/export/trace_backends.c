@@ -1,7 +1,7 @@
 /* Converts the records of backends, and names their tracks. */
 #include "export/trace_process.h"
 
-#include "analysis/demangle.h"
+#include "analysis/sampling/demangle.h"
 #include "reader/memory.h"
 #include "reader/words.h"
 

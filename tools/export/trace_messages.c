@@ -1,6 +1,6 @@
 #include "export/trace_messages.h"
 
-#include "analysis/communication.h"
+#include "analysis/messages/communication.h"
 #include "export/trace_threads.h"
 #include "reader/memory.h"
 

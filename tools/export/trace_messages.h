@@ -6,7 +6,7 @@
 #ifndef PMTAP_EXPORT_TRACE_MESSAGES_H
 #define PMTAP_EXPORT_TRACE_MESSAGES_H
 
-#include "analysis/messages.h"
+#include "analysis/messages/messages.h"
 #include "export/trace_budget.h"
 #include "reader/timeline_axis.h"
 

@@ -1,6 +1,6 @@
 #include "export/trace_writer.h"
 
-#include "analysis/demangle.h"
+#include "analysis/sampling/demangle.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef PMTAP_HTML_CHART_H
 #define PMTAP_HTML_CHART_H
 
-#include "analysis/buckets.h"
+#include "analysis/time/buckets.h"
 #include "html/document.h"
 
 struct chart_line {

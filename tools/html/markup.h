@@ -3,7 +3,7 @@
 #ifndef PMTAP_HTML_MARKUP_H
 #define PMTAP_HTML_MARKUP_H
 
-#include "analysis/totals.h"
+#include "analysis/regions/totals.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #ifndef PMTAP_IMPORT_BACKDROP_H
 #define PMTAP_IMPORT_BACKDROP_H
 
-#include "analysis/cover.h"
+#include "analysis/time/cover.h"
 #include "reader/recording.h"
 
 struct backdrop {

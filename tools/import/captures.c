@@ -1,6 +1,6 @@
 #include "import/captures.h"
 
-#include "analysis/machines.h"
+#include "analysis/placement/machines.h"
 #include "import/source_files.h"
 #include "report/command.h"
 

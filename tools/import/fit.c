@@ -4,7 +4,7 @@
  * clock was set since. rocprof's are off by as long as the machine has been suspended. */
 #include "import/fit.h"
 
-#include "analysis/series.h"
+#include "analysis/regions/series.h"
 #include "import/captures.h"
 #include "reader/memory.h"
 

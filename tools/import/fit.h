@@ -2,7 +2,7 @@
 #ifndef PMTAP_IMPORT_FIT_H
 #define PMTAP_IMPORT_FIT_H
 
-#include "analysis/cover.h"
+#include "analysis/time/cover.h"
 #include "import/inputs.h"
 #include "reader/profile.h"
 

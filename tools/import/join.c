@@ -1,6 +1,6 @@
 #include "import/join.h"
 
-#include "analysis/imports.h"
+#include "analysis/devices/imports.h"
 #include "import/captures.h"
 #include "import/joined_file.h"
 #include "reader/memory.h"

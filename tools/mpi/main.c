@@ -1,6 +1,6 @@
 /* pmtap-mpi: `pmtap report`, with the reading divided among the processes of an MPI job. */
-#include "analysis/orders.h"
-#include "analysis/shares.h"
+#include "analysis/team/file_division.h"
+#include "analysis/team/orders.h"
 #include "cli/commands.h"
 #include "mpi/transport.h"
 #include "reader/memory.h"

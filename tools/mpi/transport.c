@@ -1,6 +1,6 @@
 #include "mpi/transport.h"
 
-#include "analysis/team.h"
+#include "analysis/team/team.h"
 #include "console/say.h"
 #include "reader/memory.h"
 

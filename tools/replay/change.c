@@ -1,6 +1,6 @@
 #include "replay/change.h"
 
-#include "analysis/named_region.h"
+#include "analysis/regions/named_region.h"
 #include "reader/memory.h"
 #include "replay/balance.h"
 #include "report/figures.h"

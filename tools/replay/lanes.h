@@ -2,7 +2,7 @@
 #ifndef PMTAP_REPLAY_LANES_H
 #define PMTAP_REPLAY_LANES_H
 
-#include "analysis/messages.h"
+#include "analysis/messages/messages.h"
 #include "replay/graph.h"
 
 struct lanes {

@@ -2,7 +2,7 @@
 #ifndef PMTAP_REPLAY_PREDICTION_H
 #define PMTAP_REPLAY_PREDICTION_H
 
-#include "analysis/messages.h"
+#include "analysis/messages/messages.h"
 #include "replay/change.h"
 #include "replay/critical_path.h"
 

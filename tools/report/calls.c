@@ -1,7 +1,7 @@
 /* The text report's table of each library's calls. */
 #include "report/calls.h"
 
-#include "analysis/library_calls.h"
+#include "analysis/messages/library_calls.h"
 #include "reader/memory.h"
 #include "report/metrics.h"
 #include "report/regions.h"

@@ -1,7 +1,7 @@
 /* The CSV report: a row for each region of each process or thread, or for each open stack. */
 #include "report/csv.h"
 
-#include "analysis/formulas.h"
+#include "analysis/regions/formulas.h"
 #include "reader/memory.h"
 #include "report/calls.h"
 #include "report/escape.h"

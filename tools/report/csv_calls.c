@@ -1,5 +1,5 @@
 /* The CSV tables of a library's calls, the waits in them, their causes, and the clocks. */
-#include "analysis/library_calls.h"
+#include "analysis/messages/library_calls.h"
 #include "report/calls.h"
 #include "report/escape.h"
 

@@ -1,6 +1,6 @@
 /* The CSV tables of kernels, of devices and of steps. */
-#include "analysis/demangle.h"
-#include "analysis/formulas.h"
+#include "analysis/regions/formulas.h"
+#include "analysis/sampling/demangle.h"
 #include "reader/memory.h"
 #include "report/csv.h"
 #include "report/escape.h"

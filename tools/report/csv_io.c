@@ -1,5 +1,5 @@
 /* The CSV tables of I/O by file, request size, region and step. */
-#include "analysis/library_calls.h"
+#include "analysis/messages/library_calls.h"
 #include "report/escape.h"
 #include "report/io.h"
 

@@ -2,7 +2,7 @@
 #ifndef PMTAP_REPORT_FIGURES_H
 #define PMTAP_REPORT_FIGURES_H
 
-#include "analysis/series.h"
+#include "analysis/regions/series.h"
 
 /* Returned by value, so `figure_of(x).text` lasts to the end of its statement. */
 struct figure {

@@ -1,5 +1,5 @@
 /* What "Look here first" says of late ranks and of libraries, and the replay to try next. */
-#include "analysis/library_calls.h"
+#include "analysis/messages/library_calls.h"
 #include "report/calls.h"
 #include "report/command.h"
 #include "report/figures.h"

@@ -1,5 +1,5 @@
 /* What "Look here first" says of devices. */
-#include "analysis/demangle.h"
+#include "analysis/sampling/demangle.h"
 #include "report/devices.h"
 #include "report/figures.h"
 #include "report/labels.h"

@@ -1,6 +1,6 @@
 #include "report/footnotes.h"
 
-#include "analysis/formulas.h"
+#include "analysis/regions/formulas.h"
 #include "reader/memory.h"
 #include "report/metrics.h"
 

@@ -1,7 +1,7 @@
 /* The text report's hot functions. */
 #include "report/functions.h"
 
-#include "analysis/symbols.h"
+#include "analysis/sampling/symbols.h"
 #include "reader/memory.h"
 #include "report/calls.h"
 #include "report/figures.h"

@@ -1,5 +1,5 @@
 /* The hot functions in JSON and CSV. */
-#include "analysis/symbols.h"
+#include "analysis/sampling/symbols.h"
 #include "reader/memory.h"
 #include "report/escape.h"
 #include "report/functions.h"

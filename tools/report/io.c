@@ -1,7 +1,7 @@
 /* The text report's tables of I/O by file, region, call and request size. */
 #include "report/io.h"
 
-#include "analysis/library_calls.h"
+#include "analysis/messages/library_calls.h"
 #include "reader/memory.h"
 #include "report/calls.h"
 #include "report/metrics.h"

@@ -1,5 +1,5 @@
 /* The `communication` of a run in the JSON report. */
-#include "analysis/library_calls.h"
+#include "analysis/messages/library_calls.h"
 #include "report/calls.h"
 #include "report/json_process.h"
 

@@ -1,7 +1,7 @@
 #include "report/json_devices.h"
 
-#include "analysis/demangle.h"
-#include "analysis/formulas.h"
+#include "analysis/regions/formulas.h"
+#include "analysis/sampling/demangle.h"
 #include "report/json_process.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* The `files` and `io` of a process and of a run in the JSON report. */
-#include "analysis/library_calls.h"
+#include "analysis/messages/library_calls.h"
 #include "report/io.h"
 #include "report/json_process.h"
 

@@ -1,6 +1,6 @@
 /* The text report's tables of kernels, of their counters, and of copies. */
-#include "analysis/demangle.h"
-#include "analysis/formulas.h"
+#include "analysis/regions/formulas.h"
+#include "analysis/sampling/demangle.h"
 #include "reader/memory.h"
 #include "report/labels.h"
 #include "report/metrics.h"

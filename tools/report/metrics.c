@@ -1,6 +1,6 @@
 #include "report/metrics.h"
 
-#include "analysis/formulas.h"
+#include "analysis/regions/formulas.h"
 #include "reader/memory.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef PMTAP_REPORT_METRICS_H
 #define PMTAP_REPORT_METRICS_H
 
-#include "analysis/comparison.h"
+#include "analysis/regions/comparison.h"
 #include "report/figures.h"
 #include "report/table.h"
 

@@ -1,5 +1,5 @@
 /* The text report's section on machines and bindings. It does not grow with the number of ranks. */
-#include "analysis/placement_words.h"
+#include "analysis/placement/placement_words.h"
 #include "reader/memory.h"
 #include "report/figures.h"
 #include "report/sections.h"

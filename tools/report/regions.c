@@ -1,7 +1,7 @@
 #include "report/regions.h"
 
-#include "analysis/library_calls.h"
-#include "analysis/outline.h"
+#include "analysis/messages/library_calls.h"
+#include "analysis/regions/outline.h"
 #include "reader/memory.h"
 #include "report/metrics.h"
 

@@ -1,7 +1,7 @@
 /* The text report's tables of roofline and speed of light. */
 #include "report/roofline.h"
 
-#include "analysis/demangle.h"
+#include "analysis/sampling/demangle.h"
 #include "reader/memory.h"
 #include "report/devices.h"
 #include "report/labels.h"

@@ -1,5 +1,5 @@
 /* The roofline in JSON and CSV. */
-#include "analysis/demangle.h"
+#include "analysis/sampling/demangle.h"
 #include "report/devices.h"
 #include "report/escape.h"
 #include "report/json_process.h"

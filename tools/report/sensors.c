@@ -1,5 +1,5 @@
 /* The text report's table of what was sampled on devices, and of the formulas over that. */
-#include "analysis/formulas.h"
+#include "analysis/regions/formulas.h"
 #include "reader/memory.h"
 #include "report/devices.h"
 #include "report/metrics.h"

@@ -5,7 +5,7 @@
 #ifndef PMTAP_EXPORT_OTF2_MESSAGES_H
 #define PMTAP_EXPORT_OTF2_MESSAGES_H
 
-#include "analysis/message_spool.h"
+#include "analysis/messages/message_spool.h"
 #include "export/otf2/communicators.h"
 
 /* The start or the completion of one end. */
