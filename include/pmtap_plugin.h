@@ -349,10 +349,10 @@ typedef struct pmtap_backend {
     uint64_t (*bytes_read)(void *self);
 } pmtap_backend;
 
-/* To link several plugins into a program, build each with -DPMTAP_PLUGIN_ENTRY=pmtap_plugin_NAME
- * and list those functions in pmtap_setup. One of several files must also keep its other names
- * local: -fvisibility=hidden, cc -r, objcopy --localize-hidden. pmtap's own come so, as
- * libpmtap-NAME.a. */
+/* To link a plugin into a program, build it with -DPMTAP_PLUGIN_ENTRY=pmtap_plugin_NAME and list
+ * that function in pmtap_setup. If it has several source files, make the names that they share
+ * local, or they may clash: -fvisibility=hidden, cc -r, objcopy --localize-hidden. Each of pmtap's
+ * own backends comes ready to link, as lib/libpmtap-NAME.a with the entry pmtap_plugin_NAME. */
 #ifndef PMTAP_PLUGIN_ENTRY
 #define PMTAP_PLUGIN_ENTRY pmtap_plugin_entry
 #endif
