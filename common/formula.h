@@ -21,7 +21,7 @@ typedef bool (*formula_input)(void *context, const char *name, size_t length, do
 enum formula_result formula_evaluate(const char *text, size_t length, formula_input input,
                                      void *context, double *value);
 
-/* What a formula stands for in a roofline; see docs/groups.md. */
+/* What a formula stands for in a roofline; see docs/backends.md. */
 enum formula_role {
     ROLE_NONE,
     ROLE_WORK,

@@ -1,5 +1,11 @@
-/* Metric groups: files that name events and derive metrics from them; see docs/groups.md. Nothing
- * here prints or keeps heap. Link with -ldl. */
+/* Metric groups: files that name events and derive metrics from them; docs/backends.md has their
+ * syntax. Nothing here prints or keeps heap. Link with -ldl.
+ *
+ * plugins/NAME/groups/[VARIANT/]GROUP.group is installed below lib/pmtap/groups/NAME, and found
+ * beside the plugin's own file. A backend lists the variants to try, such as a CPU's model and its
+ * family; the directory itself comes last. It loads groups in check and open, chooses among each
+ * event's choices, and then defines them; its list offers them, and its launch anchors their paths.
+ */
 #ifndef PMTAP_COMMON_GROUP_H
 #define PMTAP_COMMON_GROUP_H
 

@@ -5,7 +5,7 @@
  *
  * Each pair is computed once, by the rank that has the first of its two bodies. So with the bodies
  * dealt out in blocks, the first rank has most of the pairs. --interleave deals them out in turn.
- * docs/replay.md finds the fault and predicts what the fix gains. */
+ * docs/mpi.md finds the fault and predicts what the fix gains. */
 #include <math.h>
 #include <mpi.h>
 #include <pmtap.h>

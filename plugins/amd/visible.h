@@ -1,4 +1,6 @@
-/* Works out which GPUs ROCm would use, without starting it. */
+/* Works out which GPUs ROCm would use, without starting it. They come in the order of KFD's nodes,
+ * less those whose render device the process may not use. ROCR_VISIBLE_DEVICES chooses among them,
+ * and HIP_VISIBLE_DEVICES, or else CUDA_VISIBLE_DEVICES, from that result. */
 #ifndef PMTAP_AMD_VISIBLE_H
 #define PMTAP_AMD_VISIBLE_H
 

@@ -1,4 +1,4 @@
-/* The machine in the words of a recording; docs/topology.md explains them. */
+/* The machine in the words of a recording; docs/format.md explains them. */
 #ifndef PMTAP_TOPOLOGY_MACHINE_H
 #define PMTAP_TOPOLOGY_MACHINE_H
 

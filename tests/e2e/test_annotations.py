@@ -114,25 +114,46 @@ def test_kokkos_fences_events_and_sections(job):
     assert spans(job) == {"reused": 5000, "kept": 4096}
 
 
-def run_example(job, hook, **variables):
-    page = (ROOT / "docs/hooks.md").read_text()
-    commands = re.search(rf"### {hook}\n\n```sh\n(.*?)```", page, re.DOTALL)[1]
-    path = f"{PMTAP.parent}:{os.environ['PATH']}"
-    job.run("sh", "-ec", commands, env=job.settings({"PATH": path, **variables}))
+ROCTX_PROGRAM = """
+int roctxRangePushA(const char *name), roctxRangePop(void);
+int main(void) { roctxRangePushA("solve"); roctxRangePop(); }
+"""
+
+KOKKOS_PROGRAM = """
+#include <Kokkos_Core.hpp>
+#include <Kokkos_Profiling_ProfileSection.hpp>
+int main(int argc, char **argv) {
+    Kokkos::ScopeGuard guard(argc, argv);
+    Kokkos::View<double *> x("x", 1000), y("y", 1000);
+    Kokkos::Profiling::ProfilingSection section("setup");
+    double sum;
+    Kokkos::Profiling::pushRegion("solve");
+    section.start();
+    Kokkos::parallel_for("fill", 1000, KOKKOS_LAMBDA(int i) { x(i) = i; });
+    Kokkos::deep_copy(y, x);
+    section.stop();
+    Kokkos::parallel_reduce("sum", 1000, KOKKOS_LAMBDA(int i, double &s) { s += y(i); }, sum);
+    Kokkos::parallel_scan("scan", 1000, KOKKOS_LAMBDA(int i, double &s, bool) { s += y(i); });
+    Kokkos::Profiling::popRegion();
+}
+"""
 
 
-@plain_build_only  # the examples are built without a sanitizer
-def test_the_roctx_example(job):
-    (job.dir / "lib").symlink_to(CLIENTS)
-    run_example(job, "roctx", ROCM_PATH=job.dir)
+@plain_build_only  # the program is built without a sanitizer
+def test_a_program_that_links_roctx(job):
+    (job.dir / "app.c").write_text(ROCTX_PROGRAM)
+    job.run(require("cc"), "app.c", f"-L{CLIENTS}", f"-Wl,-rpath,{CLIENTS}", "-lroctx64", "-oapp")
+    hooked(job, "roctx", "./app")
     assert calls(job.process()) == {"solve": 1}
 
 
 @plain_build_only  # as above
-def test_the_kokkos_example(job):
+def test_a_program_with_the_real_kokkos(job):
     if not Path("/usr/include/trilinos/Kokkos_Core.hpp").exists():
         missing("libtrilinos-kokkos-dev")
-    run_example(job, "kokkos")
+    (job.dir / "app.cpp").write_text(KOKKOS_PROGRAM)
+    job.run(require("c++"), "app.cpp", "-I/usr/include/trilinos", "-ltrilinos_kokkoscore", "-oapp")
+    hooked(job, "kokkos", "./app")
     inner = {path: row for path, row in regions(job.process()).items() if "solve/" in path}
     kinds = ["parallel_for fill", "deep_copy x to y", "parallel_reduce sum", "parallel_scan scan"]
     assert {path: row["calls"] for path, row in inner.items()} == {f"solve/{k}": 1 for k in kinds}

@@ -1,4 +1,4 @@
-"""The walk through docs/replay.md, on real ranks. No length is asserted, only what was computed."""
+"""The walk through docs/mpi.md, on real ranks. No length is asserted, only what was computed."""
 
 import json
 import os
@@ -6,7 +6,8 @@ import re
 import shlex
 
 import mpi_jobs
-from harness import BUILD, PMTAP, ROOT, plain_build_only
+from harness import BUILD, PMTAP, plain_build_only
+from manual_pages import blocks_in, read
 
 pytestmark = plain_build_only  # MPI's libraries are not instrumented
 
@@ -25,7 +26,7 @@ def test_the_commands_lead_from_report_to_prediction_to_fix(job, family):
     script(tools / "mpirun", mpi.tool("mpirun"))
     script(tools / "mpi_nbody", BUILD / "examples" / family / "mpi_nbody", last=f"{BODIES} {STEPS}")
     env = {"PATH": f"{tools}:{PMTAP.parent}:{os.environ['PATH']}"}
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/replay.md").read_text(), re.DOTALL)
+    blocks = [block.text for block in blocks_in(read("docs/mpi.md")) if block.runs]
     report, prediction, fixed = (mpi.run(job, "sh", "-ec", each, env=env).stdout for each in blocks)
 
     assert "MPI_Allreduce" in report and "forces" in report

@@ -266,6 +266,7 @@ def test_optimised_code_with_a_library_that_is_loaded_late(job, code, perf, dema
 @plain_build_only  # The hook is preloaded into a program without the sanitizer's runtime.
 def test_the_example_of_the_manual(job, code, perf):
     path = f"{PMTAP.parent}:{os.environ['PATH']}"
-    result = job.run("sh", "-ec", first_block("docs/sampling.md", "sh"), env={"PATH": path})
+    (job.dir / "sort.c").write_text(first_block("docs/hooks.md", "c"))
+    result = job.run("sh", "-ec", first_block("docs/hooks.md", "sh"), env={"PATH": path})
     assert re.search(r"^compare .* sort$", result.stdout, re.MULTILINE)
     assert re.search(r";main;.*;compare \d+$", (job.dir / "sort.folded").read_text(), re.MULTILINE)

@@ -1,4 +1,4 @@
-"""The report's placement and its warnings, on recordings written from docs/topology.md."""
+"""The report's placement and its warnings, on recordings written from docs/format.md."""
 
 import pytest
 from recording import ACTIVITY, KERNEL, START_NS, Recording, attributes
