@@ -144,7 +144,7 @@ def faults_in(text, tables):
         for words in pmtap_lines(lines):
             yield from line_faults(words, tables)
     for span in spans:
-        if setting := re.match(r"(?:-s )?(\w+\.\w+) ?=", span):
+        if setting := re.match(r"(?:-s )?(?!kernel\.)(\w+\.\w+) ?=", span):  # and no sysctl
             yield from key_faults(setting[1])
 
 
