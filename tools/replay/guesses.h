@@ -1,5 +1,9 @@
 /* Inputs that a call may or may not have, since that is up to the library. They are settled by what
- * like calls were seen to do. */
+ * like calls were seen to do: those of one name, within hosts or between them.
+ *
+ * A size is eager if a send as large ended before its receive was posted. Otherwise it is
+ * rendezvous if it is large, or if a send as small was seen to wait for its receiver. The same rule
+ * decides whether the other members of a rooted collective or a scan wait too. */
 #ifndef PMTAP_REPLAY_GUESSES_H
 #define PMTAP_REPLAY_GUESSES_H
 

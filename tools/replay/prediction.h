@@ -1,4 +1,4 @@
-/* `pmtap replay`: how long a run would take after some changes. docs/replay.md has the model. */
+/* `pmtap replay`: how long a run would take after some changes. docs/mpi.md has the model. */
 #ifndef PMTAP_REPLAY_PREDICTION_H
 #define PMTAP_REPLAY_PREDICTION_H
 

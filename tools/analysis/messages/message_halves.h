@@ -1,4 +1,6 @@
-/* Makes whole, numbered ends of the message records of one process. */
+/* Makes whole, numbered ends of the message records of one process. A hook numbers a receive when
+ * it completes, but MPI matches in the order of posting, so the numbers of one channel, sender and
+ * tag are dealt out again in that order. */
 #ifndef PMTAP_ANALYSIS_MESSAGE_HALVES_H
 #define PMTAP_ANALYSIS_MESSAGE_HALVES_H
 
