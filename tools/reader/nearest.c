@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct nearest nearest_to(const char *word)
 {
@@ -17,8 +18,10 @@ void nearest_offer(struct nearest *nearest, struct text candidate)
 
 const char *nearest_hint(struct nearest *nearest, const char *otherwise)
 {
-    if (!nearest->search.is_plausible)
+    /* Settings ask for four letters, but commands and formats are short: "dif", "htm". */
+    const struct pmtap_nearest *search = &nearest->search;
+    if (!search->is_plausible && (search->distance != 1 || strlen(search->word) != 3))
         return otherwise;
-    snprintf(nearest->hint, sizeof nearest->hint, "; did you mean '%s'?", nearest->search.best);
+    snprintf(nearest->hint, sizeof nearest->hint, "; did you mean '%s'?", search->best);
     return nearest->hint;
 }
