@@ -25,7 +25,7 @@ static void append_share(char **line, const struct roofline_point *point, struct
     }
     const struct figure unit =
         point->bound == BOUND_COMPUTE ? work_unit_per(point, "s") : figure_format("%s", "B/s");
-    string_append(line, "%s is %s of the %s roof",
+    string_append(line, "%s%s is %s of the %s roof", side->rate.standing == ESTIMATED ? "~" : "",
                   figure_quantity(side->rate.value, text_of(unit.text)).text, percent.text,
                   mention(limit.name).text);
     if (point->intensity.standing != ABSENT)
