@@ -179,3 +179,15 @@ def test_dev_stdout_adds_to_a_log(job):
     write_job(job.out, ranks=2)
     job.run("sh", "-c", 'echo first >log; "$0" replay -o /dev/stdout out >>log', PMTAP)
     assert (job.dir / "log").read_text() == "first\n" + job.pmtap("replay", "out").stdout
+
+
+def test_a_file_named_for_another_format_gets_a_warning(job):
+    write_job(job.out, ranks=2)
+    for line, hint in {
+        "report -o run.html": "the .html file will hold text; did you mean --format html?",
+        "export -o run.json": "the .json file will hold perfetto; did you mean --format chrome?",
+        "report --format text -o run.html": None,
+        "report -o run.txt": None,
+    }.items():
+        stderr = job.pmtap(*line.split(), "out").stderr
+        assert hint in stderr if hint else "did you mean" not in stderr

@@ -191,6 +191,27 @@ static int parse(struct parser *parser)
     return status;
 }
 
+/* The name of a file never chooses its format, which whoever writes -o run.html may expect. */
+static void warn_of_unasked_format(const struct arguments *arguments)
+{
+    const struct command_option *format = arguments->command->options;
+    while (format->name && strcmp(format->name, "format") != 0)
+        format++;
+    const char *path = NULL;
+    for (size_t i = 0; i < arguments->option_count; i++)
+        path = option_is(&arguments->options[i], "output") ? arguments->options[i].value : path;
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    if (!dot || !format->has_default || option_is_given(arguments, "format"))
+        return;
+    struct lines warnings = {0};
+    for (const char *const *choice = format->choices + 1; *choice; choice++)
+        if (strcmp(dot + 1, strcmp(*choice, "chrome") == 0 ? "json" : *choice) == 0)
+            lines_add(&warnings, "the %s file will hold %s; did you mean --format %s?", dot,
+                      *format->choices, *choice);
+    cli_warn(&warnings);
+    lines_free(&warnings);
+}
+
 static int run(const struct arguments *arguments)
 {
     const struct command *command = arguments->command;
@@ -202,6 +223,7 @@ static int run(const struct arguments *arguments)
         return cli_misuse(command->name, "%s", command->if_no_operand);
     if (arguments->operand_count && command->operands == OPERANDS_NONE)
         return cli_misuse(command->name, "unexpected argument '%s'", arguments->operands[0]);
+    warn_of_unasked_format(arguments);
     if (command->shows_progress)
         progress_enable();
     return command->run(arguments);
