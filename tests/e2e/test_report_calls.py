@@ -142,6 +142,20 @@ def test_without_the_timeline_the_waiting_rank_is_not_the_one_that_is_blamed(job
     assert csv.stdout.count("\n") == 1 and "which was not read" in csv.stderr
 
 
+def test_a_rank_that_is_slow_inside_a_call_is_not_said_to_be_longer_in_it(job):
+    """Rank 1 leaves each sum 30 ms late, but rank 0, which waits, is the longer one in it."""
+    world = World(2)
+    for at in range(0, 100 * MS * STEPS, 100 * MS):
+        world[0].region(at, at + 50 * MS, "force")
+        world[0].call(at + 50 * MS, at + 100 * MS, "sum", collective())
+        world[1].region(at + 30 * MS, at + 99 * MS, "force")
+        world[1].call(at + 99 * MS, at + 130 * MS, "sum", collective())
+    world.write(job.out)
+    assert "Rank 1 spends 270 ms longer than rank 0 in sum (apart from waiting); " in findings(
+        text_of(job)
+    )
+
+
 @pytest.mark.parametrize("options", [(), ("--no-timeline",)])
 def test_a_program_without_regions_is_told_its_late_rank(job, options):
     imbalanced(force=None).write(job.out)

@@ -63,7 +63,7 @@ static void add_late_rank(const struct survey *survey, const struct blame *blame
                                figure_duration((double)blame->excess_ns).text, blame->waiter);
     if (blame->path != WHOLE_PROCESS)
         string_append(&line, " in %s%s", mention(path_name(dictionary, blame->path)).text,
-                      dictionary->paths[blame->path].library ? "" : " (self)");
+                      dictionary->paths[blame->path].library ? " (apart from waiting)" : " (self)");
     else
         string_append(&line, " outside regions");
     char *call = with_caller(dictionary, blame->waiter_path);
