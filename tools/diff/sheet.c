@@ -132,6 +132,7 @@ struct sheet sheet_of(const struct diff *diff, const struct items *items, size_t
     }
     if (folded) {
         table_add_printable_row(table, figure_format("%zu more", folded).text);
+        table_mark_summary(table);
         names_add(notes, text_of(FOLDED_NOTE));
     }
     free(is_shown);

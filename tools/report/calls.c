@@ -108,11 +108,14 @@ static void write_library(const struct page *page, struct call_sheet sheet,
     if (shown < count) {
         struct library_call rest = sum_of(calls + shown, count - shown);
         add_call(&sheet, &rest, text_of(figure_format("%zu more", count - shown).text));
+        table_mark_summary(&sheet.table);
         names_add(sheet.view.notes, text_of(FOLDED_NOTE));
     }
     struct library_call all = sum_of(calls, count);
-    if (count > 1)
+    if (count > 1) {
         add_call(&sheet, &all, text_of("all calls"));
+        table_mark_summary(&sheet.table);
+    }
     putc('\n', page->out);
     table_finish(&sheet.table, page);
     free(title);

@@ -186,6 +186,7 @@ void write_device_table(const struct page *page, const struct survey *survey, st
             add_device(&sheet, "", &fleet->devices[i]);
     if (fleet->count > 1 && sheet.all.counts[ENERGY] > 1) {
         table_add_printable_row(&sheet.table, "total");
+        table_mark_summary(&sheet.table);
         for (size_t i = 0; i <= ENERGY; i++)
             table_add_cell(&sheet.table, "");
         table_add_cell(

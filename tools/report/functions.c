@@ -68,6 +68,7 @@ static void add_rest(struct function_sheet *sheet, size_t count, size_t depth, s
     if (!count)
         return;
     add_row(sheet, text_of(figure_format("%zu more", count).text), depth, rest);
+    table_mark_summary(&sheet->table);
     names_add(sheet->notes, text_of(FOLDED_NOTE));
 }
 

@@ -61,6 +61,7 @@ static void add_use(struct io_sheet *sheet, const struct io_use *use)
 static void add_sum(struct io_sheet *sheet, const char *label, const struct io_use *sum)
 {
     table_add_printable_row(&sheet->table, label);
+    table_mark_summary(&sheet->table);
     add_figures(sheet, sum);
 }
 

@@ -109,6 +109,7 @@ static void add_fold(struct table *table, const struct list *list)
         rest.time_ns = capped_sum(rest.time_ns, list->items[i]->time_ns);
     }
     table_add_printable_row(table, figure_format("%zu more", list->count - list->shown).text);
+    table_mark_summary(table);
     for (enum column column = CALLS; column <= SHARE; column++)
         table_add_cell(table, figure_in(column, list, &rest).text);
     names_add(list->notes, text_of(FOLDED_NOTE));

@@ -284,6 +284,7 @@ static void add_fold(struct sheet *sheet, const struct outline_line *line)
     double percent = floor(100 * line->longest_ns / fmax(view->run_ns, 1)) + 1;
     struct figure label = figure_format("%zu more under %.0f%%", line->folded, percent);
     table_add_row(&sheet->table, text_of(label.text), line->depth);
+    table_mark_summary(&sheet->table);
     table_add_cell(&sheet->table, "");
     table_add_cell(&sheet->table, view->is_flat ? "" : time_figure(view, line->time_ns).text);
     table_add_cell(&sheet->table,

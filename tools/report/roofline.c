@@ -194,6 +194,7 @@ void write_roofline_table(const struct page *page, const struct survey *survey,
     }
     if (list->shown < list->count) {
         table_add_printable_row(&table, figure_format("%zu more", list->count - list->shown).text);
+        table_mark_summary(&table);
         names_add(notes, text_of(FOLDED_NOTE));
     }
     add_notes(list, is_shown, notes);

@@ -121,6 +121,7 @@ static void add_rows(struct table *table, const char *prefix, const struct lines
     }
     if (shown < lines->count) {
         table_add_printable_row(table, figure_format("%zu more", lines->count - shown).text);
+        table_mark_summary(table);
         names_add(notes, text_of(FOLDED_NOTE));
     }
 }

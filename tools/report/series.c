@@ -124,8 +124,10 @@ static void write_kind(const struct page *page, const struct survey *survey, uin
     size_t shown = page->shows_all || count <= USUAL_ROWS + 1 ? count : USUAL_ROWS;
     for (size_t i = 0; i < shown; i++)
         add_row(&table, survey, chosen[i]);
-    if (shown < count)
+    if (shown < count) {
         table_add_row(&table, text_of(figure_format("%zu more: see --all", count - shown).text), 0);
+        table_mark_summary(&table);
+    }
     if (count)
         putc('\n', page->out);
     table_finish(&table, page);

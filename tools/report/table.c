@@ -25,6 +25,11 @@ void table_add_printable_row(struct table *table, const char *label)
     APPEND(table->rows, table->row_count)->label = string_format("%s", *label ? label : "''");
 }
 
+void table_mark_summary(struct table *table)
+{
+    table->rows[table->row_count - 1].is_summary = true;
+}
+
 void table_add_cell(struct table *table, const char *figure)
 {
     struct lines *cells = &table->rows[table->row_count - 1].cells;

@@ -15,6 +15,7 @@ struct table {
     struct table_row {
         char *label;
         size_t depth;
+        bool is_summary;    /* of other rows, so it stays last if they are sorted */
         struct lines cells; /* may stop short of the last column */
     } * rows;
     size_t column_count, row_count;
@@ -29,6 +30,9 @@ void table_add_cell(struct table *table, const char *figure);
 /* The label may hold any bytes. */
 void table_add_row(struct table *table, struct text label, size_t depth);
 void table_add_printable_row(struct table *table, const char *label);
+
+/* Marks the latest row, such as "12 more" or "all files". */
+void table_mark_summary(struct table *table);
 
 /* Writes nothing without rows. Frees the table. */
 void table_finish(struct table *table, const struct page *page);

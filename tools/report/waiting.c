@@ -54,6 +54,7 @@ static void add_rest(struct table *table, const struct region_view *view,
     if (!ns)
         return;
     table_add_printable_row(table, label);
+    table_mark_summary(table);
     table_add_cell(table, "");
     add_waiting(table, view, communication, ns);
 }
@@ -168,6 +169,7 @@ static void write_clocks(const struct page *page, const struct clocks *clocks, s
     }
     if (shown < count) {
         table_add_printable_row(&table, figure_format("%zu more, as sure", count - shown).text);
+        table_mark_summary(&table);
         names_add(notes, text_of(FOLDED_NOTE));
     }
     if (table.row_count)
