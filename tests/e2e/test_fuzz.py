@@ -142,7 +142,7 @@ def test_file(job):
         seeds.append(b"".join(take_recordings(job)))
     reaches = ["report_text", "report_csv", "by_rank", "timeline_next_value", "perfetto_write"]
     reaches += ["write_step_table", "formula_reading", "sharing_portion", "sweep_run", "learn"]
-    reaches += ["graph_replay", "balance", "prediction_text"]
+    reaches += ["graph_replay", "balance", "prediction_text", "diff_text", "diff_json", "diff_html"]
     fuzz(job, fuzzer, seeds, 1000, reaches)
 
 

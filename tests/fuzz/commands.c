@@ -34,8 +34,16 @@ static const char *const exports[] = {
 static const char *const replays[] = {"--format text", "--balance a --network 0.5",
                                       "--format json --scale a=3@1 --balance b",
                                       "--scale b=0 --network 1e9"};
+static const char *const diffs[] = {
+    "--fail-above 5% --min-time 1us",
+    "--format json --flat --metric self --fail-above 0% --allow incomplete,ranks",
+    "--format html --metric energy",
+    "--all --metric device --root a",
+    "--format html --metric flops/s",
+    "--metric per-call --rank 0-1",
+    "--format json --metric max-time"};
 
-enum { FILE_LIMIT = 4 };
+enum { FILE_LIMIT = 4, STATUS_REGRESSED = 3 };
 
 static struct input {
     int descriptor;
@@ -91,11 +99,15 @@ static bool run(const struct command *command, const char *options, struct text 
     int count = 0;
     for (char *rest = line; rest;)
         words[count++] = strsep(&rest, " ");
-    for (size_t i = 0; i < input_count; i++)
+    bool is_diff = command == &diff_command; /* of the first file and the last */
+    for (size_t i = 0; i < (is_diff ? 1 : input_count); i++)
         words[count++] = inputs[i].path;
+    if (is_diff)
+        words[count++] = inputs[input_count - 1].path;
     rewind(stdout);
     int status = command_execute(command, count, words);
-    REQUIRE(status == STATUS_OK || status == STATUS_FAILED);
+    REQUIRE(status == STATUS_OK || status == STATUS_FAILED ||
+            (is_diff && status == STATUS_REGRESSED));
     REQUIRE(fflush(stdout) == 0);
     size_t length = (size_t)ftell(stdout);
     char *bytes = allocate(length, 1);
@@ -149,5 +161,6 @@ bool run_commands(const uint8_t *files, size_t size, bool is_one_file)
     export(exports[choice / COUNT_OF(reports) % COUNT_OF(exports)]);
     print(&replay_command,
           replays[choice / COUNT_OF(reports) / COUNT_OF(exports) % COUNT_OF(replays)]);
+    print(&diff_command, diffs[(choice >> 16) % COUNT_OF(diffs)]);
     return print(&report_command, "--format json --run all");
 }
