@@ -47,6 +47,8 @@ def read_scripts(env: Any, directories: Any) -> None:
 
 def add_product(env: Any, build: Path, options: Dict[str, str]) -> None:
     pmtap_build.configure(env, options)
+    headers = [env.Glob(f"include/*.{kind}") for kind in ("h", "hpp", "f90", "inc")]
+    env.Alias("product", env.Install("$BUILD/include", headers))
     read_scripts(env, ["core", "common", "tools"])
     for name in pmtap_build.backend_names(env):
         if pmtap_build.wants(f"plugin {name}"):
@@ -89,6 +91,8 @@ def main() -> None:
     targets = set(COMMAND_LINE_TARGETS)
     given = pmtap_options.given(ARGUMENTS)
     build = Path(os.path.abspath(pmtap_options.with_defaults(given)["BUILD"]))
+    if build.resolve() == pmtap_install.ROOT:
+        raise ValueError("BUILD must not be the source directory")
     former = pmtap_install.read_manifest(build) if "install" in targets else None
     options = pmtap_options.with_defaults({**(former.options if former else {}), **given})
     if "install" in targets and options["SANITIZE"]:

@@ -38,6 +38,8 @@ def configure(env: Any, options: Dict[str, str]) -> None:
         flags = [f"-fsanitize={sanitize}", "-fno-sanitize-recover=all", "-fno-omit-frame-pointer"]
         env.Append(CCFLAGS=flags, LINKFLAGS=flags, CPPDEFINES=["PMTAP_SANITIZED"])
     env.Append(CCFLAGS=_anonymous_paths(env))
+    if "-flto" in options["CFLAGS"]:
+        env.Append(LINKFLAGS=_anonymous_paths(env))
     env.Append(CCFLAGS=[*map(Literal, _user_flags("CPPFLAGS", "CFLAGS"))])
     env.Append(LINKFLAGS=[*map(Literal, _user_flags("CFLAGS", "LDFLAGS"))])
     if options["VERBOSE"] == "0":

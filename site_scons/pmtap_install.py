@@ -34,8 +34,9 @@ class File(NamedTuple):
     mode: int = 0o644
 
 
-def version() -> str:
-    header = (ROOT / "include/pmtap.h").read_text(encoding="utf-8")
+def version(tree: Path = ROOT) -> str:
+    """Of the source, or of a build."""
+    header = (tree / "include/pmtap.h").read_text(encoding="utf-8")
     return str(re.findall(r'#define PMTAP_VERSION "(.*)"', header)[0])
 
 
@@ -97,10 +98,10 @@ def _products(build: Path, manifest: Manifest, to: Destination) -> Entries:
             yield place, File(content.replace(old, new), mode)
 
 
-def _package_files(to: Destination) -> Entries:
+def _package_files(build: Path, to: Destination) -> Entries:
     values = {
-        "VERSION": version(),
-        "MAJOR": version().split(".")[0],
+        "VERSION": version(build),
+        "MAJOR": version(build).split(".")[0],
         "LIBDIR": to.libdir,
         "UP": os.path.relpath(".", to.libdir),
         # Elsewhere the loader would not find the library, or only after ldconfig.
@@ -112,9 +113,7 @@ def _package_files(to: Destination) -> Entries:
             yield f"{to.libdir}/{place}/{template.stem}", File(os.fsencode(text))
 
 
-def _sources() -> Entries:
-    for path in sorted(ROOT.glob("include/pmtap*[!~]")):
-        yield f"include/{path.name}", File(path.read_bytes())
+def _documents() -> Entries:
     for pattern in "LICENSE", "README.md", "docs/*.md", "docs/images/*":
         for path in sorted(ROOT.glob(pattern)):
             yield f"share/doc/pmtap/{path.relative_to(ROOT)}", File(path.read_bytes())
@@ -140,7 +139,7 @@ def install(build: Path, to: Destination) -> None:
     if to.staged.resolve() in (build.resolve(), ROOT):
         raise ValueError("PREFIX must be neither the source nor the build directory")
     # All is read and checked before anything is written.
-    entries = [*_products(build, manifest, to), *_package_files(to), *_sources()]
+    entries = [*_products(build, manifest, to), *_package_files(build, to), *_documents()]
     # Others may read, whatever the umask. A group that shares the prefix may go on writing.
     umask = os.umask(0o022)
     os.umask(umask & 0o022)
@@ -151,7 +150,7 @@ def install(build: Path, to: Destination) -> None:
         if (to.staged / to.libdir).resolve() != (to.staged / "lib").resolve():
             _put(to.staged / to.libdir / "pmtap", Link(os.path.relpath("lib/pmtap", to.libdir)))
     except OSError as error:
-        raise ValueError(f"cannot install in {to.staged}: {error}") from None
+        raise ValueError(f"cannot install in {to.staged}: {error.strerror}") from None
     finally:
         os.umask(umask)
     print(f"installed {len(entries)} files in {to.staged}")

@@ -85,7 +85,7 @@ def url(site):
 @pytest.fixture(scope="module")
 def checkout(site, url):
     """Apart from the scratch directory, for the tests that build nothing."""
-    site.run("git", "clone", "-q", url, "checkout")
+    site.run("git", "clone", "-q", url.removeprefix("file://"), "checkout")
     return site.dir / "checkout"
 
 
@@ -122,7 +122,7 @@ def install_tarball(site, tarball, build, no_libraries):
 def install_clone(site, source, build):
     prefix, libdir = site.dir / "my prefix", f"lib/{MULTIARCH}" if MULTIARCH else "lib64"
     options = [f"BUILD={build}", f"PREFIX={prefix}", f"LIBDIR={libdir}"]
-    site.run("scons", "install", *options, cwd=source)
+    assert "compile" not in site.run("scons", "install", *options, cwd=source)  # flags are kept
     return SimpleNamespace(prefix=prefix, libdir=prefix / libdir)
 
 

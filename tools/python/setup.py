@@ -14,9 +14,8 @@ from pathlib import Path
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
-SOURCE = Path(os.path.relpath(HERE))  # setuptools refuses absolute paths
+ROOT = next(each for each in Path(__file__).resolve().parents if (each / "SConstruct").exists())
+SOURCE = Path(os.path.relpath(ROOT / "tools/python"))  # setuptools refuses absolute paths
 
 (VERSION,) = re.findall(r'define PMTAP_VERSION "(.*)"', (ROOT / "include/pmtap.h").read_text())
 SONAME = f"libpmtap.so.{VERSION.split('.')[0]}"
@@ -40,6 +39,11 @@ def install_into(prefix: Path) -> None:
 
 
 class BuildWithPrefix(build_ext):  # type: ignore[misc]
+    def run(self) -> None:
+        if self.inplace:
+            raise SystemExit("pmtap has no editable install; put build/lib/python on PYTHONPATH")
+        super().run()
+
     def build_extension(self, extension: Extension) -> None:
         prefix = Path(self.get_ext_fullpath(extension.name)).parent / "prefix"
         install_into(prefix)
