@@ -77,6 +77,8 @@ def test_the_file_has_what_the_table_shows(job):
 def test_the_format_is_that_of_the_file_as_in_other_commands(job):
     measure(job, "--cores=1", "--format=json", "-o", "cpu.json")
     assert json.loads((job.dir / "cpu.json").read_text())["sets"][0]["cores"] == 1
+    assert "did you mean --format json?" in measure(job, "--cores=1", "-o", "cpu.json").stderr
+    assert "did you mean" not in measure(job, "--cores=1", "-o", "cpu.ceilings").stderr
 
 
 @plain_build_only  # a sanitizer does not start under the limit

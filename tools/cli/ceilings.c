@@ -92,6 +92,7 @@ static const struct command_option options[] = {
     {.name = "format",
      .value = "FORMAT",
      .choices = format_names,
+     .default_of_files = "ceilings",
      .help = "by default text, or with -o the ceilings that pmtap report reads"},
     {.name = "cores",
      .value = "LIST",

@@ -201,13 +201,15 @@ static void warn_of_unasked_format(const struct arguments *arguments)
     for (size_t i = 0; i < arguments->option_count; i++)
         path = option_is(&arguments->options[i], "output") ? arguments->options[i].value : path;
     const char *dot = path ? strrchr(path, '.') : NULL;
-    if (!dot || !format->has_default || option_is_given(arguments, "format"))
+    const char *unasked = format->has_default ? *format->choices : format->default_of_files;
+    if (!dot || !unasked || option_is_given(arguments, "format"))
         return;
     struct lines warnings = {0};
-    for (const char *const *choice = format->choices + 1; *choice; choice++)
-        if (strcmp(dot + 1, strcmp(*choice, "chrome") == 0 ? "json" : *choice) == 0)
+    for (const char *const *choice = format->choices; *choice; choice++)
+        if (strcmp(*choice, unasked) != 0 &&
+            strcmp(dot + 1, strcmp(*choice, "chrome") == 0 ? "json" : *choice) == 0)
             lines_add(&warnings, "the %s file will hold %s; did you mean --format %s?", dot,
-                      *format->choices, *choice);
+                      unasked, *choice);
     cli_warn(&warnings);
     lines_free(&warnings);
 }

@@ -16,9 +16,10 @@ struct command_option {
 
     /* A value is never empty. It is one of the choices, or else what `accepts` lets through. */
     const char *const *choices;
-    bool has_default; /* the first choice */
-    bool is_list;     /* of choices, with commas */
-    bool is_single;   /* a second one is refused, because the user would expect both to count */
+    const char *default_of_files; /* the --format of -o, where that is not the first choice */
+    bool has_default;             /* the first choice */
+    bool is_list;                 /* of choices, with commas */
+    bool is_single; /* a second one is refused, because the user would expect both to count */
     bool (*accepts)(const char *value);
     const char *expected; /* completes "--name takes" */
 };
