@@ -163,6 +163,7 @@ def test_a_doubt_about_the_time_is_none_about_the_intensity(job):
     write(job, process)
     point = points(job)["a"]
     assert (point["intensity"], point["compute"]["rate"]["status"]) == (measured(0.5), "estimated")
+    assert "is bound by memory: ~10.0 GB/s is ~" in words(job)
 
 
 def test_a_region_that_was_off_its_core_is_not_blamed_on_its_code(job):
