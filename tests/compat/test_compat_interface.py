@@ -64,10 +64,11 @@ def test_the_keys_of_the_core(job, version, perf):
 
 def test_group_files(job, version, perf):
     groups = version / "settings"
-    job.script("begin a; names 100; end a", backends="cpu", cpu_groups=groups / "every-key.group")
+    cpu = BUILD / "lib/pmtap/cpu.so"
+    job.script("begin a; names 100; end a", backends=cpu, cpu_groups=groups / "every-key.group")
     row = regions(job.process())["a"]
     faults = row["metrics"]["page-faults"]["value"]
     assert row["formulas"]["arithmetic"]["value"] == 3 * faults + 0.5
     assert row["formulas"]["filled"]["value"] == 90
-    result = job.script("pairs 1", backends="cpu", cpu_groups=groups / "absent.group")
+    result = job.script("pairs 1", backends=cpu, cpu_groups=groups / "absent.group")
     assert "this CPU has no such events" in result.stderr

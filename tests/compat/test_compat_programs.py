@@ -97,6 +97,12 @@ def test_a_later_copy_calls_through_its_owner(job, version):
     assert frozen.calls_through_the_owner(job, version) == expected
 
 
+def test_it_finds_a_later_owner(job, version):
+    guest = compile_c(job, "guest", version / "include", version / "programs/guest.c", *SHARED)
+    job.run(guest, env=job.settings())
+    assert calls(job.process()) == {"own": 1, "own/guest": 1, "own/guest/inner": 1}
+
+
 def test_the_cpp_client(job, version, headers):
     job.run(require("c++"), "-std=c++11", f"-I{headers}", version / "programs/client.cpp", *SHARED)
     job.run("./a.out", env=job.settings())
