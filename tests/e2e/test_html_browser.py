@@ -2,12 +2,13 @@
 
 import pytest
 from browser import Browser
+from comparing import write_sides
 from device_recording import MS, DeviceProcess
 from harness import plain_build_only, require
 from html_page import Page
 from io_recording import add_file
 from pytest import approx
-from recording import GAUGE, Recording
+from recording import COUNT, GAUGE, Recording
 
 pytestmark = plain_build_only  # the page is the same from any build
 
@@ -85,6 +86,36 @@ def test_prefixes_count_in_sorting(job, browser):
         process.tally(GAUGE, name, [value])
     process.write(job.out)
     assert sort_by(browser.open(Page(job).path), "mean") == ["total", *"bdaec"]
+
+
+def test_a_comparison_is_sorted_by_the_size_of_its_percentages(job, browser):
+    after = {"a": 109.5, "b": 60, "c": 100.01, "d": 250, "e": 95, "f": 116}
+    write_sides(job, {**dict.fromkeys(after, 100), "g": 0}, {**after, "g": 50})
+    job.pmtap("diff", "--format", "html", "--all", "-o", "diff.html", "a", "b")
+    assert sort_by(browser.open(job.dir / "diff.html"), "relative") == ["total", *"gdfaceb"]
+
+
+def test_sums_stay_last_and_a_name_is_never_taken_for_one(job, browser):
+    process = Recording()
+    for name, size in {"2 more": 50, "b": 10, "c": 90}.items():
+        add_file(process, name, [size])
+    process.write(job.out)
+    shown = sort_by(browser.open(Page(job).path), "read")
+    assert shown[shown.index("c") :][:4] == ["c", "2 more", "b", "all files"]
+
+
+def test_a_roofline_s_key_tells_its_dots_apart_and_fits_a_phone(job, browser):
+    process = Recording()
+    for n in range(10):
+        node = process.region(f"{n}{'w' * 27}", (99 - n) * MS, within=(0, (99 - n) * MS))
+        process.tally(COUNT, "flops", [1e9 * 2**n], up=node)
+        process.tally(COUNT, "bytes", [1e9], up=node)
+    process.write(job.out)
+    browser.open(Page(job).path).resize(380, 700)
+    keys = dict(browser.each(".plot .key", "[it.classList[1], it.textContent]"))
+    named = [keys[colour] for colour in browser.each(".dot", "it.classList[1]")]
+    assert named == [f"{n}{'w' * 27}" for n in range(7)] + ["3 others"] * 3
+    assert max(browser.each(".plot text", "it.getBoundingClientRect().right")) <= 380
 
 
 def test_the_keyboard_folds_rows_which_stay_folded(browser, solver):

@@ -4,13 +4,15 @@
 const DURATIONS = { ns: 1, us: 1e3, ms: 1e6, s: 1e9, min: 60e9, h: 3600e9 };
 const PREFIXED = /^[kMGTPE](.?|Hz|FLOP)(\/|$)/;
 
-// A figure such as "~1.5 ms", "<0.001" or "0.250@3" as a number; other text as it is; or null.
+// A figure such as "~1.5 ms", "+<0.1%" or "0.250@3" as a number; other text as it is; or null.
 function sortKey(text) {
   if (text === "" || text === "-") return null;
-  const figure = /^~?(<?)([-+]?\d[\d.]*(?:e[-+]?\d+)?)((?:[ @].*)?)$/.exec(text);
+  if (/^~?from 0$/.test(text)) return Number.MAX_VALUE; // a relative change
+  const figure = /^~?([-+]?)(<?)(\d+(?:\.\d+)?(?:e[-+]?\d+)?)((?:[ @%].*)?)$/.exec(text);
   if (!figure) return text;
-  let value = Number(figure[2]) / (figure[1] ? 2 : 1);
-  for (const unit of figure[3].split(" ")) {
+  const [, sign, isBound, digits, units] = figure;
+  let value = Number(sign + digits) / (isBound ? 2 : 1);
+  for (const unit of units.split(" ")) {
     if (Object.hasOwn(DURATIONS, unit)) value *= DURATIONS[unit];
     else if (PREFIXED.test(unit)) value *= 1000 ** ("kMGTPE".indexOf(unit[0]) + 1);
   }
@@ -20,7 +22,8 @@ function sortKey(text) {
 const collator = new Intl.Collator("en", { numeric: true });
 
 function compareKeys(a, b) {
-  return typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b);
+  if (typeof a !== typeof b) return typeof a === "number" ? -1 : 1;
+  return typeof a === "number" ? a - b : collator.compare(a, b);
 }
 
 function button(label, act) {

@@ -171,6 +171,12 @@ static struct plot_point place_of(const struct picture *picture, size_t dot)
     return (struct plot_point){(double)point->intensity.value, (double)point->compute.rate.value};
 }
 
+/* Where colours run out, the last is for all other dots, so that none passes for a named one. */
+static size_t named_dots(const struct picture *picture)
+{
+    return picture->count <= PLOT_COLOURS ? picture->count : PLOT_COLOURS - 1;
+}
+
 static void draw_dot(const struct picture *picture, size_t dot, double longest_ns)
 {
     const struct roofline_point *point = &picture->list->points[picture->dots[dot]];
@@ -185,8 +191,8 @@ static void draw_dot(const struct picture *picture, size_t dot, double longest_n
     if (limit.percent.standing != ABSENT)
         string_append(&tip, "; %s%s%% of %s", limit.percent.standing == ESTIMATED ? "~" : "",
                       figure_fixed((double)limit.percent.value, 1).text, mention(limit.name).text);
-    const struct figure look =
-        figure_format("c%zu%s", dot % PLOT_COLOURS, is_estimate ? " estimated" : "");
+    const size_t colour = dot < named_dots(picture) ? dot : PLOT_COLOURS - 1;
+    const struct figure look = figure_format("c%zu%s", colour, is_estimate ? " estimated" : "");
     plot_dot(&picture->plot, place_of(picture, dot),
              4 + (longest_ns > 0 ? 5 * sqrt(point->time_ns / longest_ns) : 0), look.text, tip);
     free(tip);
@@ -206,7 +212,8 @@ static bool is_free(const struct room *rooms, size_t count, size_t own, struct r
     return wanted.left > 0 && wanted.right < 100;
 }
 
-/* The longest choose first. A name with room on neither side is left to the key. */
+/* The longest choose first. A name with room on neither side is left to the key, as are all on
+ * a narrow screen. */
 static void draw_names(const struct picture *picture, const struct lines *keys)
 {
     const struct plot *plot = &picture->plot;
@@ -223,7 +230,7 @@ static void draw_names(const struct picture *picture, const struct lines *keys)
         if (!is_right && !is_free(rooms, picture->count, i, left))
             continue;
         rooms[i] = is_right ? right : left;
-        draw_text(plot->out, x, y + 4, is_right ? 12 : -12, "", keys->items[i]);
+        draw_text(plot->out, x, y + 4, is_right ? 12 : -12, "spare", keys->items[i]);
     }
 }
 
@@ -256,11 +263,13 @@ static void draw_picture(FILE *out, struct picture *picture, const struct ceilin
     struct lines keys = {0};
     for (size_t i = 0; i < picture->count; i++) {
         draw_dot(picture, i, first->time_ns);
-        if (i < PLOT_COLOURS)
+        if (i < named_dots(picture))
             *APPEND(keys.items, keys.count) =
                 shortened(picture->list->labels.items[picture->dots[i]], LABEL_WIDTH);
     }
     draw_names(picture, &keys);
+    if (keys.count < picture->count)
+        lines_add(&keys, "%zu others", picture->count - keys.count);
     plot_end(&picture->plot, &keys);
     lines_free(&keys);
 }

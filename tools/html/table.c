@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { LABEL_WIDTH = 160, UNBROKEN_WIDTH = 48, USUAL_COLUMNS = 64 };
 
@@ -58,17 +57,10 @@ static void write_cell(FILE *out, const char *figure, double bar)
     html_printable(out, figure);
 }
 
-/* Such as "12 more" or "all calls". The script keeps it below its siblings. */
-static bool sums_others(const char *label)
-{
-    size_t digits = strspn(label, "0123456789");
-    return digits ? strncmp(label + digits, " more", 5) == 0 : strcmp(label, "all calls") == 0;
-}
-
 /* The first column of percentages gets a bar. */
 static struct row_look usual_look(const struct table *table, const struct table_row *row)
 {
-    struct row_look look = {.name = sums_others(row->label) ? "rest" : NULL};
+    struct row_look look = {0};
     while (look.bar_column < row->cells.count && *table->columns[look.bar_column].heading != '%')
         look.bar_column++;
     if (look.bar_column < row->cells.count) {
@@ -83,8 +75,8 @@ static void write_row(const struct sheet *sheet, const struct table_row *row, st
 {
     FILE *out = sheet->html->out;
     fputs("<tr", out);
-    if (look.name)
-        fprintf(out, " class=\"%s\"", look.name);
+    if (row->is_summary || look.name)
+        fprintf(out, " class=\"%s\"", row->is_summary ? "rest" : look.name);
     if (row->depth)
         fprintf(out, " style=\"--depth:%zu\"", row->depth);
     fputs(width_of(text_of(row->label)) > UNBROKEN_WIDTH ? "\n><th class=\"long\">" : "\n><th>",
