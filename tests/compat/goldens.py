@@ -47,13 +47,13 @@ def hook(job, version):
 
 @recipe
 def few(job, version):
-    job.script("pairs 2")
+    job.script("begin main; pairs 2; end main")
 
 
 @recipe
 def many(job, version):
     """Several blocks, some written in parts."""
-    job.script("pairs 500; flush; pairs 500; flush; pairs 200")
+    job.script("begin main; pairs 500; flush; pairs 500; flush; pairs 200; end main")
 
 
 @recipe

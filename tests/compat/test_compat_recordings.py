@@ -58,9 +58,10 @@ def assert_same_totals(process, reported):
     for node, region in process.nodes.items():
         by_path["/".join(process.path(node))].append(region)
     assert reported["rank"] == (head.rank - 1 if head.rank else None)
-    assert reported["ended"] == {1: "clean", 2: "recovered"}[head.ending]
+    assert reported["ended"] in [("running", "truncated"), ("clean",), ("recovered",)][head.ending]
     assert reported["time_ns"] == pytest.approx(process.duration_ns(head.end - head.start), abs=2)
     assert reported["dropped"] == sum(process.losses.get(kind, 0) for kind in (0, 2, 4))
+    masters = {"/".join(process.path(region.context)) for region in process.nodes.values()}
     assert regions(reported).keys() == by_path.keys()
     for path, row in regions(reported).items():
         nodes = by_path[path]
@@ -68,16 +69,19 @@ def assert_same_totals(process, reported):
         assert row["unfinished"] == sum(region.unfinished for region in nodes)
         time = sum(process.duration_ns(region.ticks) for region in nodes)
         assert row["time_ns"] == pytest.approx(time, abs=2 * len(nodes))
-        if not any(region.context for region in process.nodes.values()):
+        if not any(master.startswith(path) for master in masters):
             assert_same_counters(process, nodes, row["metrics"])
 
 
 def assert_same_counters(process, nodes, reported):
-    for id in process.counters(nodes[0]):
-        metric = process.metrics[id]
-        if reported.get(metric.name, {}).get("status") == "measured":
-            total = sum(process.counters(region)[id][0] for region in nodes)
-            assert reported[metric.name]["value"] == pytest.approx(total * (metric.scale or 1))
+    def total(metric_id):
+        return sum(process.counters(region)[metric_id][0] for region in nodes)
+
+    for metric in map(process.metrics.get, process.counters(nodes[0])):
+        value = reported.get(metric.name, {}).get("value")
+        if value:
+            share = total(metric.running) / total(metric.enabled) if metric.enabled else 1
+            assert value == pytest.approx(total(metric.id) * (metric.scale or 1) / share)
 
 
 def assert_same_tallies(process, reported):
@@ -144,6 +148,20 @@ def assert_readers_agree(job, directory):
 @each_golden
 def test_a_reader_made_from_the_document_agrees(job, golden):
     assert_readers_agree(job, frozen.unpack(job, golden))
+
+
+def test_the_readers_agree_on_a_checkpoint_and_across_a_gap(job):
+    recordings = frozen.VERSIONS[0] / "recordings"
+    killed, many = (frozen.unpack(job, recordings / name) for name in ("killed", "many"))
+    next(killed.glob("*-recovered.pmtap")).unlink()
+    assert_readers_agree(job, killed)
+
+    (path,) = many.iterdir()
+    chunks = [each for each in second_reader.File(path).chunks if each.kind == 2]
+    lost = max(chunks[1:-1], key=lambda chunk: len(chunk.payload)).payload
+    path.write_bytes(path.read_bytes().replace(lost, bytes(len(lost))))
+    (process,) = assert_readers_agree(job, many)
+    assert 0 < sum(len(stream.slices) for stream in process.timeline().values()) < 1200
 
 
 def test_the_document_has_all_that_this_build_writes(job):
