@@ -129,3 +129,17 @@ def test_a_contradiction_is_counted_and_not_explained_away(job):
     found = analyse(job, world)
     assert found.counts["backwards"] > 0
     assert found.windows == 1 and found.clocks[1]["uncertainty"] > 40_000
+
+
+def test_the_uncertainty_covers_a_drift_that_the_messages_leave_open(job):
+    """They go both ways in the first millisecond. Then b, which runs fast, only listens."""
+    world = World(2, "ab", {"b": Clock(0, 50)})
+    talk(world, both_ways((0, 1)), steps=5, duration=SECOND // 1000)
+    for time in range(SECOND, 11 * SECOND, SECOND):
+        world[0].call(time - 10**7, time - 10**7 + 300, "send", send(1))
+        world[1].call(time, time + 300, "recv", receive(0))
+    found = analyse(job, world)
+    estimate = found.clocks[1]
+    assert abs(estimate["offset"] - 250_000) <= estimate["uncertainty"]
+    errors = [abs(to[4] - sent[3] - 10**7 - 300) for sent, to in found.matches if sent[1] > 10**8]
+    assert len(errors) == 10 and max(errors) <= estimate["uncertainty"] <= 20_000_000

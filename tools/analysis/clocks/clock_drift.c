@@ -207,6 +207,27 @@ void fit_drifts(const struct clock_graph *graph)
                 fit_domain(graph, i, NULL);
 }
 
+/* How far a line in the corridor, with a slope from `least` to `most`, can be from the fitted one:
+ * at the first bound, at the last, or midway through the calls, where the offset is given. */
+static double farthest_line(const struct corridor *corridor, const struct clock_domain *domain,
+                            double least, double most)
+{
+    double first = 0, last = 0;
+    for (int side = 0; side < SIDES; side++) {
+        for (size_t i = 0; i < corridor->counts[side]; i++) {
+            first = fmin(first, corridor->points[side][i].x);
+            last = fmax(last, corridor->points[side][i].x);
+        }
+    }
+    double middle = (domain->shifts[0] + domain->shifts[1]) / 2;
+    double slope = (domain->shifts[1] - domain->shifts[0]) / span_of(domain);
+    struct gap falling = gap_at(corridor, least), rising = gap_at(corridor, most);
+    double above = fmax(falling.top + (least - slope) * first, rising.top + (most - slope) * last);
+    double below =
+        fmin(falling.bottom + (least - slope) * last, rising.bottom + (most - slope) * first);
+    return fmax(above - middle, middle - below);
+}
+
 /* The slopes that its neighbours leave open, or those that its offset's uncertainty does. */
 void rate_drifts(const struct clock_graph *graph)
 {
@@ -217,10 +238,13 @@ void rate_drifts(const struct clock_graph *graph)
             continue;
         double slope = (domain->shifts[clocks->windows] - domain->shifts[0]) / span_of(domain);
         struct corridor corridor = corridor_of(graph, i, NULL);
-        double doubt = fmax(last_slope(&corridor, slope, MOST_DRIFT, 0) - slope,
-                            slope - last_slope(&corridor, slope, -MOST_DRIFT, 0));
+        double least = last_slope(&corridor, slope, -MOST_DRIFT, 0);
+        double most = last_slope(&corridor, slope, MOST_DRIFT, 0);
+        double reach = clocks->windows == 1 ? farthest_line(&corridor, domain, least, most) : 0;
         corridor_free(&corridor);
+        double doubt = fmax(most - slope, slope - least);
         doubt = fmax(doubt, 2 * (double)domain->uncertainty_ns / span_of(domain));
         domain->drift_uncertainty_ppm = fmin(doubt, MOST_DRIFT) * 1e6;
+        domain->uncertainty_ns = larger(domain->uncertainty_ns, whole_uncertainty(reach));
     }
 }

@@ -44,6 +44,9 @@ double domain_progress(const struct clock_domain *domain, uint64_t ns);
 double domain_shift(const struct clocks *clocks, uint32_t domain, uint64_t ns);
 void domain_move(struct clocks *clocks, uint32_t domain, double ns);
 
+/* Rounds up, and stays within the range whatever a file holds. */
+uint64_t whole_uncertainty(double ns);
+
 /* By how much a bound holds. */
 double bound_slack(const struct clocks *clocks, const struct clock_bound *bound);
 
@@ -52,6 +55,8 @@ void clocks_conclude(struct clocks *clocks, const struct run *run);
 
 /* Gives each domain a drift, and a first offset, in a single window. */
 void fit_drifts(const struct clock_graph *graph);
+
+/* Sets the uncertainty of each drift, and widens that of the offset by what it leaves open. */
 void rate_drifts(const struct clock_graph *graph);
 
 /* Moves each domain to the middle of what its circle allows, and sets its uncertainty. Returns

@@ -155,8 +155,7 @@ bool fit_offsets(const struct clock_graph *graph)
     bool is_possible = ahead != NULL;
     for (uint32_t i = 0; i < clocks->count && is_possible; i++) {
         domain_move(clocks, i, (ahead[i] - back[i]) / 2);
-        clocks->domains[i].uncertainty_ns =
-            (uint64_t)ceil(fmin(fmax((ahead[i] + back[i]) / 2, 0), (double)LATEST_NS));
+        clocks->domains[i].uncertainty_ns = whole_uncertainty((ahead[i] + back[i]) / 2);
     }
     free(ahead);
     free(back);

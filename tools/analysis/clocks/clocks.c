@@ -19,6 +19,11 @@ static int64_t whole_ns(double ns)
     return (int64_t)floor(fmin(fmax(ns, (double)-FARTHEST), (double)FARTHEST));
 }
 
+uint64_t whole_uncertainty(double ns)
+{
+    return (uint64_t)ceil(fmin(fmax(ns, 0), (double)FARTHEST));
+}
+
 /* The wall-clock time at which the process's monotonic clock read zero, modulo 2^64. */
 static uint64_t zero_of(const struct run *run, uint32_t process)
 {
