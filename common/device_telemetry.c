@@ -1,4 +1,5 @@
 #include "device_telemetry.h"
+#include "interval.h"
 
 #include <stdio.h>
 
@@ -30,12 +31,7 @@ void telemetry_offer_device(pmtap_offer offer, void *listener, const char *name,
 
 int pace_check(const pmtap_host *host, const char *backend)
 {
-    char reason[80];
-    if (host->option_number(host, "interval") >= SHORTEST_INTERVAL_NS)
-        return PMTAP_OK;
-    snprintf(reason, sizeof reason, "%s.interval must be at least 10ms, not", backend);
-    host->reject(host, "interval", reason, host->option(host, "interval"));
-    return PMTAP_E_CONFIG;
+    return interval_check(host, backend, SHORTEST_INTERVAL_NS);
 }
 
 bool pace_open(struct pace *pace, const pmtap_host *host, const char *backend)

@@ -1,5 +1,6 @@
 #include "node.h"
 
+#include "interval.h"
 #include "node_gauge.h"
 #include "node_seat.h"
 #include "sysfs_files.h"
@@ -17,15 +18,6 @@ struct node {
     bool is_sampler;
     uint64_t interval_ns;
 };
-
-static bool check_interval(const pmtap_host *host)
-{
-    if (host->option_number(host, "interval") >= SHORTEST_INTERVAL_NS)
-        return true;
-    host->reject(host, "interval", "cpu.interval must be at least 1ms, not",
-                 host->option(host, "interval"));
-    return false;
-}
 
 /* Keeps no meters. */
 static struct meter_search try_event(const pmtap_host *host, const char *name)
@@ -57,7 +49,9 @@ int pmtap_cpu_node_check(const pmtap_host *host, const char *name, const char *l
     const struct meter_search search = try_event(host, name);
     if (search.status < 0)
         pmtap_cpu_tell_of_failure(&search, label);
-    return !check_interval(host) ? PMTAP_E_CONFIG : search.status < 0 ? search.status : PMTAP_OK;
+    if (interval_check(host, "cpu", SHORTEST_INTERVAL_NS) != PMTAP_OK)
+        return PMTAP_E_CONFIG;
+    return search.status < 0 ? search.status : PMTAP_OK;
 }
 
 static struct node *make_node(const pmtap_host *host)
@@ -67,8 +61,7 @@ static struct node *make_node(const pmtap_host *host)
         return NULL;
     node->host = host;
     node->seat = pmtap_cpu_seat_of_run(host);
-    node->interval_ns =
-        check_interval(host) ? host->option_number(host, "interval") : SHORTEST_INTERVAL_NS;
+    node->interval_ns = interval_take(host, "cpu", SHORTEST_INTERVAL_NS);
     return node;
 }
 

@@ -102,23 +102,18 @@ static bool load_machine(struct discovery *hwloc, bool wants_accelerators)
 bool discovery_open(struct discovery *hwloc, bool wants_accelerators, struct problem *problem)
 {
     *hwloc = (struct discovery){0};
-    if (!load_library(hwloc)) {
-        *problem = (struct problem){PMTAP_E_ABSENT, "cannot load " LIBRARY, "install hwloc"};
-        return false;
-    }
+    if (!load_library(hwloc))
+        return problem_set(problem, PMTAP_E_ABSENT, "install hwloc", "cannot load " LIBRARY);
     if (hwloc->topology_init(&hwloc->topology) == 0) {
         if (load_machine(hwloc, wants_accelerators))
             return true;
         discovery_close(hwloc);
     }
-    *problem = (struct problem){PMTAP_E_FAILED, "hwloc cannot discover this machine",
-                                "see what lstopo says; hwloc must be 2.5 or later"};
-    if (hwloc->source) {
-        snprintf(problem->text, sizeof problem->text, "hwloc cannot load %s='%.400s'",
-                 hwloc->source, variable(hwloc->source));
-        problem->cure = "correct the variable, or unset it";
-    }
-    return false;
+    if (hwloc->source)
+        return problem_set(problem, PMTAP_E_FAILED, "correct the variable, or unset it",
+                           "hwloc cannot load %s='%.400s'", hwloc->source, variable(hwloc->source));
+    return problem_set(problem, PMTAP_E_FAILED, "see what lstopo says; hwloc must be 2.5 or later",
+                       "hwloc cannot discover this machine");
 }
 
 void discovery_close(struct discovery *hwloc)

@@ -2,6 +2,8 @@
 #ifndef PMTAP_TOPOLOGY_DISCOVERY_H
 #define PMTAP_TOPOLOGY_DISCOVERY_H
 
+#include "problem.h"
+
 #include <hwloc.h>
 #include <stdbool.h>
 
@@ -17,12 +19,6 @@
     X(get_type_depth)           \
     X(get_obj_by_depth)         \
     X(bitmap_next)
-
-struct problem {
-    int status;
-    char text[512];
-    const char *cure;
-};
 
 struct discovery {
 #define MEMBER(name) __typeof__(hwloc_##name) *(name);

@@ -150,11 +150,8 @@ bool machine_find(struct machine *machine, bool wants_accelerators, struct probl
     memset(machine, 0, sizeof *machine);
     const bool fits = describe(&hwloc, machine);
     discovery_close(&hwloc);
-    if (!fits)
-        *problem =
-            (struct problem){PMTAP_E_UNSUPPORTED,
-                             "this machine has over 2048 CPUs, or numbers them irregularly", NULL};
-    return fits;
+    return fits || problem_set(problem, PMTAP_E_UNSUPPORTED, NULL,
+                               "this machine has over 2048 CPUs, or numbers them irregularly");
 }
 
 /* The machine comes last, so that a recording that has it has all its accelerators. */

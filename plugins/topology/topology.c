@@ -1,4 +1,5 @@
 /* The topology backend: the machine, where its accelerators are, and where each thread may run. */
+#include "interval.h"
 #include "machine.h"
 #include "proc.h"
 #include "tasks.h"
@@ -29,8 +30,8 @@ static bool find_machine(const pmtap_host *host, struct machine *machine, struct
 
 static void log_problem(const pmtap_host *host, const struct problem *problem)
 {
-    char line[sizeof problem->text + 128];
-    snprintf(line, sizeof line, "%s, so the machine is not recorded%s%s", problem->text,
+    char line[sizeof problem->cause + 128];
+    snprintf(line, sizeof line, "%s, so the machine is not recorded%s%s", problem->cause,
              problem->cure ? "; " : "", problem->cure ? problem->cure : "");
     host->log(host, problem->status, line);
 }
@@ -42,20 +43,11 @@ static bool has_loads(void)
 
 /* The command's callbacks ------------------------------------------------------------------ */
 
-static int check_interval(const pmtap_host *host)
-{
-    if (host->option_number(host, "interval") >= SHORTEST_INTERVAL_NS)
-        return PMTAP_OK;
-    host->reject(host, "interval", "topology.interval must be at least 10ms, not",
-                 host->option(host, "interval"));
-    return PMTAP_E_CONFIG;
-}
-
 static int topology_check(const pmtap_host *host)
 {
     struct machine machine;
     struct problem problem;
-    if (check_interval(host) != PMTAP_OK)
+    if (interval_check(host, "topology", SHORTEST_INTERVAL_NS) != PMTAP_OK)
         return PMTAP_E_CONFIG;
     if (machine_find(&machine, false, &problem))
         return PMTAP_OK;
@@ -108,7 +100,7 @@ static void topology_diagnose(const pmtap_host *host, pmtap_verdict tell, void *
     if (machine_find(&machine, true, &problem))
         diagnose_machine(&machine, tell, listener);
     else
-        tell(listener, "machine", problem.status, problem.text, problem.cure);
+        tell(listener, "machine", problem.status, problem.cause, problem.cure);
 
     struct cpu_mask cpus;
     char detail[256];
@@ -133,8 +125,7 @@ static int topology_open(const pmtap_host *host, void **self)
     (void)self;
     topology.host = host;
     topology.begin_ns = host->now_ns();
-    topology.interval_ns = check_interval(host) == PMTAP_OK ? host->option_number(host, "interval")
-                                                            : SHORTEST_INTERVAL_NS;
+    topology.interval_ns = interval_take(host, "topology", SHORTEST_INTERVAL_NS);
     if (!watch_begin(host)) {
         host->log(host, PMTAP_E_UNSUPPORTED, NO_BINDINGS);
         return PMTAP_E_UNSUPPORTED;

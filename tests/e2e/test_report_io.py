@@ -6,16 +6,12 @@ from harness import plain_build_only
 from io_recording import MMAP, MS, URING, IoProcess, add_file
 from message_recording import receive, send
 from recording import Recording
-from report_text import row, table, text_of
+from report_text import row, table, text_of, words
 from timeline_recording import ACTIVE, ACTIVITY, IDLE, KERNEL
 
 
 def by_path(owner):
     return {file["path"]: file for file in owner["files"]}
-
-
-def words(job, *arguments):
-    return " ".join(text_of(job, *arguments).split())
 
 
 def steps_of(job, *arguments):

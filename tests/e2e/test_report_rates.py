@@ -4,7 +4,7 @@ import pytest
 from harness import regions
 from pytest import approx
 from recording import COUNT, Recording
-from report_text import row, table, text_of
+from report_text import row, table, text_of, words
 
 MS = 10**6
 IN_TURN = "if they took turns, times are longer and rates lower"
@@ -36,10 +36,6 @@ class Process(Recording):
         for turn in range(4):
             self.spend("work", 40, 20 * turn, 20 * turn + 100, slot=turn + 1, **more)
         return self
-
-
-def words(job, *arguments):
-    return " ".join(text_of(job, *arguments).split())
 
 
 def test_rates_are_estimates_if_threads_may_have_taken_turns(job):

@@ -7,8 +7,8 @@ import pytest
 from harness import BUILD, missing
 from pytest import approx
 from recording import COUNT, OF_PROCESS, SAMPLE, START_NS, Recording, attributes
-from report_text import table, text_of
-from roofline_report import CEILINGS, G, measured, percents, points, words, write
+from report_text import table, text_of, words
+from roofline_report import CEILINGS, G, measured, percents, points, write
 
 MS, SECOND = 10**6, 10**9
 

@@ -9,7 +9,8 @@ import pytest
 from device_recording import MS, DeviceProcess
 from pytest import approx
 from recording import COUNT, LEVEL
-from roofline_report import G, percents, points, words, write
+from report_text import words
+from roofline_report import G, percents, points, write
 from vendor_csv import MI200, captured, dispatch, save
 
 KERNELS = "begin a; repeat 6; kernel k 1000 2000"

@@ -12,6 +12,11 @@ def text_of(job, *arguments, width=140):
     return job.pmtap("report", *arguments, job.out, env={"COLUMNS": width}).stdout
 
 
+def words(job, *arguments):
+    """The text as one line, wherever it was wrapped."""
+    return " ".join(text_of(job, *arguments).split())
+
+
 def row(text, label):
     """The cells of a table's row by heading, from every table in which it appears."""
     cells = {}

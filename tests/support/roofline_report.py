@@ -1,7 +1,6 @@
 """Known ceilings, and the roofline of a report."""
 
 from pytest import approx
-from report_text import text_of
 
 G = 10**9
 CEILINGS = """pmtap_ceilings = 1
@@ -36,7 +35,3 @@ def measured(value):
 
 def percents(point):
     return [point[side]["percent"]["value"] for side in ("compute", "memory")]
-
-
-def words(job, *arguments):
-    return " ".join(text_of(job, *arguments).split())
