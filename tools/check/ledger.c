@@ -10,7 +10,7 @@
 
 struct ledger *ledger;
 
-const char *callback_name(enum callback callback)
+static const char *callback_name(enum callback callback)
 {
     static const char *const names[CALLBACKS] = {
         [IN_NOTHING] = "the background",

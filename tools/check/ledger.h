@@ -34,8 +34,6 @@ enum callback {
     CALLBACKS
 };
 
-const char *callback_name(enum callback callback);
-
 enum level { FAULT, NOTE, UNCHECKED, LEVELS };
 enum { FINDING_LIMIT = 256, LANE_LIMIT = 64, TEXT_SIZE = 640 };
 

@@ -17,13 +17,6 @@ void html_printable(FILE *out, const char *printable)
     }
 }
 
-void html_text(FILE *out, struct text text)
-{
-    char *printable = text_printable(text);
-    html_printable(out, printable);
-    free(printable);
-}
-
 void html_format(FILE *out, const char *format, ...)
 {
     va_list arguments;

@@ -7,10 +7,7 @@
 
 #include <stdio.h>
 
-/* Any bytes, shown as text_printable has them. */
-void html_text(FILE *out, struct text text);
-
-/* What is printable already, such as a figure, a mention or a finding. */
+/* What is printable already (text_printable), such as a figure, a mention or a finding. */
 void html_printable(FILE *out, const char *printable);
 void html_format(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

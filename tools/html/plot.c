@@ -211,11 +211,3 @@ void plot_band(const struct plot *plot, const struct plot_range *ranges, size_t 
     }
     fputs("\"/></svg>\n", plot->out);
 }
-
-void plot_label(const struct plot *plot, struct plot_point at, const char *look, const char *label)
-{
-    fprintf(plot->out, "<text class=\"label %s\" x=\"%.2f%%\" y=\"%.1f\">", look,
-            plot_x(plot, at.x), plot_y(plot, at.y) - 8);
-    html_printable(plot->out, label);
-    fputs("</text>\n", plot->out);
-}

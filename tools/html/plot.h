@@ -59,7 +59,4 @@ struct plot_range {
 void plot_band(const struct plot *plot, const struct plot_range *ranges, size_t count,
                const char *look);
 
-/* Just above the point. It starts there, unless `look` has "middle" or "end". */
-void plot_label(const struct plot *plot, struct plot_point at, const char *look, const char *label);
-
 #endif

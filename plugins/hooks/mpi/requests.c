@@ -19,7 +19,8 @@ void requests_start(void)
     PMPI_Waitall(2, two, statuses);
 }
 
-bool request_is_done(const struct call *call)
+/* Whether the request that `call` starts was complete at once. Only some such are recognised. */
+static bool request_is_done(const struct call *call)
 {
     return KEY(call_request_at(call, call->request, 0)) == done_handle;
 }

@@ -21,9 +21,6 @@ struct request {
 /* After MPI's start. */
 void requests_start(void);
 
-/* Whether the request that `call` starts was complete at once. Only some such are recognised. */
-bool request_is_done(const struct call *call);
-
 /* For the request that `call` starts. Null if the table is full. */
 struct request *request_add(const struct call *call, struct channel *channel);
 

@@ -95,7 +95,8 @@ static bool is_known(uint32_t version)
            version / MAJOR_STEP == NEWEST_MAJOR;
 }
 
-bool library_load_cupti(const char *path, int driver_version, struct problem *problem)
+/* CUPTI 13.2 overflows the stack if there is no driver, so that comes first. */
+static bool load_cupti(const char *path, int driver_version, struct problem *problem)
 {
     void *library = open_cupti(path, driver_version, problem);
     if (!library)
@@ -134,7 +135,7 @@ bool library_load(const char *path, struct problem *problem)
         return problem_set(problem, PMTAP_E_ABSENT,
                            "take the toolkit's stubs directory off LD_LIBRARY_PATH",
                            "libcuda.so.1 is a stub and not the driver");
-    return library_load_cupti(path, version, problem);
+    return load_cupti(path, version, problem);
 }
 
 bool library_start_driver(int *device_count, struct problem *problem)

@@ -118,9 +118,6 @@ bool cupti_succeeds(CUptiResult result, const char *call, struct problem *proble
  * It does not initialise CUDA, which would break a later fork or choice of devices. */
 bool library_load(const char *path, struct problem *problem);
 
-/* The second half of library_load. CUPTI 13.2 overflows the stack if there is no driver. */
-bool library_load_cupti(const char *path, int driver_version, struct problem *problem);
-
 /* For the pmtap command, where no application minds: initialises CUDA and counts its devices. */
 bool library_start_driver(int *device_count, struct problem *problem);
 
