@@ -67,6 +67,14 @@ def test_a_pattern_that_matches_nothing_says_so(job):
     assert (result.stdout, result.stderr) == ("", "pmtap: nothing matches 'zzz'\n")
 
 
+def test_asking_for_the_devices_of_a_backend_that_has_none(job):
+    env = quirky.install(job, a="lack devices")
+    result = job.pmtap("list", "a.devices", env=env)
+    assert (result.stdout.splitlines()[1:], result.stderr) == (["  no devices"], "")
+    assert listed(job, "a.devices", env=env)["a"]["devices"] == []
+    assert "devices" not in job.pmtap("list", "a", env=env).stdout
+
+
 def test_a_backend_that_fails_keeps_what_it_gave_and_hides_no_other(job):
     found = listed(job, "roofline", env=quirky.install(job, a="crash devices", b=""), status=1)
     assert names(found["a"]) == names(found["b"]) == {"groups": ["roofline"]}

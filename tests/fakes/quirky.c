@@ -56,7 +56,7 @@ static int list(const pmtap_host *host, const char *key, pmtap_offer offer, void
 {
     (void)host;
     misbehave(key);
-    if (strcmp(key, "devices") == 0)
+    if (strcmp(key, "devices") == 0 && !is_told_to("lack", key))
         offer(listener, "card \"0\"\033[2J\xff", NULL);
     if (strcmp(key, "groups") == 0)
         offer(listener, "roofline", "Arithmetic\nor memory");

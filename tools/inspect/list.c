@@ -98,6 +98,7 @@ static bool select_names(struct entry *entry, const struct probe_note *end, cons
         pattern && (matches_whole(pattern, key) || matches_whole(pattern, option->name));
     bool is_in_overview = !is_named && (!pattern || matches_whole(pattern, backend));
     bool is_match = is_named || is_in_overview || matches(pattern, key, option->detail);
+    bool is_asked_for = pattern && strcasecmp(pattern, key) == 0;
     free(key);
     for (const struct probe_note *note = option; note < end; note++)
         if (note->kind == NOTE_NAME &&
@@ -107,7 +108,7 @@ static bool select_names(struct entry *entry, const struct probe_note *end, cons
         entry->hidden = entry->count - START_OF_LIST;
         entry->count = START_OF_LIST;
     }
-    return entry->count || (is_match && option->number != DEVICE_LIST);
+    return entry->count || is_asked_for || (is_match && option->number != DEVICE_LIST);
 }
 
 static struct listing select_entries(const struct inspection *inspection, size_t index,
@@ -143,7 +144,7 @@ static void print_entry(const struct page *page, const char *backend, const stru
 {
     const struct probe_note *option = entry->option;
     if (option->number == DEVICE_LIST)
-        print_line(page, 6, "  " DEVICES);
+        print_line(page, 6, "  %s" DEVICES, entry->count ? "" : "no ");
     else
         print_line(page, 6, "  %s.%s =%s%s%s%s", backend, option->name, *option->advice ? " " : "",
                    option->advice, *option->detail ? "  # " : "", option->detail);
