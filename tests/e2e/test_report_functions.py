@@ -64,6 +64,18 @@ def write_ranks(job, code):
         process.stacks(code.at("main", "solve", offset=3), time=59).write(job.out)
 
 
+def test_the_stacks_of_a_vendors_backend_are_shown(job, code):
+    SampledProcess(backend="acme").stacks(code.at("main", "solve"), count=3).write(job.out)
+    assert samples(sampling(job)) == {"solve": (3, 3), "main": (0, 3)}
+    ((stack, ns),) = folded(job).items()
+    assert (stack[-2:], ns) == (("main", "solve"), 3 * PERIOD)
+
+
+def test_a_vendors_metric_named_samples_promises_no_stacks(job):
+    SampledProcess(backend="acme", dropped=5).write(job.out)
+    assert not job.report()["runs"][0].get("sampling")
+
+
 def test_self_and_total_with_recursion_counted_once(job, code):
     write_ranks(job, code)
     found = sampling(job)

@@ -47,16 +47,16 @@ class Module:
 
 
 class SampledProcess(Process):
-    def __init__(self, lost=0, dropped=0, pid=None, **description):
+    def __init__(self, lost=0, dropped=0, pid=None, backend="sample", **description):
         super().__init__(**description)
-        self.pid = pid or self.pid
+        self.pid, self._backend = pid or self.pid, backend
         self.main, self.sampler = self.thread("main"), self.thread("sampler")
         self._totals = {"samples": dropped, "samples-lost": lost}
         self._modules = {None: 0}
 
     def _module(self, module):
         if module not in self._modules:
-            described = ("sample", "module", module.path, 0, *attributes(module.attributes))
+            described = (self._backend, "module", module.path, 0, *attributes(module.attributes))
             self._modules[module] = self.define(6, *described)
         return self._modules[module]
 
@@ -73,7 +73,7 @@ class SampledProcess(Process):
 
     def finish(self):
         for name, total in self._totals.items():
-            metric = self.metric(name, kind=DELTA, by="sample")
+            metric = self.metric(name, kind=DELTA, by=self._backend)
             self.tally(SAMPLE, metric, [total], times=(START_NS, START_NS + self.ticks))
         self._totals = {}
         return super().finish()

@@ -167,14 +167,13 @@ static uint64_t total_of(const struct profile *profile, const struct profile_met
     return sum > 0 && sum < 0x1p64 ? (uint64_t)sum : 0;
 }
 
-struct stack_samples stack_samples_of(const struct recording *recording,
-                                      const struct profile *profile, const struct interval *window,
-                                      struct notes *notes)
+/* Of pmtap's own sampler, or else of any other backend. */
+static struct stack_samples totals_of_sampler(const struct profile *profile, bool is_own)
 {
     struct stack_samples samples = {0};
     for (size_t i = 0; i < profile->metric_count; i++) {
         const struct profile_metric *metric = &profile->metrics[i];
-        if (!text_is(metric->backend, "sample"))
+        if (text_is(metric->backend, "sample") != is_own)
             continue;
         if (text_is(metric->name, "samples-lost"))
             samples.lost = total_of(profile, metric);
@@ -185,14 +184,28 @@ struct stack_samples stack_samples_of(const struct recording *recording,
         if (metric->status < 0)
             samples.failure = metric->reason;
     }
-    if (!samples.is_wanted || !window || !profile->process.has_timeline)
-        return samples;
-    if (!notes_are_given(notes))
-        read_stacks(&samples, recording, profile, *window);
-    NOTE(notes, samples.found);
-    NOTE_ITEMS(notes, samples.frames, samples.frame_count);
-    NOTE_ITEMS(notes, samples.stacks, samples.stack_count);
     return samples;
+}
+
+struct stack_samples stack_samples_of(const struct recording *recording,
+                                      const struct profile *profile, const struct interval *window,
+                                      struct notes *notes)
+{
+    struct stack_samples samples = totals_of_sampler(profile, true);
+    bool is_own = samples.is_wanted;
+    if (!is_own)
+        samples = totals_of_sampler(profile, false);
+    if (samples.is_wanted && window && profile->process.has_timeline) {
+        if (!notes_are_given(notes))
+            read_stacks(&samples, recording, profile, *window);
+        NOTE(notes, samples.found);
+        NOTE_ITEMS(notes, samples.frames, samples.frame_count);
+        NOTE_ITEMS(notes, samples.stacks, samples.stack_count);
+    }
+    if (is_own || samples.found)
+        return samples;
+    stack_samples_free(&samples); /* to another backend, `samples` may mean anything */
+    return (struct stack_samples){0};
 }
 
 void stack_samples_free(struct stack_samples *samples)

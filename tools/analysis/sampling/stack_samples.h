@@ -9,7 +9,7 @@
 
 struct stack_samples {
     /* From the totals. */
-    bool is_wanted;      /* the process has the sample backend */
+    bool is_wanted;      /* the process has a backend that takes stacks */
     struct text failure; /* why that could not sample, or empty; in the profile */
     uint64_t taken, lost;
 
