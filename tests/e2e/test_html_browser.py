@@ -101,7 +101,8 @@ def test_sums_stay_last_and_a_name_is_never_taken_for_one(job, browser):
         add_file(process, name, [size])
     process.write(job.out)
     shown = sort_by(browser.open(Page(job).path), "read")
-    assert shown[shown.index("c") :][:4] == ["c", "2 more", "b", "all files"]
+    first = shown.index("c")
+    assert shown[first:][:4] == ["c", "2 more", "b", "all files"]
 
 
 def test_a_roofline_s_key_tells_its_dots_apart_and_fits_a_phone(job, browser):

@@ -156,6 +156,18 @@ def test_a_rank_that_is_slow_inside_a_call_is_not_said_to_be_longer_in_it(job):
     )
 
 
+def test_polls_that_only_the_totals_hold_are_not_called_self_time(job):
+    world = World(2)
+    world[0].begin(0, "solve").call(0, 900 * MS, "sum", collective()).end(900 * MS)
+    world[1].begin(0, "solve").call(0, 0, "poll")
+    (polls,) = world[1].totals.values()
+    polls.update(calls=1000, ticks=800 * MS)
+    world[1].call(890 * MS, 900 * MS, "sum", collective()).end(900 * MS)
+    world.write(job.out)
+    told = "890 ms longer than rank 0 in solve (self) and in its polls that found nothing; "
+    assert told in findings(text_of(job))
+
+
 @pytest.mark.parametrize("options", [(), ("--no-timeline",)])
 def test_a_program_without_regions_is_told_its_late_rank(job, options):
     imbalanced(force=None).write(job.out)

@@ -11,6 +11,9 @@ enum { LATE_RANK_FINDINGS = 2 };
 #define LARGE_SHARE 0.2
 #define WIDER_GAIN 1.5
 
+/* The totals and the timeline agree on a time to within this factor. */
+#define AGREEMENT 1.05
+
 /* The blames of one rank at and below a path. */
 struct cause {
     uint32_t path;
@@ -54,6 +57,17 @@ static struct cause cause_of(const struct survey *survey, const struct blame *bl
     return cause;
 }
 
+/* Polls that find nothing are not on the timeline, so there their time is their caller's. */
+static bool includes_polls(const struct survey *survey, const struct blame *blame)
+{
+    const struct comparison *tree = &survey->tree;
+    const struct row *row = totals_find(&tree->sums, blame->path);
+    if (!row || !row->library_ns || survey->ranks < survey->run->size)
+        return false;
+    const struct spread *spread = &tree->spreads[row - tree->sums.rows];
+    return (double)blame->excess_ns > AGREEMENT * (double)spread->self.most_ns;
+}
+
 static void add_late_rank(const struct survey *survey, const struct blame *blame,
                           struct cause cause, const char *start, struct lines *found)
 {
@@ -66,6 +80,8 @@ static void add_late_rank(const struct survey *survey, const struct blame *blame
                       dictionary->paths[blame->path].library ? " (apart from waiting)" : " (self)");
     else
         string_append(&line, " outside regions");
+    if (!dictionary->paths[blame->path].library && includes_polls(survey, blame))
+        string_append(&line, " and in its polls that found nothing");
     char *call = with_caller(dictionary, blame->waiter_path);
     string_append(&line, "; rank %d waits %s%s for it, most in %s.", blame->waiter, mark,
                   figure_duration((double)blame->waiter_ns).text, call);
