@@ -1,7 +1,5 @@
 #include "analysis/uncounted_threads.h"
 
-#include "reader/memory.h"
-
 #include <math.h>
 #include <pmtap_plugin.h>
 

@@ -1,7 +1,6 @@
 #include "analysis/warnings.h"
 
 #include "analysis/placement/placement_words.h"
-#include "reader/memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

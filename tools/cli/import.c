@@ -1,5 +1,4 @@
 /* pmtap import: makes a recording from a vendor's CSV, or joins the CSV to one. */
-#include "analysis/placement/machines.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "console/prefix.h"

@@ -1,7 +1,6 @@
 #include "diff/quantity.h"
 
 #include "analysis/regions/formulas.h"
-#include "reader/memory.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 #include "recover/search.h"
 
-#include "reader/memory.h"
 #include "reader/progress.h"
 
 #include <stdlib.h>

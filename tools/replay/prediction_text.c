@@ -1,4 +1,3 @@
-#include "reader/memory.h"
 #include "replay/prediction.h"
 #include "report/figures.h"
 #include "report/sections.h"

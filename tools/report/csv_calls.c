@@ -1,5 +1,4 @@
 /* The CSV tables of a library's calls, the waits in them, their causes, and the clocks. */
-#include "analysis/messages/library_calls.h"
 #include "report/calls.h"
 #include "report/escape.h"
 
