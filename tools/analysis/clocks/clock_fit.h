@@ -56,7 +56,8 @@ void clocks_conclude(struct clocks *clocks, const struct run *run);
 /* Gives each domain a drift, and a first offset, in a single window. */
 void fit_drifts(const struct clock_graph *graph);
 
-/* Sets the uncertainty of each drift, and widens that of the offset by what it leaves open. */
+/* Sets the uncertainty of each drift, and widens that of the offset by what it leaves open.
+ * A domain's partners count as exact, so a drift that several hosts could share is missed. */
 void rate_drifts(const struct clock_graph *graph);
 
 /* Moves each domain to the middle of what its circle allows, and sets its uncertainty. Returns
