@@ -44,20 +44,34 @@ const struct pmtap_entry *pmtap_shelf_entry(const struct pmtap_shelf *shelf, pmt
     return offset + entry_size(entry->length) <= shelf->text_size ? entry : NULL;
 }
 
+/* The last eight bytes, or all of fewer. */
+PMTAP_INLINE uint64_t tail_of(const uint8_t *bytes, size_t length)
+{
+    uint64_t word;
+    uint32_t halves[2];
+    if (length >= sizeof word) {
+        memcpy(&word, bytes + length - sizeof word, sizeof word);
+        return word;
+    }
+    if (length < sizeof *halves)
+        return length ? (uint64_t)bytes[0] << 16 | bytes[length / 2] << 8 | bytes[length - 1] : 0;
+    memcpy(&halves[0], bytes, sizeof *halves);
+    memcpy(&halves[1], bytes + length - sizeof *halves, sizeof *halves);
+    return (uint64_t)halves[0] << 32 | halves[1];
+}
+
+/* Every begin by name waits for this, so no product but the last waits for another. */
 PMTAP_INLINE uint32_t hash_of(uint8_t kind, const uint8_t *bytes, size_t length)
 {
     const uint64_t multiplier = UINT64_C(0x9e3779b97f4a7c15);
     uint64_t hash = length << 8 | kind;
-    uint64_t word;
-    for (; length >= sizeof word; length -= sizeof word, bytes += sizeof word) {
-        memcpy(&word, bytes, sizeof word);
-        hash = (hash ^ word) * multiplier;
-        hash ^= hash >> 32;
+    for (uint64_t word, at = 0; at + sizeof word < length; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        hash += word * multiplier;
+        hash = hash << 27 | hash >> 37;
     }
-    for (word = 0; length; length--)
-        word = word << 8 | *bytes++;
-    hash = (hash * multiplier ^ word) * multiplier;
-    return (uint32_t)((hash ^ hash >> 29) * multiplier >> 32);
+    hash += tail_of(bytes, length) * multiplier;
+    return (uint32_t)((hash ^ hash >> 32) * multiplier >> 32);
 }
 
 /* Probes from `place` for the entry's id; otherwise leaves `place` at a vacancy and returns 0. */
@@ -70,8 +84,9 @@ PMTAP_INLINE pmtap_id probe(const struct pmtap_entry *head, const void *bytes, u
             return 0;
         const struct pmtap_entry *entry =
             (const void *)(catalog.own.text + pmtap_load(&catalog.own.offsets[id]));
-        if (entry->hash == head->hash && entry->length == head->length &&
-            entry->kind == head->kind && memcmp(entry->bytes, bytes, head->length) == 0)
+        if (pmtap_likely(entry->hash == head->hash && entry->length == head->length &&
+                         entry->kind == head->kind &&
+                         memcmp(entry->bytes, bytes, head->length) == 0))
             return id;
     }
 }
@@ -114,16 +129,12 @@ static PMTAP_COLD pmtap_id insert(const struct pmtap_entry *head, const void *by
     }
 }
 
-enum absence { STAYS_ABSENT, IS_ADDED, IS_ADDED_UNSAID };
-
-static PMTAP_APART pmtap_id look_up(uint8_t kind, const void *bytes, size_t length,
-                                    enum absence absence)
+static PMTAP_APART pmtap_id look_up(uint8_t kind, const void *bytes, size_t length, bool is_unsaid)
 {
-    struct pmtap_entry head = {hash_of(kind, bytes, length), (uint16_t)length, kind,
-                               absence == IS_ADDED_UNSAID};
+    struct pmtap_entry head = {hash_of(kind, bytes, length), (uint16_t)length, kind, is_unsaid};
     uint32_t place = head.hash;
     pmtap_id id = probe(&head, bytes, &place);
-    return pmtap_likely(id) || absence == STAYS_ABSENT ? id : insert(&head, bytes);
+    return pmtap_likely(id) ? id : insert(&head, bytes);
 }
 
 static void adopt(const struct pmtap_shelf *shelf, uint32_t *index, uint32_t index_size)
@@ -140,7 +151,7 @@ static PMTAP_COLD void begin_early(void)
     static uint32_t offsets[EARLY_IDS], index[2 * EARLY_IDS];
     static _Alignas(ALIGNMENT) uint8_t text[EARLY_TEXT];
     adopt(&(struct pmtap_shelf){offsets, text, EARLY_IDS, EARLY_TEXT}, index, 2 * EARLY_IDS);
-    look_up(PMTAP_PROFILE_STRING, PMTAP_OTHER_NAME, strlen(PMTAP_OTHER_NAME), IS_ADDED);
+    look_up(PMTAP_PROFILE_STRING, PMTAP_OTHER_NAME, strlen(PMTAP_OTHER_NAME), false);
 }
 
 pmtap_id pmtap_catalog_add(enum pmtap_profile_record kind, const void *bytes, size_t length,
@@ -148,7 +159,7 @@ pmtap_id pmtap_catalog_add(enum pmtap_profile_record kind, const void *bytes, si
 {
     if (pmtap_unlikely(!catalog.index))
         begin_early();
-    return look_up(kind, bytes, length, is_unsaid ? IS_ADDED_UNSAID : IS_ADDED);
+    return look_up(kind, bytes, length, is_unsaid);
 }
 
 pmtap_id pmtap_catalog_name(const char *text, size_t length)
@@ -158,9 +169,12 @@ pmtap_id pmtap_catalog_name(const char *text, size_t length)
     return id ? id : PMTAP_OTHER_ID;
 }
 
-pmtap_id pmtap_catalog_find(const char *text)
+pmtap_id pmtap_catalog_find(const char *text, size_t length)
 {
-    return look_up(PMTAP_PROFILE_STRING, text, strnlen(text, PMTAP_NAME_MAX), STAYS_ABSENT);
+    struct pmtap_entry head = {hash_of(PMTAP_PROFILE_STRING, (const uint8_t *)text, length),
+                               (uint16_t)length, PMTAP_PROFILE_STRING, false};
+    uint32_t place = head.hash;
+    return probe(&head, text, &place);
 }
 
 PMTAP_APART struct pmtap_entry *pmtap_catalog_entry(pmtap_id id, enum pmtap_profile_record kind)

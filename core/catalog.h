@@ -53,8 +53,8 @@ pmtap_id pmtap_catalog_add(enum pmtap_profile_record kind, const void *bytes, si
 /* The id of a name, cut to PMTAP_NAME_MAX; that of (other) if there is no room. */
 pmtap_id pmtap_catalog_name(const char *text, size_t length);
 
-/* The id of a name that is already there, or 0. */
-pmtap_id pmtap_catalog_find(const char *text);
+/* The id of a name that is already there, or 0. `length` is at most PMTAP_NAME_MAX. */
+pmtap_id pmtap_catalog_find(const char *text, size_t length);
 
 /* Null unless the id has an entry of that kind. */
 struct pmtap_entry *pmtap_catalog_entry(pmtap_id id, enum pmtap_profile_record kind);

@@ -144,6 +144,8 @@ const pmtap_files *pmtap_entry_hook_files(void)
 
 uint64_t pmtap_entry_hook_ticks(void)
 {
+    if (pmtap_likely(pmtap_is_fast()))
+        return pmtap_counter_ticks();
     if (!pmtap_acquire(&pmtap_gate.epoch))
         pmtap_entry_hook_messages(NULL, 0); /* starts recording, if that is asked for */
     return pmtap_acquire(&pmtap_gate.epoch) ? pmtap_ticks() : 0;

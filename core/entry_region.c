@@ -106,10 +106,18 @@ void pmtap_entry_site_end(pmtap_site *site)
     end_by_id(site, pmtap_load(&site->id));
 }
 
+PMTAP_INLINE bool is_on_a_fast_path(void)
+{
+    return pmtap_likely(pmtap_is_fast()) || pmtap_is_counted();
+}
+
 void pmtap_entry_begin(pmtap_path context, const char *name, size_t length)
 {
-    if (!context && name && length <= PMTAP_NAME_MAX && (pmtap_is_fast() || pmtap_is_counted()))
-        begin_by_id(NULL, pmtap_catalog_name(name, length));
+    pmtap_id id = 0;
+    if (pmtap_likely(!context && name && length <= PMTAP_NAME_MAX) && is_on_a_fast_path())
+        id = pmtap_catalog_find(name, length);
+    if (pmtap_likely(id))
+        begin_by_id(NULL, id);
     else
         begin(context, NULL, name, length, 0);
 }
@@ -118,19 +126,21 @@ void pmtap_entry_begin(pmtap_path context, const char *name, size_t length)
 PMTAP_INLINE pmtap_id innermost_if_named(const char *name, size_t length)
 {
     const struct pmtap_shelf *shelf = &pmtap_recorder.arena.shelf;
-    if (!name || !(pmtap_is_fast() || pmtap_is_counted()))
+    if (!name || !is_on_a_fast_path())
         return PMTAP_NO_MATCH;
     pmtap_id id = pmtap_local.thread->current->end_match;
     if (id == PMTAP_NO_MATCH)
         return id;
     const struct pmtap_entry *entry = (const void *)(shelf->text + shelf->offsets[id]);
-    return entry->length == length && memcmp(entry->bytes, name, length) == 0 ? id : PMTAP_NO_MATCH;
+    return pmtap_likely(entry->length == length && memcmp(entry->bytes, name, length) == 0)
+               ? id
+               : PMTAP_NO_MATCH;
 }
 
 void pmtap_entry_end(const char *name, size_t length)
 {
     pmtap_id id = innermost_if_named(name, length);
-    if (id != PMTAP_NO_MATCH)
+    if (pmtap_likely(id != PMTAP_NO_MATCH))
         end_by_id(NULL, id);
     else
         end(NULL, name, length, 0);

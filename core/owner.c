@@ -54,7 +54,7 @@ __asm__(".pushsection .note.pmtap, \"a\", %note\n"
         ".long pmtap_own_table - .\n"
         ".popsection");
 
-static const struct pmtap_owner *owner;
+const struct pmtap_owner *pmtap_known_owner;
 
 struct search {
     bool (*visit)(struct pmtap_owner *table); /* true ends the search */
@@ -129,21 +129,15 @@ void pmtap_owner_pin(void)
     pin(find(is_own));
 }
 
-static PMTAP_APART const struct pmtap_owner *find_owner(void)
+const struct pmtap_owner *pmtap_owner_find(void)
 {
     int saved_errno = errno;
     struct search first = find(is_any);
     if (!is_own(first.table))
         pin(first);
-    pmtap_release(&owner, first.table);
+    pmtap_release(&pmtap_known_owner, first.table);
     errno = saved_errno;
     return first.table;
-}
-
-const struct pmtap_owner *pmtap_owner(void)
-{
-    const struct pmtap_owner *known = pmtap_acquire(&owner);
-    return pmtap_likely(known) ? known : find_owner();
 }
 
 /* A first call might be where the loader's locks are not to be had: in a signal handler, in a

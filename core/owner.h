@@ -53,7 +53,14 @@ struct pmtap_owner {
 _Static_assert(offsetof(struct pmtap_owner, hook_files) == 16 + 28 * sizeof(void *),
                "version 1.0 ends here, and new members go after it");
 
-const struct pmtap_owner *pmtap_owner(void);
+PMTAP_HIDDEN_DATA const struct pmtap_owner *pmtap_known_owner;
+const struct pmtap_owner *pmtap_owner_find(void);
+
+PMTAP_INLINE const struct pmtap_owner *pmtap_owner(void)
+{
+    const struct pmtap_owner *known = pmtap_acquire(&pmtap_known_owner);
+    return pmtap_likely(known) ? known : pmtap_owner_find();
+}
 
 /* Null if nothing is being recorded, which the inline checks then learn too. */
 const struct pmtap_owner *pmtap_owner_if_on(void);

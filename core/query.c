@@ -1,4 +1,6 @@
 /* pmtap_read: a region's totals, summed over all threads' trees while they go on recording. */
+#include <string.h>
+
 #include "call.h"
 #include "entry.h"
 #include "plugin.h"
@@ -104,11 +106,16 @@ static int scale(const struct query *query, double *value)
                : PMTAP_OK;
 }
 
+static pmtap_id id_of(const char *name)
+{
+    return pmtap_catalog_find(name, strnlen(name, PMTAP_NAME_MAX));
+}
+
 static int answer(const char *region, const char *metric, pmtap_totals *totals)
 {
     const struct pmtap_arena *arena = &pmtap_recorder.arena;
-    struct query query = {.region = pmtap_catalog_find(region)};
-    query.metric = metric ? pmtap_catalog_find(metric) : 0;
+    struct query query = {.region = id_of(region)};
+    query.metric = metric ? id_of(metric) : 0;
     find_counter(&query);
     for (uint32_t index = 1, end = pmtap_node_end(arena); query.region && index < end; index++)
         add_node(&query, pmtap_node_at(arena, index));
