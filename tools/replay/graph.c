@@ -6,6 +6,9 @@
 
 #define NOT_YET UINT64_MAX
 
+/* A large graph is in no cache, and too many lanes take turns for the CPU to read ahead in each. */
+enum { SLICES_AHEAD = 48, INPUTS_AHEAD = 12 };
+
 void graph_free(struct graph *graph)
 {
     dictionary_free(&graph->dictionary);
@@ -59,11 +62,22 @@ struct arrival {
     uint32_t from;
 };
 
+/* Sorted inputs are read in order, so this asks for what one a little further on will need. */
+PREFETCHER void prefetch_past_input(const struct graph *graph, uint32_t position)
+{
+    if ((size_t)position + 2 * (size_t)INPUTS_AHEAD < graph->input_count) {
+        const struct input *ahead = &graph->inputs[position + INPUTS_AHEAD];
+        __builtin_prefetch(&graph->begins[ahead->slice]);
+        __builtin_prefetch(ahead + INPUTS_AHEAD);
+    }
+}
+
 /* The last of a slice's inputs to arrive, unless `latest` is later. */
 static struct arrival last_arrival(const struct graph *graph, uint32_t slice, struct arrival latest)
 {
     for (uint32_t at = graph->slices[slice].inputs; at; at = graph->inputs[at - 1].next) {
         const struct input *input = &graph->inputs[at - 1];
+        prefetch_past_input(graph, at);
         uint64_t ns = capped_sum(graph->begins[input->slice], input->latency);
         if (ns > latest.ns)
             latest = (struct arrival){ns, input->slice};
@@ -103,6 +117,8 @@ static void sort_inputs(struct graph *graph)
     struct input *sorted = allocate(graph->input_count, sizeof *sorted);
     uint32_t count = 0;
     for (struct slice *slice = graph->slices; slice < graph->slices + graph->slice_count; slice++) {
+        if (slice + SLICES_AHEAD < graph->slices + graph->slice_count && slice[SLICES_AHEAD].inputs)
+            __builtin_prefetch(&graph->inputs[slice[SLICES_AHEAD].inputs - 1]);
         for (uint32_t *link = &slice->inputs; *link; link = &sorted[count - 1].next) {
             sorted[count++] = graph->inputs[*link - 1];
             *link = count;
@@ -182,6 +198,10 @@ static void advance_top(struct replayer *replayer)
     while (own->slice < own->target) {
         if (!has_inputs(replayer, own))
             return;
+        if (own->slice + SLICES_AHEAD < graph->slice_count) {
+            __builtin_prefetch(&graph->slices[own->slice + SLICES_AHEAD]);
+            __builtin_prefetch(&graph->begins[own->slice + SLICES_AHEAD], 1);
+        }
         uint64_t end = capped_sum(readiness(graph, own->slice).ns, graph->slices[own->slice].cost);
         graph->begins[own->slice + 1] = end < END_OF_TIME ? end : END_OF_TIME;
         own->input = graph->slices[++own->slice].inputs;

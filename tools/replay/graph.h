@@ -15,6 +15,9 @@
 /* No slice begins later. */
 #define END_OF_TIME (UINT64_MAX - 1)
 
+/* GCC drops the call of a function that does nothing but prefetch. */
+#define PREFETCHER static inline __attribute__((always_inline))
+
 enum slice_kind {
     SLICE_COMPUTE,
     SLICE_CALL,     /* of a library, with no message */

@@ -69,11 +69,31 @@ static bool holds(const struct guess *guess, const struct protocol *protocol)
            guess->bytes >= larger(protocol->eager_below, protocol->rendezvous_from);
 }
 
+/* Guesses lie all over a graph that is in no cache, and each takes three loads in a chain. */
+PREFETCHER void prefetch_past(const struct guesses *guesses, const struct graph *graph,
+                              size_t position)
+{
+    const size_t stage = 6;
+    if (position + 3 * stage >= guesses->count)
+        return;
+    const struct guess *far = &guesses->items[position + 3 * stage];
+    __builtin_prefetch(&graph->slices[far->slice]);
+    __builtin_prefetch(&graph->begins[far->slice]);
+    __builtin_prefetch(&graph->begins[far->input]);
+    uint32_t at = graph->slices[guesses->items[position + 2 * stage].slice].inputs;
+    if (at)
+        __builtin_prefetch(&graph->inputs[at - 1]);
+    at = graph->slices[guesses->items[position + stage].slice].inputs;
+    if (at)
+        __builtin_prefetch(&graph->begins[graph->inputs[at - 1].slice]);
+}
+
 void guesses_settle(struct guesses *guesses, struct graph *graph)
 {
     for (size_t i = 0; i < guesses->count; i++) {
         struct guess *guess = &guesses->items[i];
         struct protocol *protocol = &guesses->protocols[guess->protocol];
+        prefetch_past(guesses, graph, i);
         guess->is_evident = is_evident(graph, guess->slice, guess->input);
         protocol->votes += guess->is_evident;
         if (guess->is_evident && guess->bytes >= protocol->eager_below &&
