@@ -63,8 +63,22 @@ def test_bars_of_threads_fit_their_caller_and_doubtful_ones_say_so(job):
     process.write(job.out)
     page = Page(job)
     assert [frames(page)[name][1] for name in "abc"] == approx([100 / 3] * 3, abs=0.01)
-    doubtful = page["Icicle"].each(r'<svg class="c0 estimated".*?</svg>')
-    assert [frame.tips[0].split(",")[0] for frame in doubtful] == ["c: at least 500 ms"]
+    tips = [tip.split(",")[0] for tip in page["Icicle"].tips]
+    assert [tip for tip in tips if "at least" in tip] == ["c: at least 500 ms"]
+
+
+def test_the_charts_mark_a_lower_bound_no_more_than_the_text_does(job):
+    for rank in 0, 1:
+        process = Recording(rank=rank, size=2, run_id="job")
+        for slot in 0, 1:
+            process.region("c", 500 * MS, slot=slot)
+        process.write(job.out, name=f"{rank}.pmtap")
+    assert "~" not in job.pmtap("report", job.out).stdout.partition("region")[2]
+    page = Page(job)
+    for chart in page["Icicle"].markup, page["Balance"].markup:
+        assert "estimated" not in chart and "~" not in chart
+    assert page.heat()["c"] == [f"rank {rank}: at least 500 ms" for rank in (0, 1)]
+    assert page.heat()["(outside regions)"][0] == "rank 0: at most 500 ms"
 
 
 def test_the_heat_map_tells_absent_from_measured(job):

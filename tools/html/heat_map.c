@@ -25,7 +25,7 @@ enum { NAME_WIDTH = 44, TIP_WIDTH = 400 };
 struct heat_time {
     uint32_t path;
     uint64_t ns;
-    bool is_estimate;
+    const char *bound; /* as in the findings: "at least ", "at most " or "" */
     struct member at;
 };
 
@@ -87,11 +87,11 @@ void heat_map_add(struct heat_map *map, const struct survey *survey)
     map->time_count = 0;
     for (size_t i = 0; i < flat->count; i++) {
         const struct row *row = &flat->rows[i];
-        bool is_loose =
-            row->unsure_ns || is_loose_bound((double)row->elapsed_ns, (double)row->ceiling_ns);
+        bool is_loose = is_loose_bound((double)row->elapsed_ns, (double)row->ceiling_ns);
+        const char *bound = row->unsure_ns ? "at most " : is_loose ? "at least " : "";
         if (row->calls)
             map->times[map->time_count++] =
-                (struct heat_time){row->path, elapsed_self_ns(row), is_loose, survey->member};
+                (struct heat_time){row->path, elapsed_self_ns(row), bound, survey->member};
     }
 }
 
@@ -146,16 +146,10 @@ static void draw_cell(const struct picture *picture, const struct heat_cell *cel
     bool is_high = (double)cell->most.ns - mean_ns >= mean_ns - (double)cell->least.ns;
     struct heat_time time = is_high ? cell->most : cell->least;
     double heat = ((double)time.ns - mean_ns) / picture->scale_ns;
-    struct reading reading = reading_measured(time.ns);
-    if (time.is_estimate)
-        reading = reading_doubted(reading, "assumes that threads ran side by side");
-    struct figure figure = figure_marked(reading, figure_duration((double)time.ns), picture->notes);
-    begin_cell(
-        picture,
-        figure_format("%s%s", is_high ? "hot" : "cold", time.is_estimate ? " estimated" : "").text,
-        column);
+    struct figure figure = figure_duration((double)time.ns);
+    begin_cell(picture, is_high ? "hot" : "cold", column);
     fprintf(picture->out, " fill-opacity=\"%.2f\"><title>", 0.75 * fmin(fabs(heat), 1));
-    html_format(picture->out, "%s: %s", figure_member(time.at).text, figure.text);
+    html_format(picture->out, "%s: %s%s", figure_member(time.at).text, time.bound, figure.text);
     if (cell->members < map->columns[column].members)
         fprintf(picture->out, " (%u of these %u entered)", cell->members,
                 map->columns[column].members);
@@ -202,8 +196,7 @@ static void draw_row(const struct picture *picture, const struct survey *survey,
             draw_absence(picture, column);
     }
     fputs("</svg><span>", picture->out);
-    html_format(picture->out, "%s%s", row.spread->mean_unsure_ns > 0 ? "~" : "",
-                figure_duration(row.spread->mean_self_ns).text);
+    html_format(picture->out, "%s", figure_duration(row.spread->mean_self_ns).text);
     fputs("</span>\n", picture->out);
 }
 

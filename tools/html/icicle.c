@@ -113,11 +113,6 @@ static enum kind kind_of(const struct dictionary *dictionary, uint32_t path)
                                              : REGION;
 }
 
-static enum standing standing_of(const struct frame *frame)
-{
-    return !frame->row->calls ? ABSENT : frame->spread->has_loose_bound ? ESTIMATED : MEASURED;
-}
-
 static void write_figures(FILE *out, const struct survey *survey, const struct frame *frame)
 {
     const struct spread *spread = frame->spread;
@@ -125,8 +120,7 @@ static void write_figures(FILE *out, const struct survey *survey, const struct f
         fputs(": it ran on another thread", out);
         return;
     }
-    html_format(out, ": %s%s, %s%% of the run; self %s",
-                standing_of(frame) == ESTIMATED ? "at least " : "",
+    html_format(out, ": %s%s, %s%% of the run; self %s", spread->has_loose_bound ? "at least " : "",
                 figure_duration(spread->mean_ns).text,
                 share_figure(spread->mean_ns, spread->mean_wall_ns).text,
                 figure_duration(spread->mean_self_ns).text);
@@ -143,21 +137,21 @@ static void draw_frame(FILE *out, const struct survey *survey, const struct fram
     char *name = html_shortened(whole, NAME_WIDTH);
     fprintf(out,
             "<svg class=\"%s %s\" x=\"%.4f%%\" width=\"%.4f%%\" y=\"%zu\" height=\"%d\"><title>",
-            kinds[kind_of(dictionary, path)].colour, standing_class(standing_of(frame)),
-            100 * frame->x, 100 * frame->width, frame->level * LEVEL_HEIGHT, LEVEL_HEIGHT);
+            kinds[kind_of(dictionary, path)].colour,
+            standing_class(frame->row->calls ? MEASURED : ABSENT), 100 * frame->x,
+            100 * frame->width, frame->level * LEVEL_HEIGHT, LEVEL_HEIGHT);
     html_printable(out, name);
     write_figures(out, survey, frame);
     fputs("</title><rect width=\"100%\" height=\"100%\"/><text x=\"6\" y=\"16\">", out);
     html_printable(out, name);
     if (frame->row->calls)
-        fprintf(out, " <tspan>%s%s</tspan>", standing_of(frame) == ESTIMATED ? "~" : "",
-                figure_duration(frame->spread->mean_ns).text);
+        fprintf(out, " <tspan>%s</tspan>", figure_duration(frame->spread->mean_ns).text);
     fputs("</text></svg>\n", out);
     free(name);
     free(whole);
 }
 
-static void draw(FILE *out, const struct icicle *icicle, size_t levels, struct names *notes)
+static void draw(FILE *out, const struct icicle *icicle, size_t levels)
 {
     bool has_kind[KINDS] = {0};
     fprintf(out,
@@ -170,9 +164,6 @@ static void draw(FILE *out, const struct icicle *icicle, size_t levels, struct n
             continue;
         draw_frame(out, icicle->survey, frame);
         has_kind[kind_of(&icicle->survey->dictionary, frame->row->path)] = true;
-        if (standing_of(frame) == ESTIMATED)
-            names_add(notes, text_of("Dashed: at least so long, and longer if its threads took "
-                                     "turns."));
     }
     fputs("</svg>\n", out);
     for (enum kind kind = REGION; kind < WHOLE; kind++)
@@ -191,7 +182,7 @@ void html_icicle(struct html *html, const struct survey *survey, struct names *n
     bool is_squeezed = lay_out(&icicle);
     size_t levels = 0, shown = choose(&icicle, &levels);
     if (shown)
-        draw(html->out, &icicle, levels, notes);
+        draw(html->out, &icicle, levels);
     if (shown && is_squeezed)
         names_add(notes,
                   text_of("Regions that ran side by side are narrowed to fit their caller."));
