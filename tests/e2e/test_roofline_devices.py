@@ -105,6 +105,21 @@ def test_amds_peaks_are_a_little_above_what_omniperf_benchmarked(job, libcsv, co
     assert 0.85 < float(benchmark[column]) * G / peak < 1
 
 
+def test_the_plot_tells_the_vector_roof_from_the_matrix_roof(job, libcsv):
+    header = (captured("omniperf/vcopy/MI200") / "pmc_perf.csv").read_text()
+    idle = dict.fromkeys(re.findall(r"(?:SQ_INSTS_VALU|TCC_EA)_\w+", header), 0)
+    rows = [
+        dispatch(number, name, **{**idle, "TCC_EA_RDREQ_sum": 10, f"SQ_INSTS_VALU_{counter}": 10})
+        for number, (name, counter) in enumerate([("axpy", "FMA_F64"), ("gemm", "MFMA_MOPS_F64")])
+    ]
+    save(job.dir / "workload/sysinfo.csv", [MI200])
+    save(job.dir / "workload/pmc_perf.csv", rows)
+    job.pmtap("import", "-o", job.out, job.dir / "workload")
+    page = job.pmtap("report", "--format", "html", job.out).stdout
+    roofs = re.findall(r'class="label tick[^>]*>((?:FP64|HBM).*?)<', page)
+    assert roofs == ["HBM 1.64 TB/s", "FP64 45.3 TFLOP/s for gemm", "FP64 22.6 TFLOP/s for axpy"]
+
+
 def test_ascends_cube_load_is_the_one_that_its_profiler_states(job, libcsv):
     capture = captured("ascend/kernel_details_arithmetic.csv")
     tasks = [

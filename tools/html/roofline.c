@@ -20,6 +20,7 @@ struct roofs {
     struct roof {
         struct text name;
         struct reading peak;
+        const char *subject; /* the longest row that it limits, or null */
     } items[MOST_ROOFS];
     size_t count;
     double highest, lowest;
@@ -50,7 +51,8 @@ static bool share_roofs(const struct roofline_point *a, const struct roofline_po
 }
 
 /* A device's clock varies, and with it the peak of each kernel. */
-static void add_roof(struct roofs *roofs, struct text name, struct reading peak)
+static void add_roof(struct roofs *roofs, struct text name, struct reading peak,
+                     const char *subject)
 {
     if (!is_positive(peak) || roofs->count == MOST_ROOFS)
         return;
@@ -60,7 +62,7 @@ static void add_roof(struct roofs *roofs, struct text name, struct reading peak)
             return;
     roofs->highest = fmax(roofs->highest, value);
     roofs->lowest = roofs->count ? fmin(roofs->lowest, value) : value;
-    roofs->items[roofs->count++] = (struct roof){name, peak};
+    roofs->items[roofs->count++] = (struct roof){name, peak, subject};
 }
 
 static void find_roofs(struct picture *picture, const struct ceilings *ceilings)
@@ -68,11 +70,12 @@ static void find_roofs(struct picture *picture, const struct ceilings *ceilings)
     const struct roofline_point *first = &picture->list->points[picture->dots[0]];
     for (int kind = CEILING_MEMORY; first->cores && kind >= CEILING_L1; kind--)
         add_roof(&picture->memory, text_of(ceiling_name(kind)),
-                 roofline_ceiling(ceilings, first, kind));
+                 roofline_ceiling(ceilings, first, kind), NULL);
     for (size_t i = 0; i < picture->count; i++) {
         const struct roofline_point *point = &picture->list->points[picture->dots[i]];
-        add_roof(&picture->compute, point->compute.roof, point->compute.peak);
-        add_roof(&picture->memory, point->memory.roof, point->memory.peak);
+        const char *subject = picture->list->labels.items[picture->dots[i]];
+        add_roof(&picture->compute, point->compute.roof, point->compute.peak, subject);
+        add_roof(&picture->memory, point->memory.roof, point->memory.peak, subject);
     }
 }
 
@@ -125,11 +128,22 @@ static void draw_text(FILE *out, double x, double y, int gap, const char *look, 
     fputs("</text>\n", out);
 }
 
-static char *roof_label(const struct roof *roof, struct text unit)
+/* A peak may depend on the kernel, as on whether it uses matrix units. Roofs of one name are then
+ * told apart by a row that each limits. */
+static char *roof_label(const struct roofs *roofs, const struct roof *roof, struct text unit)
 {
-    return string_format("%s %s%s", mention(roof->name).text,
-                         roof->peak.standing == ESTIMATED ? "~" : "",
-                         figure_quantity(roof->peak.value, unit).text);
+    char *label = string_format("%s %s%s", mention(roof->name).text,
+                                roof->peak.standing == ESTIMATED ? "~" : "",
+                                figure_quantity(roof->peak.value, unit).text);
+    size_t namesakes = 0;
+    for (size_t i = 0; i < roofs->count; i++)
+        namesakes += text_equal(roofs->items[i].name, roof->name);
+    if (namesakes > 1 && roof->subject) {
+        char *subject = shortened(roof->subject, LABEL_WIDTH);
+        string_append(&label, " for %s", subject);
+        free(subject);
+    }
+    return label;
 }
 
 static int highest_first(const void *a, const void *b)
@@ -157,7 +171,7 @@ static void draw_roofs(struct picture *picture, bool are_slopes)
         } else if (picture->memory.count) {
             ends[0].x = fmax(peak / picture->memory.highest, plot->x.least);
         }
-        char *label = roof_label(roof, are_slopes ? text_of("B/s") : plot->y.unit);
+        char *label = roof_label(roofs, roof, are_slopes ? text_of("B/s") : plot->y.unit);
         plot_line(plot, ends, 2, standing_class(roof->peak.standing), label);
         name_y = fmax(plot_y(plot, ends[0].y) + (are_slopes ? 11 : -6), name_y + LABEL_PIXELS);
         draw_text(plot->out, are_slopes ? 0 : 100, name_y, are_slopes ? 6 : -2, "tick", label);
