@@ -80,6 +80,30 @@ def test_a_key_that_comes_twice_keeps_both_values(job):
     assert kernel["args"] == {"warps": 5, "warps (2)": 6}
 
 
+@pytest.mark.parametrize("selection, whole", [((), 2), (("--from", "50ns"), 1)])
+def test_an_arrow_has_both_ends_or_neither(job, selection, whole):
+    process = Process()
+    main = process.thread().begin(0, "early")
+    main.emit(ACTIVITY, 0, "a", (100, 110), main.token(1))
+    main.emit(ACTIVITY, 0, "of a dropped call", (110, 120), main.token(8)).end(10)
+    main.begin(200, "late").launch(210, 220, 5, main.token(1)).end(230)
+    main.emit(ACTIVITY, 0, "b", (300, 310), correlation=5)
+    process.write(job.out)
+    events = export(job, *selection)
+    starts, ends = (sorted(e["id"] for e in events if e["ph"] == phase) for phase in "sf")
+    assert starts == ends and len(ends) == whole
+
+
+def test_an_arrow_whose_end_is_written_first_is_kept(job):
+    """A launch beside its thread's regions is sorted with the kernels, and clocks may disagree."""
+    process = Process()
+    main = process.thread().region(0, 100, "solve").launch(50, 150, 1)
+    main.emit(ACTIVITY, 0, "k", (40, 200), correlation=1)
+    process.write(job.out)
+    flows = [(e["ph"], round(e["ts"] * 1000)) for e in export(job) if e["ph"] in "sf"]
+    assert flows == [("s", 50), ("f", 40)]
+
+
 def test_a_full_disk_fails(job):
     write_training(job.out)
     stderr = job.pmtap("export", "--format", "chrome", "-o", "/dev/full", job.out, status=1).stderr

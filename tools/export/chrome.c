@@ -2,6 +2,8 @@
  * since viewers nest those that begin together in the order of the file. */
 #include "export/chrome.h"
 
+#include "reader/memory.h"
+
 #include <stdlib.h>
 
 #define NOTES_PID INT32_MAX /* JSON has no track outside a process */
@@ -11,6 +13,10 @@ struct chrome_track {
     uint32_t pid, tid;
     uint32_t name;    /* of a counter, in counter_names */
     bool is_namesake; /* of an earlier counter of its process */
+};
+
+struct flow {
+    uint64_t id, track, time;
 };
 
 struct chrome {
@@ -23,6 +29,11 @@ struct chrome {
     struct map counters; /* pairs of a pid and a name */
     struct detail_keys keys;
     struct bytes scratch;
+
+    /* Of the process that is being written. */
+    struct map launchers;    /* the slices at which flows have started */
+    struct flow *early_ends; /* those that came before their start */
+    size_t early_end_count;
 };
 
 #define PUT(out, literal) ((char *)mempcpy(out, literal, sizeof(literal) - 1))
@@ -175,23 +186,53 @@ static void add_arguments(struct chrome *trace, struct text rest)
         add(trace, "}");
 }
 
-/* Each binds to the slice that was begun just before it. An id is a string, because a double
+/* It binds to the innermost slice of its track at its time. An id is a string, because a double
  * cannot hold all its bits. */
+static void add_flow(struct chrome *trace, struct flow flow, bool is_its_end, const char *name)
+{
+    char rest[96];
+    snprintf(rest, sizeof rest, "%s,\"cat\":\"flow\",\"name\":\"%s\",\"id\":\"0x%llx\"}",
+             is_its_end ? ",\"bp\":\"e\"" : "", name, (unsigned long long)flow.id);
+    open_event(trace, is_its_end ? 'f' : 's', flow.track, flow.time);
+    add(trace, rest);
+}
+
+static bool has_started(const struct chrome *trace, struct flow flow)
+{
+    return map_get(&trace->launchers, flow.id / FLOWS_PER_SLICE);
+}
+
+/* A viewer takes an end without a start for an error. A message has both or neither, but what
+ * launched a kernel may come later, or have been dropped or left out. */
 static void add_flows(struct chrome *trace, const struct event *event)
 {
     struct text rest = event->details;
     for (struct detail detail; details_next(&rest, &detail);) {
         if (!detail_is_flow(&detail))
             continue;
-        char id[40];
-        snprintf(id, sizeof id, ",\"id\":\"0x%llx\"}", (unsigned long long)detail.number);
-        open_event(trace, detail.type == DETAIL_FLOW ? 's' : 'f', event->track, event->time);
-        if (detail.type == DETAIL_FLOW_END)
-            add(trace, ",\"bp\":\"e\"");
-        add(trace, event->category == CATEGORY_MESSAGE ? ",\"cat\":\"flow\",\"name\":\"message\""
-                                                       : ",\"cat\":\"flow\",\"name\":\"launch\"");
-        add(trace, id);
+        const struct flow flow = {detail.number, event->track, event->time};
+        const bool is_its_end = detail.type == DETAIL_FLOW_END;
+        if (event->category == CATEGORY_MESSAGE) {
+            add_flow(trace, flow, is_its_end, "message");
+        } else if (is_its_end && !has_started(trace, flow)) {
+            *APPEND(trace->early_ends, trace->early_end_count) = flow;
+        } else {
+            map_set(&trace->launchers, flow.id / FLOWS_PER_SLICE, 1);
+            add_flow(trace, flow, is_its_end, "launch");
+        }
     }
+}
+
+static void end_part(struct writer *writer)
+{
+    struct chrome *trace = (struct chrome *)writer;
+    for (size_t i = 0; i < trace->early_end_count; i++)
+        if (has_started(trace, trace->early_ends[i]))
+            add_flow(trace, trace->early_ends[i], true, "launch");
+    free(trace->early_ends);
+    trace->early_ends = NULL;
+    trace->early_end_count = 0;
+    map_free(&trace->launchers);
 }
 
 static void put_event(struct writer *writer, const struct event *event)
@@ -233,7 +274,7 @@ static void put_counter(struct writer *writer, uint64_t track, uint64_t time, do
 int chrome_write(struct trace_plan *plan, FILE *file)
 {
     static const struct format_calls calls = {
-        .track = put_track, .event = put_event, .counter = put_counter};
+        .end_part = end_part, .track = put_track, .event = put_event, .counter = put_counter};
     struct chrome trace = {.stream = {.writer.calls = &calls, .file = file}};
     add(&trace, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     trace_write(plan, &trace.stream.writer);

@@ -13,6 +13,9 @@
 /* The argument that says whether an activity is a "kernel", a "copy" and so on. */
 #define KIND_KEY "(kind)"
 
+/* The flows that start at one slice differ only in their remainder by this. */
+#define FLOWS_PER_SLICE (1u << 16)
+
 struct details {
     struct bytes fields;
     uint32_t count;

@@ -10,7 +10,6 @@
 #include <stdlib.h>
 
 #define ARROWS_PER_REGION 256u
-#define ARROWS_PER_LAUNCH (1u << 16)
 #define VALUE_BYTES (16u << 20)
 #define FILTER_BITS (1u << 23)
 
@@ -202,7 +201,7 @@ static void take_values(struct conversion *conversion, struct link *link, size_t
 
 static uint32_t arrow_count(const struct link *call)
 {
-    uint32_t most = call->has_launch ? ARROWS_PER_LAUNCH : ARROWS_PER_REGION;
+    uint32_t most = call->has_launch ? FLOWS_PER_SLICE : ARROWS_PER_REGION;
     return call->activities < most ? call->activities : most;
 }
 
@@ -210,7 +209,7 @@ static uint64_t flow_of(const struct conversion *conversion, const struct link *
                         uint32_t arrow)
 {
     uint64_t position = (uint64_t)(call - conversion->links.items);
-    return (uint64_t)conversion->number << 40 | (position * ARROWS_PER_LAUNCH + arrow);
+    return (uint64_t)conversion->number << 40 | (position * FLOWS_PER_SLICE + arrow);
 }
 
 static void begin_arrows(struct conversion *conversion, const struct link *call)
