@@ -2,6 +2,7 @@
 
 import math
 import random
+import shutil
 
 import pytest
 from match_listing import analyse
@@ -39,7 +40,7 @@ def assert_recovered(estimate, clock, hops=1, duration=10 * SECOND):
     # A host's calls do not span quite the whole run.
     leeway = abs(clock.drift_ppm) * duration / 1e6 / 100
     assert abs(estimate["offset"] - midway) <= estimate["uncertainty"] + leeway
-    assert 0 < estimate["uncertainty"] <= 1.5 * LATENCY * hops
+    assert 0 < estimate["uncertainty"] <= 1.6 * LATENCY * hops
     assert abs(estimate["drift"] - clock.drift_ppm) <= estimate["drift_uncertainty"] < 2 * hops
 
 
@@ -143,3 +144,65 @@ def test_the_uncertainty_covers_a_drift_that_the_messages_leave_open(job):
     assert abs(estimate["offset"] - 250_000) <= estimate["uncertainty"]
     errors = [abs(to[4] - sent[3] - 10**7 - 300) for sent, to in found.matches if sent[1] > 10**8]
     assert len(errors) == 10 and max(errors) <= estimate["uncertainty"] <= 20_000_000
+
+
+def sparse_job(seed):
+    """3 to 8 hosts in a ring, a tree or any graph. Each pair talks in one short burst."""
+    dice = random.Random(seed)
+    size, most_ppm = dice.randint(3, 8), dice.choice([5, 50, 900])
+    clocks = [Clock()]
+    clocks += [
+        Clock(dice.randint(-(10**7), 10**7), dice.uniform(-most_ppm, most_ppm))
+        for _ in range(size - 1)
+    ]
+    tree = [both_ways((dice.randrange(rank), rank)) for rank in range(1, size)]
+    ring = [[(rank, (rank + 1) % size)] for rank in range(size)]
+    extra = [[dice.sample(range(size), 2)] for _ in range(dice.choice([0, size]))]
+    calls = [[] for _ in clocks]
+    for pairs in dice.choice([tree, tree, ring]) + extra:
+        time, gap = dice.randrange(SECOND), 10 ** dice.randint(4, 8)
+        for sender, receiver in pairs * dice.randint(1, 4):
+            time += dice.randrange(gap, 2 * gap)
+            arrival = time + LATENCY + dice.randrange(10 ** dice.randint(2, 5))
+            calls[sender].append((time, "send", send(receiver, time)))
+            calls[receiver].append((arrival, "recv", receive(sender, time)))
+    world = World(size, [f"n{rank}" for rank in range(size)], dict(enumerate(clocks)))
+    for rank, own in zip(world, calls):
+        for time, name, end in sorted(own, key=lambda call: call[0]):
+            rank.call(time, time, name, end)
+    return world, clocks
+
+
+def errors_of(found, clocks):
+    """For each rank but the first: its estimate, and how far off its worst call or offset is."""
+    ends = [end for match in found.matches for end in match]
+    origin = next(end[1] - end[3] for end in ends if end[0] == 0)
+    for rank, clock in list(enumerate(clocks))[1:]:
+        estimate, rate = found.clocks[rank], 1 + clock.drift_ppm / 1e6
+        true = {end[3]: end[1] / rate for end in ends if end[0] == rank}
+        errors = [aligned + origin - time for aligned, time in true.items()]
+        midway = (min(true.values()) + max(true.values())) / 2
+        errors.append(estimate["offset"] - clock.offset - midway * (rate - 1))
+        yield estimate, clock, max(map(abs, errors))
+
+
+def test_the_uncertainty_is_a_bound_for_hosts_that_seldom_talk(job):
+    for seed in range(40):
+        world, clocks = sparse_job(seed)
+        found = analyse(job, world)
+        shutil.rmtree(job.out)
+        for estimate, clock, error in errors_of(found, clocks):
+            assert error <= estimate["uncertainty"] < 20_000_000, seed
+            assert abs(estimate["drift"] - clock.drift_ppm) <= estimate["drift_uncertainty"], seed
+
+
+@pytest.mark.parametrize("shape", ["chain", "ring"])
+def test_the_uncertainty_of_busy_hosts_grows_only_with_their_distance(job, shape):
+    size = 24
+    clocks = [Clock(rank * 10**5, rank * (-1) ** rank) for rank in range(size)]
+    ring = [(rank, (rank + 1) % size) for rank in range(size)]
+    world = World(size, [f"n{rank}" for rank in range(size)], dict(enumerate(clocks)))
+    found = analyse(job, talk(world, ring if shape == "ring" else both_ways(*ring[:-1]), steps=25))
+    for rank, (estimate, _, error) in enumerate(errors_of(found, clocks), 1):
+        hops = rank if shape == "chain" else size
+        assert error <= estimate["uncertainty"] <= 2 * LATENCY * hops

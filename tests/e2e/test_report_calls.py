@@ -264,7 +264,7 @@ def test_each_host_has_its_offset_or_says_why_not(job):
     world.write(job.out)
     a, b, c = communication(job)["clocks"]
     assert (a["tie"], b["tie"], c["tie"]) == ("reference", "direct", "none")
-    assert abs(b["offset_ns"] - 5 * MS) <= b["uncertainty_ns"] <= 4100
+    assert abs(b["offset_ns"] - 5 * MS) <= b["uncertainty_ns"] <= 4600
     assert c["offset_ns"] is c["uncertainty_ns"] is c["drift_ppm"] is None
     assert [line["offset_ns"] for line in table(job, "clocks")] == ["0", str(b["offset_ns"]), ""]
     text = text_of(job)

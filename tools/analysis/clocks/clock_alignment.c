@@ -273,7 +273,7 @@ void align_clocks(struct messages *messages)
     }
     struct clock_graph graph;
     clock_graph_init(&graph, clocks, alignment.bounds, alignment.bound_count);
-    rate_drifts(&graph);
+    bound_errors(&graph);
     clock_graph_free(&graph);
     free(alignment.bounds);
 }

@@ -86,11 +86,6 @@ static double choose_slope(const struct corridor *corridor)
            2;
 }
 
-static double span_of(const struct clock_domain *domain)
-{
-    return (double)larger(domain->end_ns - domain->begin_ns, 1);
-}
-
 static const struct groups *side_of(const struct clock_graph *graph, int side)
 {
     return side == ABOVE ? &graph->leaving : &graph->entering;
@@ -113,7 +108,7 @@ static struct corridor corridor_of(const struct clock_graph *graph, uint32_t dom
             uint64_t ns = side == ABOVE ? bound->from_ns : bound->to_ns;
             double slack = bound_slack(graph->clocks, bound);
             corridor.points[side][corridor.counts[side]++] = (struct point){
-                (domain_progress(own, ns) - 0.5) * span_of(own),
+                (domain_progress(own, ns) - 0.5) * domain_span(own),
                 domain_shift(graph->clocks, domain, ns) + (side == ABOVE ? slack : -slack)};
         }
     }
@@ -135,8 +130,8 @@ static void fit_domain(const struct clock_graph *graph, uint32_t domain, const b
     double middle = !corridor.counts[ABOVE]   ? gap.bottom
                     : !corridor.counts[BELOW] ? gap.top
                                               : (gap.top + gap.bottom) / 2;
-    own->shifts[0] = middle - slope * span_of(own) / 2;
-    own->shifts[1] = middle + slope * span_of(own) / 2;
+    own->shifts[0] = middle - slope * domain_span(own) / 2;
+    own->shifts[1] = middle + slope * domain_span(own) / 2;
     corridor_free(&corridor);
 }
 
@@ -205,46 +200,4 @@ void fit_drifts(const struct clock_graph *graph)
         for (uint32_t i = 0; i < graph->clocks->count; i++)
             if (graph->root_of[i] != i)
                 fit_domain(graph, i, NULL);
-}
-
-/* How far a line in the corridor, with a slope from `least` to `most`, can be from the fitted one:
- * at the first bound, at the last, or midway through the calls, where the offset is given. */
-static double farthest_line(const struct corridor *corridor, const struct clock_domain *domain,
-                            double least, double most)
-{
-    double first = 0, last = 0;
-    for (int side = 0; side < SIDES; side++) {
-        for (size_t i = 0; i < corridor->counts[side]; i++) {
-            first = fmin(first, corridor->points[side][i].x);
-            last = fmax(last, corridor->points[side][i].x);
-        }
-    }
-    double middle = (domain->shifts[0] + domain->shifts[1]) / 2;
-    double slope = (domain->shifts[1] - domain->shifts[0]) / span_of(domain);
-    struct gap falling = gap_at(corridor, least), rising = gap_at(corridor, most);
-    double above = fmax(falling.top + (least - slope) * first, rising.top + (most - slope) * last);
-    double below =
-        fmin(falling.bottom + (least - slope) * last, rising.bottom + (most - slope) * first);
-    return fmax(above - middle, middle - below);
-}
-
-/* The slopes that its neighbours leave open, or those that its offset's uncertainty does. */
-void rate_drifts(const struct clock_graph *graph)
-{
-    const struct clocks *clocks = graph->clocks;
-    for (uint32_t i = 0; i < clocks->count; i++) {
-        struct clock_domain *domain = &clocks->domains[i];
-        if (graph->root_of[i] == i)
-            continue;
-        double slope = (domain->shifts[clocks->windows] - domain->shifts[0]) / span_of(domain);
-        struct corridor corridor = corridor_of(graph, i, NULL);
-        double least = last_slope(&corridor, slope, -MOST_DRIFT, 0);
-        double most = last_slope(&corridor, slope, MOST_DRIFT, 0);
-        double reach = clocks->windows == 1 ? farthest_line(&corridor, domain, least, most) : 0;
-        corridor_free(&corridor);
-        double doubt = fmax(most - slope, slope - least);
-        doubt = fmax(doubt, 2 * (double)domain->uncertainty_ns / span_of(domain));
-        domain->drift_uncertainty_ppm = fmin(doubt, MOST_DRIFT) * 1e6;
-        domain->uncertainty_ns = larger(domain->uncertainty_ns, whole_uncertainty(reach));
-    }
 }

@@ -39,6 +39,9 @@ void clocks_init(struct clocks *clocks, const struct messages *messages);
 /* Keeps the shifts, as far as the new windows can. */
 void clocks_set_windows(struct clocks *clocks, uint32_t windows);
 
+/* From begin_ns to end_ns, and at least 1. */
+double domain_span(const struct clock_domain *domain);
+
 /* From 0 at the domain's begin_ns to 1 at its end_ns. */
 double domain_progress(const struct clock_domain *domain, uint64_t ns);
 double domain_shift(const struct clocks *clocks, uint32_t domain, uint64_t ns);
@@ -56,12 +59,8 @@ void clocks_conclude(struct clocks *clocks, const struct run *run);
 /* Gives each domain a drift, and a first offset, in a single window. */
 void fit_drifts(const struct clock_graph *graph);
 
-/* Sets the uncertainty of each drift, and widens that of the offset by what it leaves open.
- * A domain's partners count as exact, so a drift that several hosts could share is missed. */
-void rate_drifts(const struct clock_graph *graph);
-
-/* Moves each domain to the middle of what its circle allows, and sets its uncertainty. Returns
- * false, and moves none, if no offsets satisfy the bounds. */
+/* Moves each domain to the middle of what its circle allows. Returns false, and moves none, if no
+ * offsets satisfy the bounds. */
 bool fit_offsets(const struct clock_graph *graph);
 
 /* Moves whole circles as little as the bounds between them demand, and sets the ties. */
@@ -69,5 +68,8 @@ void place_circles(const struct clock_graph *graph);
 
 /* Bends the shifts until the bounds within circles hold. Returns false if it finds no way. */
 bool fit_windows(const struct clock_graph *graph);
+
+/* Raises each domain's uncertainties to the most by which it can be off from its root. */
+void bound_errors(const struct clock_graph *graph);
 
 #endif

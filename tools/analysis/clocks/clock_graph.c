@@ -153,10 +153,8 @@ bool fit_offsets(const struct clock_graph *graph)
     double *back = find_room(graph, slacks, true);
     double *ahead = back ? find_room(graph, slacks, false) : NULL;
     bool is_possible = ahead != NULL;
-    for (uint32_t i = 0; i < clocks->count && is_possible; i++) {
+    for (uint32_t i = 0; i < clocks->count && is_possible; i++)
         domain_move(clocks, i, (ahead[i] - back[i]) / 2);
-        clocks->domains[i].uncertainty_ns = whole_uncertainty((ahead[i] + back[i]) / 2);
-    }
     free(ahead);
     free(back);
     free(slacks);

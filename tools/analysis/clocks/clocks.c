@@ -126,9 +126,14 @@ static int64_t since_begin(const struct clock_domain *domain, uint64_t ns)
     return (int64_t)(ns < LATEST_NS ? ns : LATEST_NS) - (int64_t)domain->begin_ns;
 }
 
+double domain_span(const struct clock_domain *domain)
+{
+    return (double)larger(domain->end_ns - domain->begin_ns, 1);
+}
+
 double domain_progress(const struct clock_domain *domain, uint64_t ns)
 {
-    return (double)since_begin(domain, ns) / (double)larger(domain->end_ns - domain->begin_ns, 1);
+    return (double)since_begin(domain, ns) / domain_span(domain);
 }
 
 /* Beyond its calls, a clock goes on at its overall rate. */

@@ -5,11 +5,11 @@
  * where their wall clocks put them. A send begins before its receive ends, and no member leaves a
  * barrier before the last has entered: each such fact bounds one clock by another. From a host's
  * tightest bounds we fit a drift of at most 1,000 ppm, find by shortest paths how far the host
- * could move either way, and put it in the middle; half of that range is its uncertainty, or more
- * if another drift fits too. Then we check every message, and fit again with those that fail. If no
- * line satisfies them all, we fit 4, 16 or up to 1,024 windows. If the bounds contradict each
- * other, the line stays, and the worst violation becomes the uncertainty. One-way traffic moves a
- * host only as far as it demands. */
+ * could move either way, and put it in the middle. Then we check every message, and fit again with
+ * those that fail. If no line satisfies them all, we fit 4, 16 or up to 1,024 windows. If the
+ * bounds contradict each other, the line stays, and the uncertainty is at least the worst
+ * violation. One-way traffic moves a host only as far as it demands. clock_uncertainty.c says why
+ * the uncertainty is a bound. */
 #ifndef PMTAP_ANALYSIS_CLOCKS_H
 #define PMTAP_ANALYSIS_CLOCKS_H
 
@@ -35,7 +35,7 @@ struct clock_domain {
      * its monotonic clock; and how much faster it runs. */
     int64_t offset_ns, monotonic_offset_ns;
     double drift_ppm;
-    /* Either way. Known only with TIE_DIRECT and TIE_INDIRECT. */
+    /* Either way, from begin_ns to end_ns. Known only with TIE_DIRECT and TIE_INDIRECT. */
     uint64_t uncertainty_ns;
     double drift_uncertainty_ppm;
 
