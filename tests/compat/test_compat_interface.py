@@ -2,6 +2,7 @@
 
 import shutil
 
+import fake_cuda
 import frozen
 import pytest
 from frozen import each_version
@@ -40,6 +41,8 @@ def test_exit_statuses_and_keys(job, version, interface, every_backend, libcsv):
 
 
 def test_modes_and_groups(job, interface, every_backend):
+    if not fake_cuda.FAKES.exists():  # then the nvidia backend has no modes of counting
+        missing("a build with CUPTI's headers (see scripts/install-cuda-headers)")
     assert set(interface["names"]) - frozen.offered_names(job) == set()
 
 
@@ -72,3 +75,25 @@ def test_group_files(job, version, perf):
     assert row["formulas"]["filled"]["value"] == 90
     result = job.script("pairs 1", backends=cpu, cpu_groups=groups / "absent.group")
     assert "this CPU has no such events" in result.stderr
+
+
+def test_the_variables_and_their_order(job, version):
+    """Each source beats the one before it, and a backend's keys are variables too."""
+    source = version / "programs/client.c"
+    client = frozen.compile_c(job, "client", version / "include", source, *frozen.SHARED)
+    variables = {"PMTAP_BACKENDS": "system", "PMTAP_SYSTEM_INTERVAL": "7ms"}
+    for name in "PMTAP_SITE_CONFIG", "PMTAP_CONFIG", "PMTAP_RUN_ID":
+        (job.dir / name).write_text(f"run_id = {name}\n")
+        variables[name] = name
+        job.run(client, env={**variables, "PMTAP_OUTPUT": job.out})
+        process = job.process()
+        assert (process["run"], process["properties"]["config.system.interval"]) == (name, "7ms")
+        shutil.rmtree(job.out)
+
+
+def test_the_names_in_build_and_job_scripts(job, version, every_backend):
+    for name in "amd", "ascend", "cpu", "nvidia", "papi", "sample", "system", "topology":
+        symbols = job.run("nm", BUILD / f"lib/libpmtap-{name}.a").stdout
+        assert f" T pmtap_plugin_{name}\n" in symbols
+    for name in "rocm", "ascend":  # the manual has users load these by their paths
+        assert (BUILD / f"lib/pmtap/hooks/{name}.so").is_file()
