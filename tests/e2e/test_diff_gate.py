@@ -1,7 +1,10 @@
 """`pmtap diff --fail-above` passes only what it has seen to be no worse."""
 
+import json
+
 import pytest
 from comparing import GATE, MS, cells, compare, process, rows, text, write_ranks, write_sides
+from harness import program
 from recording import CHECKPOINT, COUNT, RECOVERED, START_NS, attributes
 
 TIMES = {"solve": 100}
@@ -141,6 +144,8 @@ def altered(method, *arguments, **keywords):
         (altered("device", "gpu0", model="X1"), "hardware", "device model: none in A, X1 in B"),
         (process(TIMES, command="new\0-n\0009\0"), "arguments", "none in A, -n 9 in B"),
         (process(TIMES, **{"config.cpu.events": "cycles"}), "settings", "cpu.events: none in A"),
+        (process(TIMES, **{"config.cpu_events": "cycles"}), "settings", "cpu.events: none in A"),
+        (process(TIMES, **{"config.when_full": "wait"}), "settings", "when_full: none in A"),
         (process(TIMES, **{"backend.cpu": "1"}), "settings", "backend.cpu: none in A, on in B"),
     ],
 )
@@ -151,6 +156,16 @@ def test_runs_that_are_not_comparable(job, b, kind, words):
     assert not diff["comparable"] and mismatch["kind"] == kind and words in mismatch["text"]
     assert f"Not comparable:\n  {mismatch['text']}\n" in text(job)
     compare(job, *GATE, "--allow", kind)
+
+
+def test_a_setting_is_the_same_from_a_file_and_from_a_flag(job):
+    (job.dir / "a.conf").write_text("max_file_size = 9M\n[schedule]\nskip_first = 1\n")
+    (job.dir / "b.conf").write_text("[schedule]\nskip_first = 2\n")
+    flags = "-s", "max_file_size=9M", "-s", "schedule.skip_first=1"
+    for side, settings in ("a", ()), ("b", flags):
+        options = "-o", side, "-c", f"{side}.conf", "-s", "backends=none", *settings
+        job.pmtap("run", *options, program("script"), input="pairs 1\n")
+    assert json.loads(job.pmtap("diff", "--format=json", "a", "b").stdout)["mismatches"] == []
 
 
 def test_what_changes_no_total_is_comparable(job):

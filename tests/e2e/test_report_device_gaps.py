@@ -112,6 +112,15 @@ def test_energy_between_windows_is_not_outside_regions(job):
     assert "~60 J in all could not be attributed" in " ".join(text_of(job).split())
 
 
+@pytest.mark.parametrize("key", ["config.schedule.wait", "config.schedule_wait"])
+def test_a_schedule_is_known_from_a_file_and_from_a_flag(job, key):
+    process, gpu = start(**{key: "1"})
+    process.main.phase(0, IDLE, 0).phase(20 * MS, ACTIVE, 1)
+    process.samples(gpu, "utilization", {20 * MS: 50, 100 * MS: 50})
+    process.write(job.out)
+    assert job.process()["windowed"]
+
+
 def test_rates_of_samples_leave_out_the_time_between_windows(job):
     write_windows(job)
     (device,) = job.process()["devices"]

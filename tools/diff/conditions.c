@@ -5,6 +5,7 @@
 #include "report/command.h"
 #include "report/figures.h"
 #include "report/page.h"
+#include "settings.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -93,16 +94,40 @@ static bool is_harmless(struct text key)
     return false;
 }
 
+static bool is_outside_sections(struct text key)
+{
+    for (const struct pmtap_key *known = pmtap_keys; known->section; known++)
+        if (!*known->section && text_is(key, known->option.key))
+            return true;
+    return false;
+}
+
+/* A copy of a property's key, in which a setting is spelt as in a file. A variable or a flag is
+ * recorded with '_' after its section, whose own name has none. */
+static struct text usual_spelling(struct text property)
+{
+    struct text copy = text_copy(property), key = copy;
+    if (!remove_prefix(&key, "config.") || memchr(key.bytes, '.', key.length) ||
+        is_outside_sections(key))
+        return copy;
+    char *separator = memchr(key.bytes, '_', key.length);
+    if (separator)
+        *separator = '.';
+    return copy;
+}
+
 /* From the last, which is the one that counts. A backend's version does not matter. */
 static void add_settings(struct conditions *conditions, enum side side,
                          const struct profile *profile)
 {
     struct names seen = {0};
     for (size_t i = profile->property_count; i-- > 0;) {
-        struct text key = profile->properties[i].key, rest = key;
-        if (names_find(&seen, key))
+        struct text spelt = usual_spelling(profile->properties[i].key);
+        size_t known = seen.count;
+        struct text key = names_text(&seen, names_add(&seen, spelt)), rest = key;
+        text_free(spelt);
+        if (seen.count == known)
             continue;
-        names_add(&seen, key);
         if (remove_prefix(&rest, "backend.") || remove_prefix(&rest, "hook.")) {
             add_fact(conditions, side, OBSTACLE_SETTINGS, key, "on");
         } else if (text_is(key, "clock") ||

@@ -346,6 +346,18 @@ struct text profile_property(const struct profile *profile, const char *key)
     return text_of("");
 }
 
+struct text profile_setting(const struct profile *profile, const char *section, const char *key)
+{
+    char *of_file = string_format("config.%s.%s", section, key);
+    char *of_variable = string_format("config.%s_%s", section, key);
+    struct text value = profile_property(profile, of_variable); /* which beats a file */
+    if (!value.length)
+        value = profile_property(profile, of_file);
+    free(of_file);
+    free(of_variable);
+    return value;
+}
+
 enum origin profile_origin(const struct profile *profile)
 {
     struct text origin = profile_property(profile, "origin");

@@ -137,6 +137,9 @@ struct text profile_string(const struct profile *profile, uint64_t id);
 /* The latest value, or empty. */
 struct text profile_property(const struct profile *profile, const char *key);
 
+/* The same for a key in a section. One that was set by a variable or a flag has '_' for the '.'. */
+struct text profile_setting(const struct profile *profile, const char *section, const char *key);
+
 /* `pmtap import` makes a recording from a vendor's files, or joins them to one. */
 enum origin { ORIGIN_RECORDED, ORIGIN_IMPORTED, ORIGIN_JOINED };
 enum origin profile_origin(const struct profile *profile);

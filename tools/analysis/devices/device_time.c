@@ -64,10 +64,9 @@ static void find_doubts(struct analysis *analysis, enum ended ended)
 
 static bool has_schedule(const struct profile *profile)
 {
-    static const char *const keys[] = {"config.schedule.skip_first", "config.schedule.wait",
-                                       "config.schedule.warmup", "config.schedule.repeat"};
+    static const char *const keys[] = {"skip_first", "wait", "warmup", "repeat"};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        struct text value = profile_property(profile, keys[i]);
+        struct text value = profile_setting(profile, "schedule", keys[i]);
         if (value.length && !text_is(value, "0"))
             return true;
     }
