@@ -174,6 +174,13 @@ static int open_faulty(const pmtap_host *host, void **self)
         *(void **)&faulty.library_call =
             dlsym(dlopen(getenv("FAULTY_LIBRARY"), RTLD_NOW), "library_call");
     faulty.device = host->define(host, "device", "card", 0, NULL);
+    const pmtap_attribute power[] = {
+        {"formula", does("bad-formula", "open") ? "joules /" : "joules / seconds"},
+        {"peak", does("bad-peak", "open") ? "joule" : "2 * joules"},
+        {"role", does("bad-role", "open") ? "toil" : "work"},
+        {does("no-input", "open") ? "joules" : "input:joules", "energy"},
+        {NULL, NULL}};
+    host->define(host, "formula", "power", 0, power);
     faulty.energy = add_metric((pmtap_metric){.name = "energy", .bits = 8 * does("wrap", "poll")});
     faulty.load =
         add_metric((pmtap_metric){.name = "load", .type = PMTAP_F64, .kind = PMTAP_METRIC_GAUGE});

@@ -1,6 +1,7 @@
 #include "check/records.h"
 
 #include "check/call.h"
+#include "check/formulas.h"
 #include "check/load.h"
 #include "clock.h"
 
@@ -81,6 +82,8 @@ pmtap_id records_define(const char *type, const char *name, pmtap_id parent,
         (void)BAD("define needs a type and a name");
     else if (parent && !is_object(parent))
         (void)BAD("the parent of %s '%.100s' is not an id from define", type, name);
+    else if (strcmp(type, "formula") == 0)
+        check_formula(name, attributes);
     return FIRST_OBJECT + pmtap_fetch_add(&known.object_count, 1);
 }
 
