@@ -99,13 +99,18 @@ def _products(build: Path, manifest: Manifest, to: Destination) -> Entries:
 
 
 def _package_files(build: Path, to: Destination) -> Entries:
+    is_system = to.prefix == Path("/usr")
+    up = os.path.relpath(".", to.libdir)
     values = {
         "VERSION": version(build),
         "MAJOR": version(build).split(".")[0],
         "LIBDIR": to.libdir,
-        "UP": os.path.relpath(".", to.libdir),
+        "UP": up,
+        # pkg-config drops -I and -L for the system's directories only if they are spelt plainly.
+        # Left in, they would come before those of every other package.
+        "PREFIX": "/usr" if is_system else f"${{pcfiledir}}/../{up}",
         # Elsewhere the loader would not find the library, or only after ldconfig.
-        "RPATH": "" if to.prefix == Path("/usr") else " -Wl,-rpath,${libdir}",
+        "RPATH": "" if is_system else " -Wl,-rpath,${libdir}",
     }
     for kind, place in ("pkgconfig", "pkgconfig"), ("cmake", "cmake/pmtap"):
         for template in sorted((ROOT / "packaging" / kind).glob("*.in")):
@@ -114,7 +119,9 @@ def _package_files(build: Path, to: Destination) -> Entries:
 
 
 def _documents() -> Entries:
-    for pattern in "LICENSE", "README.md", "docs/*.md", "docs/images/*":
+    patterns = ["LICENSE", "README.md", "docs/*.md", "docs/images/*"]
+    patterns += [f"examples/**/*.{kind}" for kind in ("c", "cpp", "f90", "py", "sh", "conf")]
+    for pattern in patterns:
         for path in sorted(ROOT.glob(pattern)):
             yield f"share/doc/pmtap/{path.relative_to(ROOT)}", File(path.read_bytes())
 

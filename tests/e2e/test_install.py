@@ -147,6 +147,10 @@ def installs(site, url, checkout, no_libraries):
         "pip git": install_with_pip(site, f"git+{url}", build),
         "git": install_clone(site, clone, build),
     }
+    stage = site.dir / "system"
+    options = [f"BUILD={build}", "PREFIX=/usr", "LIBDIR=lib", f"DESTDIR={stage}"]
+    site.run("scons", "install", *options, cwd=clone)
+    made["usr"] = stage / "usr"
     shutil.rmtree(site.scratch)
     return made
 
@@ -259,8 +263,17 @@ def test_what_is_installed(install):
     assert sorted(os.listdir(install.prefix / "include")) == sorted(os.listdir(ROOT / "include"))
     for name in "man/man1/pmtap-run.1", "bash-completion/completions/pmtap", "doc/pmtap/LICENSE":
         assert (install.prefix / "share" / name).stat().st_size
+    for example in filter(os.path.isfile, (ROOT / "examples").rglob("*.*")):
+        if example.suffix != ".pyc":
+            assert (install.prefix / "share/doc/pmtap" / example.relative_to(ROOT)).is_file()
     modes = {path.stat().st_mode & 0o777 for path in install.prefix.rglob("*")}
     assert modes == {0o644, 0o755}
+
+
+def test_in_usr_pkg_config_gives_plain_directories_and_no_run_path(site, installs):
+    libdir = installs["usr"] / "lib"
+    assert pkg_config(site, libdir, "--variable=libdir", "pmtap") == ["/usr/lib"]
+    assert pkg_config(site, libdir, "--libs-only-other", "pmtap") == []
 
 
 def assert_no_trace(site, directory):

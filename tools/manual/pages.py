@@ -35,6 +35,11 @@ def overview(product: Any) -> Page:
         output. Long work shows a progress bar if standard error is a terminal, standard output is
         no pipe, and `TERM` is set and is not `dumb`."""
     )
+    page.text(
+        """`pmtap-mpi` is built where there is an MPI. Started by its launcher, `pmtap-mpi report`
+        divides the work of a large report among processes. The whole manual and the examples are in
+        `share/doc/pmtap` below the prefix."""
+    )
     page.heading("Commands")
     for each in product["commands"]:
         page.item(bold(f"pmtap-{each['name']}") + "(1)", each["summary"])

@@ -44,7 +44,7 @@ class Pmtap(SConsPackage):  # type: ignore[misc]
     depends_on("c", type="build")
     depends_on("scons@4:", type="build")
     depends_on("cuda@12.6:", when="+cuda")
-    depends_on("hwloc@2:", when="+hwloc")
+    depends_on("hwloc@2.5:", when="+hwloc")
     depends_on("libpfm4", when="+libpfm4")
     depends_on("mpi@3:", when="+mpi")
     depends_on("otf2@3:", when="+otf2")
