@@ -87,7 +87,7 @@ def test_the_variables_and_their_order(job, version):
         variables[name] = name
         job.run(client, env={**variables, "PMTAP_OUTPUT": job.out})
         process = job.process()
-        assert (process["run"], process["properties"]["config.system.interval"]) == (name, "7ms")
+        assert (process["run"], process["properties"]["config.system_interval"]) == (name, "7ms")
         shutil.rmtree(job.out)
 
 
