@@ -31,6 +31,7 @@ static const struct feature {
     {"links", SYS_linkat, FAILS(EPERM), 0, 0},
     {"tmpfile", SYS_openat, FAILS(EOPNOTSUPP), O_TMPFILE, O_TMPFILE},
     {"shm_space", SYS_fallocate, FAILS(ENOSPC), 0, 0},
+    {"shm_space", SYS_writev, FAILS(ENOSPC), 0, 0},
     {"disk_space", SYS_pwrite64, FAILS(ENOSPC), 0, 0},
     {"disk_answers", SYS_pwrite64, SECCOMP_RET_USER_NOTIF, 0, 0},
 };
