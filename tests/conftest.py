@@ -1,6 +1,7 @@
 """Fixtures for all tests. PMTAP_BUILD names the build under test."""
 
 import ctypes.util
+import os
 import shutil
 import signal
 import sys
@@ -16,6 +17,10 @@ from harness import PMTAP, Job, missing  # noqa: E402
 # A shell ignores these in its background jobs, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+
+# LeakSanitizer guesses the size of a plugin's thread-locals from their address. It crashes if malloc
+# happens to put them 16 bytes into a page.
+os.environ.setdefault("LSAN_OPTIONS", "intercept_tls_get_addr=0")
 
 # These test parsing, and the parts of the command and the core that have one thread.
 SINGLE_THREADED = """amd_devices amd_oracle check_plugin command config cpu_groups diff docs doctor
