@@ -54,7 +54,9 @@ def test_a_short_region_lacks_the_events_that_waited(machine, case):
     assert 0 < len(waited) < len(found)
     for metric in waited:
         assert_never_counted(metric)
-    assert all(metric["value"] > 0 for metric in found if metric not in waited)
+    # An event whose turn comes within the read at the edge runs, but sees no user instruction.
+    measured = [metric["value"] for metric in found if metric["status"] == "measured"]
+    assert measured and min(measured) > 0
 
 
 STEPS, STEP_LAPS = 8, 10_000
