@@ -101,7 +101,10 @@ def test_nothing_is_sampled_during_a_pause(job):
 )
 def test_samples_survive(job, scenario, ms, stack):
     run(job, SAMPLED, scenario, ms)
-    assert time_in(stacks(job), stack, "start") > 0
+    found = stacks(job)
+    # start_thread has its name only where the C library's debug symbols are installed.
+    outermost = ["start_thread;", "libc.so.6+"] if scenario == "orphan" else ["_start;"]
+    assert any(time_in(found, stack, frame) > 0 for frame in outermost)
     assert not list(job.arenas.iterdir())
 
 

@@ -60,5 +60,7 @@ def record(job, env, script="begin a; end a", backends="nvidia", **settings):
 
 def drive(job, env, script, **settings):
     """With tests/fakes/nvml/adopter.c, which can adopt devices and wait for polls."""
+    if not fake("adopter").exists():
+        missing("nvml.h (see scripts/install-cuda-headers)")
     env = {**env, "MOCK": fake("adopter")}
     return Run(job, f"begin a; {script}; end a", env, backends=fake("adopter"), **settings)
