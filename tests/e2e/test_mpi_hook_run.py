@@ -163,7 +163,7 @@ def test_a_program_without_mpi_keeps_its_preload_and_leaves_nothing(job):
 @pytest.mark.parametrize("names, wrong", [("mpj", "mpj"), ("mpi,cuda", "cuda"), ("", "")])
 def test_an_unknown_hook_is_refused(job, names, wrong):
     stderr = job.pmtap("run", "--hook", names, "true", status=2).stderr
-    assert f"there is no hook '{wrong}'; choose from: mpi" in stderr
+    assert "--hook takes mpi, io," in stderr and f"not '{wrong}'" in stderr
 
 
 def test_a_hook_that_was_not_built_is_refused(job):
