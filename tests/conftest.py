@@ -18,8 +18,8 @@ from harness import PMTAP, Job, missing  # noqa: E402
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
-# LeakSanitizer guesses the size of a plugin's thread-locals from their address. It crashes if malloc
-# happens to put them 16 bytes into a page.
+# LeakSanitizer guesses the size of a plugin's thread-locals from their address. It crashes if
+# malloc happens to put them 16 bytes into a page.
 os.environ.setdefault("LSAN_OPTIONS", "intercept_tls_get_addr=0")
 
 # These test parsing, and the parts of the command and the core that have one thread.
