@@ -23,9 +23,9 @@ signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 os.environ.setdefault("LSAN_OPTIONS", "intercept_tls_get_addr=0")
 
 # These test parsing, and the parts of the command and the core that have one thread.
-SINGLE_THREADED = """amd_devices amd_oracle check_plugin command config cpu_groups diff docs doctor
-    export headers html import list model nvidia_devices plugin_path recover regions replay report
-    run
+SINGLE_THREADED = """amd_devices amd_oracle ceilings_file check_plugin command config cpu_groups
+    diff docs doctor export headers html import list message model nvidia_captures nvidia_devices
+    plugin_path recover regions replay report roofline run topology
 """.split()
 
 
