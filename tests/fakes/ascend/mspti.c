@@ -142,8 +142,11 @@ static void on_synchronize(void)
     pthread_mutex_unlock(&lock);
 }
 
+/* A child has none of the device's work, and may have been forked while a flush held the lock. */
 static void on_finalize(void)
 {
+    if (getpid() != owner)
+        return;
     pthread_mutex_lock(&lock);
     launched = ended = 0;
     pthread_mutex_unlock(&lock);
