@@ -1,4 +1,6 @@
 /* Takes the steps that its arguments name. Regions cause a known number of page faults. */
+#include "../programs/quiet_fork.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <pmtap.h>
@@ -94,7 +96,7 @@ static void fork_and_work(void)
 {
     int status;
     fflush(stdout);
-    pid_t child = fork();
+    pid_t child = quiet_fork();
     if (child == 0) {
         print_counters();
         work();

@@ -2,6 +2,8 @@
  * asked, and prints a half in that locale.
  *
  *   config_user [fork | init FILE] */
+#include "quiet_fork.h"
+
 #include <locale.h>
 #include <pmtap.h>
 #include <stdio.h>
@@ -25,7 +27,7 @@ int main(int argc, char **argv)
         printf("init %d\n", pmtap_init(argv[2]));
     work();
     if (argc == 2 && strcmp(argv[1], "fork") == 0) {
-        if (fork() == 0) {
+        if (quiet_fork() == 0) {
             work();
             exit(0);
         }

@@ -1,5 +1,6 @@
 /* Workloads whose counts are known, and programs that treat descriptors roughly. */
 #include "page_faults.h"
+#include "quiet_fork.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -241,7 +242,7 @@ static void fork_and_count(void)
 {
     pthread_barrier_wait(&barrier);
     print_counters();
-    const pid_t child = fork();
+    const pid_t child = quiet_fork();
     if (child == 0) {
         print_counters();
         warm_up();

@@ -1,4 +1,6 @@
 /* A linked-in backend lets things happen at exact moments of start-up and finalize. */
+#include "quiet_fork.h"
+
 #include <pmtap_plugin.h>
 #include <signal.h>
 
@@ -73,7 +75,7 @@ static void exit_during_finalize(void)
 
 static void *fork_and_record(void *unused)
 {
-    pid_t child = fork();
+    pid_t child = quiet_fork();
     if (child == 0) {
         call_everything();
         exit(0);

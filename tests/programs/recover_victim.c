@@ -5,6 +5,8 @@
  *   recover_victim pool WORKERS  children that record and _exit; then waits for the end of stdin
  *
  * Those that wait print their pid first. */
+#include "quiet_fork.h"
+
 #include <pmtap.h>
 #include <pthread.h>
 #include <signal.h>
@@ -68,7 +70,7 @@ static void spin_until_killed(long microseconds)
 static void run_pool(long workers)
 {
     while (workers--) {
-        if (fork() == 0) {
+        if (quiet_fork() == 0) {
             work(10);
             _exit(0);
         }

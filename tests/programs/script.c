@@ -1,6 +1,8 @@
 /* Makes the calls that stdin lists, one to a line: a command, and up to two words in which %XX
  * stands for a byte. "on N" hands the following lines to thread N, and "join N" ends that thread.
  * Only one thread runs at a time. */
+#include "quiet_fork.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -100,7 +102,7 @@ static void pairs(uint64_t count)
 
 static void pairs_in_child(uint64_t count)
 {
-    pid_t child = fork();
+    pid_t child = quiet_fork();
     if (child == 0) {
         pairs(count);
         _exit(pmtap_finalize());

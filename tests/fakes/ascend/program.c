@@ -1,4 +1,5 @@
 /* Makes the calls that its arguments name, such as "begin a" or "kernel MatMul 3". */
+#include "../../programs/quiet_fork.h"
 #include "fake.h"
 
 #include <pmtap.h>
@@ -115,7 +116,7 @@ static void say_goodbye(void)
 static void fork_and_exit(void)
 {
     int status = -1;
-    pid_t child = fork();
+    pid_t child = quiet_fork();
     if (child == 0) {
         alarm(60);
         aclFinalize();

@@ -1,6 +1,7 @@
 /* A CUDA program for the fakes. Each argument is a call and its operands, as in "kernel k 100 8".
  * "repeat N" repeats all that follows, and "threads N" does so on N threads at once. */
 #include "../../programs/heap_watch.h"
+#include "../../programs/quiet_fork.h"
 #include "fake.h"
 
 #include <cupti_activity.h>
@@ -54,6 +55,12 @@ static void take_buffers_over(void)
     take(lend_elsewhere, take_elsewhere);
 }
 
+/* The fake driver takes a second call during its first for a tool's, which would deadlock. */
+static void start_driver(void)
+{
+    cuInit(0);
+}
+
 static bool call_cuda(const struct command *command)
 {
     static const struct {
@@ -83,6 +90,8 @@ static bool call_cuda(const struct command *command)
         call.bytes = command->numbers[1];
         /* Stream 0 stands for a new one each time. */
         call.stream = command->numbers[2] ? (uint32_t)command->numbers[2] : next_stream++;
+        static pthread_once_t once = PTHREAD_ONCE_INIT;
+        pthread_once(&once, start_driver);
         if (cuInit(0) == CUDA_SUCCESS)
             fake_cuda_call(call);
         return true;
@@ -105,7 +114,7 @@ static void run_on_threads(struct command *rest, uint64_t count)
 static void fork_child(void)
 {
     int status;
-    pid_t child = fork();
+    pid_t child = quiet_fork();
     if (child == 0) {
         call_cuda(&(struct command){"kernel", "k", {1, 0, 7}, "in_child"});
         exit(0);
