@@ -41,7 +41,7 @@ def _peer(space: Workspace, vectors: str, cores: int, name: str, ours: Dict[str,
 
 def ceilings(space: Workspace) -> List[Figure]:
     """How far each value of `pmtap ceilings` is from that of `likwid-bench`, on one core and on
-    all. The two take turns for 5 rounds, and each one's best counts. The peer gets the same
+    all. The two take turns for 12 rounds, and each one's best counts. The peer gets the same
     vectors, threads, bytes and huge pages, and trials as short. It runs `peakflops`, and for a
     bandwidth the best of `load`, `update` and `daxpy`."""
     if not shutil.which("likwid-bench"):
@@ -50,7 +50,7 @@ def ceilings(space: Workspace) -> List[Figure]:
     peers: Rates = {}
     command = (space.pmtap, "ceilings", "--format=json", f"--time={space.size(2000, 20)}ms")
     is_busy = False
-    for _ in range(space.size(5, 1)):
+    for _ in range(space.size(12, 1)):
         result = json.loads(space.run(*command))
         if result["vectors"] not in SUFFIXES:
             raise Skipped("the kernels of likwid-bench are matched only on x86-64")
